@@ -1,0 +1,1 @@
+"""Deepsift finds the pages of a scam or an illegal market from a few keywords."""

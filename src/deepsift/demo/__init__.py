@@ -1,0 +1,1 @@
+"""A fictional web on loopback, and a tour of it."""

@@ -1,0 +1,1 @@
+"""HTTP, the address guard, robots and pacing."""

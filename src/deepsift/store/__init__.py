@@ -1,0 +1,1 @@
+"""The database, the archive and the index."""

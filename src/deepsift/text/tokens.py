@@ -1,0 +1,69 @@
+"""Folded text as terms for machines (stems and character pairs) and as words for people."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+import Stemmer
+
+# Scripts written without spaces: kana, Han and Hangul.
+CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+# Indic and Thai vowel signs belong to their word, though `\w` does not match them.
+_LETTER = f"(?:[^\\W_{CJK}]|[\u0900-\u0963\u0966-\u0e4e])"
+RUN = re.compile(f"[{CJK}]+|{_LETTER}+")
+_CJK_START = re.compile(f"[{CJK}]")
+_ASCII_GAPS = bytes(b if chr(b).isalnum() or b > 127 else 32 for b in range(256))
+_LONGEST_WORD = 40
+
+
+def is_cjk(run: str) -> bool:
+    return _CJK_START.match(run) is not None
+
+
+def runs(folded: str) -> list[str]:
+    """Words of spaced scripts, and unbroken stretches of the others."""
+    # Splitting bytes is several times faster than the pattern, which only the rest needs.
+    pieces = folded.encode(errors="replace").translate(_ASCII_GAPS).decode().split()
+    if folded.isascii():
+        return pieces
+    return [
+        run for piece in pieces for run in ((piece,) if piece.isascii() else RUN.findall(piece))
+    ]
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    """The Snowball stem of an English or Cyrillic word; other words are their own stem."""
+    word = word[:_LONGEST_WORD]
+    if word.isascii():
+        language = "english"
+    elif "\u0400" <= word[-1] <= "\u04ff":
+        language = "russian"
+    else:
+        return word
+    # A stemmer must not be shared between threads, and a new one costs little.
+    return str(Stemmer.Stemmer(language, 0).stemWord(word))
+
+
+def run_terms(run: str) -> list[str]:
+    """A word's stem, or the overlapping character pairs of a stretch without spaces."""
+    if run.isascii() or not is_cjk(run):
+        return [stem(run)]
+    return [run[at : at + 2] for at in range(max(1, len(run) - 1))]
+
+
+def terms(folded: str) -> list[str]:
+    """The terms of a text, in order."""
+    return [term for run in runs(folded) for term in run_terms(run)]
+
+
+def word_counts(folded: str) -> Counter[str]:
+    """How often each word occurs, with Chinese segmented into dictionary words."""
+    counts = Counter(runs(folded))
+    if unspaced := [run for run in counts if not run.isascii() and is_cjk(run)]:
+        import rjieba  # its dictionary takes 0.2 s to load, and many crawls never need it
+
+        text = " ".join(" ".join([run] * counts.pop(run)) for run in unspaced)
+        counts.update(rjieba.cut(text))
+        del counts[" "]
+    return counts

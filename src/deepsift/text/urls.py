@@ -1,0 +1,89 @@
+"""URL identity by the WHATWG rules, and the host and site that a URL belongs to."""
+
+import re
+from functools import cache, lru_cache
+from urllib.parse import quote
+
+import ada_url
+from publicsuffixlist import PublicSuffixList
+
+MAX_URL_LENGTH = 4096
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
+_TRACKING = re.compile(r"(utm_[a-z]+|gclid|fbclid|msclkid|yclid)=")
+_IP_ADDRESS = re.compile(r"[0-9.]+|\[.*\]")
+
+
+def normalize(url: str, base: str | None = None, codec: str = "utf-8") -> str | None:
+    """The one spelling of an HTTP(S) URL, or None if it is not one.
+
+    The fragment, credentials and advertising click tags are dropped. As in a browser, the query
+    is encoded with the Python `codec` of the page that holds the link.
+    """
+    if codec != "utf-8" and not url.isascii():
+        path, mark, query = url.partition("?")
+        url = path + mark + _NOT_ASCII.sub(lambda match: _escape(match[0], codec), query)
+    try:
+        url = ada_url.join_url(base, url) if base else ada_url.normalize_url(url)
+    except ValueError:
+        return None
+    url = url.partition("#")[0]
+    if not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
+        return None
+    if "@" in url:
+        url = _CREDENTIALS.sub(r"\1", url)
+    return _without_tracking(url) if "?" in url else url
+
+
+def _escape(text: str, codec: str) -> str:
+    return quote(text, safe="", encoding=codec, errors="xmlcharrefreplace")
+
+
+def _without_tracking(url: str) -> str:
+    path, _, query = url.partition("?")
+    if not _TRACKING.search(query):
+        return url
+    query = "&".join(pair for pair in query.split("&") if not _TRACKING.match(pair))
+    return f"{path}?{query}" if query else path
+
+
+def host_of(url: str) -> str:
+    """The host of a normalized URL, with its port if that is not the default."""
+    return url.split("/", 3)[2]
+
+
+def origin_of(url: str) -> str:
+    return "/".join(url.split("/", 3)[:3])
+
+
+def without_port(host: str) -> str:
+    return host if host.endswith("]") else host.rsplit(":", 1)[0]
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList()  # the copy inside the package: nothing is downloaded
+
+
+@lru_cache(maxsize=50_000)
+def site_of(host: str) -> str:
+    """The registered domain of a host. An IP address and port is a site of its own."""
+    name = without_port(host).rstrip(".")
+    if _IP_ADDRESS.fullmatch(name):
+        return host
+    return str(_suffixes().privatesuffix(name) or host)
+
+
+def domains_of(host: str) -> list[str]:
+    """Every name that covers a host: itself, itself without the port, and its parent domains."""
+    name = without_port(host).rstrip(".")
+    labels = [name] if _IP_ADDRESS.fullmatch(name) else name.split(".")
+    return list(dict.fromkeys([host, *(".".join(labels[at:]) for at in range(len(labels)))]))
+
+
+def parents(url: str) -> list[str]:
+    """The directories above a normalized URL, nearest first and the site's root last."""
+    origin = origin_of(url)
+    folders = url.partition("?")[0][len(origin) :].split("/")[:-1]
+    above = (origin + "/".join(folders[:depth]) + "/" for depth in range(len(folders), 0, -1))
+    return [parent for parent in above if parent != url]

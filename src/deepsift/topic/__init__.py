@@ -1,0 +1,1 @@
+"""Keywords, relevance and link ranking."""

@@ -1,0 +1,88 @@
+import threading
+import time
+from dataclasses import dataclass
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("quick")
+
+
+@dataclass
+class Hit:
+    method: str
+    path: str
+    headers: Message
+    body: bytes
+    at: float
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def respond(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        hit = Hit(self.command, self.path, self.headers, body, time.monotonic())
+        status, headers, body = self.server.answer(hit)
+        body = body.encode() if isinstance(body, str) else body
+        self.send_response(status)
+        for name, value in {"Content-Type": "text/html; charset=utf-8", **headers}.items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_GET = do_POST = respond
+
+    def log_message(self, *args):
+        pass
+
+
+class Site(ThreadingHTTPServer):
+    """A real server on loopback.
+
+    `routes` maps a path (with or without its query, or "*") to a body, to
+    `(status, headers, body)`, or to a function from the `Hit` to either.
+    """
+
+    request_queue_size = 128
+
+    def __init__(self, routes):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.routes, self.hits = routes, []
+        self.host = f"127.0.0.1:{self.server_port}"
+        self.url = f"http://{self.host}"
+
+    @property
+    def paths(self):
+        return [hit.path for hit in self.hits if hit.path != "/robots.txt"]
+
+    def answer(self, hit):
+        self.hits.append(hit)
+        keys = [key for key in (hit.path, hit.path.partition("?")[0], "*") if key in self.routes]
+        reply = self.routes[keys[0]] if keys else (404, {}, "Not found")
+        reply = reply(hit) if callable(reply) else reply
+        return reply if isinstance(reply, tuple) else (200, {}, reply)
+
+    def handle_error(self, request, client_address):
+        """A client may hang up at any time."""
+
+
+@pytest.fixture
+def serve():
+    """`serve(routes)` starts a `Site` that lasts until the test ends."""
+    sites = []
+
+    def start(routes):
+        sites.append(Site(routes))
+        threading.Thread(target=sites[-1].serve_forever, args=(0.01,), daemon=True).start()
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.shutdown()
+        site.server_close()
