@@ -1,0 +1,72 @@
+"""From the exceptions of sockets, TLS and aiohttp to short reasons.
+
+An exception's own text is never quoted: it may hold a key in a URL or a proxy's password.
+"""
+
+import errno
+import socket
+
+import aiohttp
+
+from deepsift.errors import FetchError
+from deepsift.net.guard import refusal
+
+_UNKNOWN_HOST = (socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NONAME))
+
+
+class ForbiddenSocketError(OSError):
+    """The guard's veto. As an OSError, it lets a host's other addresses be tried."""
+
+    def __init__(self, address: str) -> None:
+        # Equal texts keep the vetoes of several addresses from being merged into a plain OSError.
+        super().__init__("forbidden address")
+        self.address = address
+
+
+def explain(error: Exception, *, proxied: bool) -> FetchError:
+    match error:
+        case aiohttp.ClientConnectorCertificateError():
+            detail = getattr(error.certificate_error, "verify_message", "") or "not trusted"
+            return FetchError(f"bad TLS certificate: {detail}")
+        case aiohttp.ClientSSLError():
+            return FetchError("the TLS handshake failed", transient="EOF" in str(error.os_error))
+        case aiohttp.ClientHttpProxyError():
+            return proxy_failure(error.status)
+        case aiohttp.ClientProxyConnectionError() | aiohttp.ClientConnectorDNSError() if proxied:
+            return FetchError("the proxy cannot be reached; check --proxy", transient=True)
+        case aiohttp.ClientConnectorError():
+            return _not_connected(error)
+        case _:
+            return _not_answered(error)
+
+
+def proxy_failure(status: int) -> FetchError:
+    if status == 407:
+        return FetchError("the proxy wants a valid user name and password; check --proxy")
+    return FetchError(f"the proxy answered HTTP {status}", transient=status >= 500 or status == 429)
+
+
+def _not_connected(error: aiohttp.ClientConnectorError) -> FetchError:
+    cause = error.os_error
+    if isinstance(cause, ForbiddenSocketError):
+        return refusal(cause.address)
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        if cause.errno in _UNKNOWN_HOST:
+            return FetchError("unknown host")
+        return FetchError("the DNS look-up failed", transient=True)
+    refused = cause.errno == errno.ECONNREFUSED
+    return FetchError("connection refused" if refused else "could not connect", transient=True)
+
+
+def _not_answered(error: Exception) -> FetchError:
+    match error:
+        case aiohttp.ClientPayloadError():
+            return FetchError("the body was cut short", transient=True)
+        case aiohttp.ClientConnectionError() | OSError():
+            return FetchError("the connection was dropped", transient=True)
+        case aiohttp.ClientResponseError() | aiohttp.http.HttpProcessingError():
+            return FetchError("the response is not valid HTTP")
+        case ValueError():
+            return FetchError("the URL or a header cannot be sent")
+        case _:
+            return FetchError(f"the request failed ({type(error).__name__})")
