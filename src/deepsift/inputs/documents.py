@@ -1,0 +1,138 @@
+"""Documents from a file, a folder or standard input, one at a time."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+from deepsift.errors import InputError
+from deepsift.inputs.files import STDIN, head_text, name_of, open_bytes, read_lines
+from deepsift.inputs.tables import Row, read_table
+
+_TEXT_HEADINGS = ("text", "content", "body", "message", "文本", "内容", "內容", "正文", "текст")
+_LABEL_HEADINGS = ("label", "class", "category", "标签", "標籤", "类别", "метка", "категория")
+_FIELDS = ("id", "text", "html", "url", "label")
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx")
+_HTML = re.compile(r"\s*<(?:!doctype\s|!--|\?xml\s|[a-z][a-z0-9]*[\s/>])", re.IGNORECASE)
+_JSON = re.compile(r'\s*\{\s*"')
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Document:
+    """Plain `text`, or `html` for the caller to parse: bytes if its encoding is still unknown."""
+
+    id: str
+    text: str = ""
+    html: str | bytes | None = None
+    url: str = ""
+    label: str | None = None
+
+
+# A reader takes a stream, its name for messages, and the id to give or to number rows under.
+_Reader = Callable[[IO[bytes], str, str], Iterator[Document]]
+
+
+def read_documents(path: Path) -> Iterator[Document]:
+    """The documents of a file, a folder or `-`. A folder's sub-folders are labels."""
+    if path == STDIN or not path.is_dir():
+        yield from _read_file(path, path.name)
+        return
+    for file in _files(path):
+        place = file.relative_to(path)
+        label = place.parts[0] if len(place.parts) > 1 else None
+        for document in _read_file(file, place.as_posix()):
+            yield replace(document, label=document.label or label)
+
+
+def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    if folder.resolve() in above:  # a link back to a folder that is being read
+        return
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Give a folder that you can read.") from error
+    for entry in entries:
+        if entry.name.startswith((".", "~$")) or entry.name.lower() in _LITTER:
+            continue
+        if entry.is_dir():
+            yield from _files(entry, (*above, folder.resolve()))
+        elif entry.is_file():
+            yield entry
+
+
+def _read_file(path: Path, id: str) -> Iterator[Document]:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    with open_bytes(path) as stream:
+        named = (reader for reader, suffixes in _FORMATS if suffix in suffixes)
+        reader = next(named, None) or _sniff(head_text(stream))
+        yield from reader(stream, name_of(path), id)
+
+
+def _sniff(head: str) -> _Reader:
+    if _JSON.match(head):
+        return _read_json_lines
+    return _read_html if _HTML.match(head) else _read_text
+
+
+def _read_text(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
+    yield Document(id, text="".join(read_lines(stream, name)))
+
+
+def _read_html(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
+    yield Document(id, html=stream.read())
+
+
+def _read_table(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
+    columns = {"text": _TEXT_HEADINGS, "label": _LABEL_HEADINGS, "id": ["id"], "url": ["url"]}
+    for row in read_table(stream, name, columns):
+        if not row.fields:
+            raise row.error("no column is named text. Add a header such as id,text,label.")
+        yield _document(row.fields, f"{id}:{row.line}")
+
+
+def _read_json_lines(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
+    for number, line in enumerate(read_lines(stream, name), 1):
+        if line.strip():
+            yield _document(_json_fields(Row(name, number, {}, line)), f"{id}:{number}")
+
+
+def _json_fields(row: Row) -> dict[str, str]:
+    cure = 'Write one object a line, such as {"id": "1", "text": "..."}.'
+    try:
+        record = json.loads(row.text.strip(), strict=False)
+    except (ValueError, RecursionError) as error:
+        raise row.error(f"this is not JSON ({getattr(error, 'msg', error)}). {cure}") from error
+    if not isinstance(record, dict):
+        raise row.error(f"this is not a JSON object. {cure}")
+    given = {key.strip().lower(): value for key, value in record.items() if value is not None}
+    if "text" not in given and "html" not in given:
+        raise row.error(f'there is neither "text" nor "html". {cure}')
+    return {key: _json_text(given[key], key, row) for key in _FIELDS if key in given}
+
+
+def _json_text(value: object, key: str, row: Row) -> str:
+    if isinstance(value, dict | list):
+        raise row.error(f'"{key}" holds a list or an object. Give it a string.')
+    # An emoji cut in half is valid JSON, but can be neither printed nor stored.
+    return _HALF_CHARACTER.sub("\ufffd", value) if isinstance(value, str) else json.dumps(value)
+
+
+def _document(fields: Mapping[str, str], default_id: str) -> Document:
+    return Document(
+        id=fields.get("id") or default_id,
+        text=fields.get("text", ""),
+        html=fields.get("html"),
+        url=fields.get("url", ""),
+        label=fields.get("label", "").strip() or None,
+    )
+
+
+_FORMATS: tuple[tuple[_Reader, tuple[str, ...]], ...] = (
+    (_read_text, (".txt", ".md")),
+    (_read_html, (".html", ".htm", ".xhtml")),
+    (_read_json_lines, (".jsonl", ".ndjson", ".json")),
+    (_read_table, (".csv", ".tsv", ".xlsx", ".xls")),
+)
