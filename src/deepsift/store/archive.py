@@ -1,0 +1,221 @@
+"""Responses kept as WARC 1.1 files, one gzip member a record, so that each can be read alone."""
+
+import base64
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from http.client import responses
+from io import FileIO
+from pathlib import Path
+from urllib.parse import quote
+
+from isal import isal_zlib
+
+from deepsift.errors import WorkspaceError
+
+_FILE_SIZE = 1_000_000_000
+_GZIP = 31  # zlib's number for the gzip container
+_WARCINFO = b"software: Deepsift\r\nformat: WARC File Format 1.1\r\n"
+# These describe the body as it was sent, not as it is stored.
+_TRANSPORT = ("content-encoding", "transfer-encoding", "content-length")
+_ORIGINAL = "X-Archive-Orig-"
+_NOT_IN_NAME = re.compile(r"[^A-Za-z0-9!#$%&'*+.^_`|~-]")
+_NOT_IN_VALUE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_NOT_IN_URL = re.compile(r"[^!-~]+")
+
+_Headers = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A response, its body inflated and de-chunked. `address` is the server's IP, if known."""
+
+    url: str
+    fetched_at: datetime
+    status: int
+    headers: _Headers
+    body: bytes
+    address: str
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a compressed record lies. `file` is a name within the archive's folder."""
+
+    file: str
+    offset: int
+    length: int
+
+
+class ArchiveWriter:
+    """Writes the files `{name}-00001.warc.gz` and so on. No two live writers may share a name."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder, self._name = folder, name
+        self._file: FileIO | None = None
+        self._size = 0
+        self._unsynced = self._new = False
+
+    def write(self, capture: Capture) -> Location:
+        """Add a record. It is safe from a power cut only after `sync`."""
+        if self._size >= _FILE_SIZE:
+            self.close()
+        with _writing(self._folder):
+            return self._append(self._file or self._start_file(), _response(capture))
+
+    def sync(self) -> None:
+        with _writing(self._folder):
+            if self._file and self._unsynced:
+                os.fsync(self._file.fileno())
+            if self._new:
+                _sync_folder(self._folder)
+        self._unsynced = self._new = False
+
+    def close(self) -> None:
+        try:
+            self.sync()
+        finally:
+            if self._file:
+                self._file.close()
+            self._file, self._size = None, 0
+
+    def _start_file(self) -> FileIO:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        number = max(_files(self._folder, self._name), default=0) + 1
+        path = self._folder / f"{self._name}-{number:05}.warc.gz"
+        self._file, self._new = FileIO(path, "x"), True
+        fields = [("WARC-Filename", path.name), ("Content-Type", "application/warc-fields")]
+        self._append(self._file, _record("warcinfo", datetime.now(UTC), fields, _WARCINFO))
+        return self._file
+
+    def _append(self, file: FileIO, record: bytes) -> Location:
+        self._unsynced, written = True, 0
+        try:
+            while written < len(record):
+                written += file.write(record[written:])
+        except BaseException:
+            # Half a record would hide all later ones from readers of the whole file.
+            file.truncate(file.seek(self._size))
+            raise
+        self._size += written
+        return Location(Path(file.name).name, self._size - written, written)
+
+
+def read_capture(folder: Path, location: Location) -> Capture:
+    """The capture as it was written, with the headers that the server sent."""
+    path = folder / location.file
+    try:
+        with path.open("rb") as file:
+            file.seek(location.offset)
+            return _parse(isal_zlib.decompress(file.read(location.length), _GZIP))
+    except (OSError, isal_zlib.error, ValueError, LookupError) as error:
+        raise WorkspaceError(
+            f"Cannot read the archived page at byte {location.offset} of {path}: {error}. "
+            "Check the file's permissions, or restore it from a backup."
+        ) from error
+
+
+def cut_tails(folder: Path, name: str, known: Mapping[str, int]) -> None:
+    """Cut a dead writer's files to their `known` lengths, and delete those not known at all."""
+    with _writing(folder):
+        for path in _files(folder, name).values():
+            if path.name not in known:
+                path.unlink(missing_ok=True)
+            elif path.stat().st_size > known[path.name]:
+                os.truncate(path, known[path.name])
+
+
+def _files(folder: Path, name: str) -> dict[int, Path]:
+    pattern = re.compile(re.escape(name) + r"-(\d{5})\.warc\.gz")
+    paths = folder.glob("*.warc.gz")
+    return {int(match[1]): path for path in paths if (match := pattern.fullmatch(path.name))}
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":  # Windows cannot open a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise WorkspaceError(
+            f"Cannot write the archive in {folder}: {error.strerror or error}. "
+            "Check the free space and the folder's permissions, then run the command again."
+        ) from error
+
+
+def _response(capture: Capture) -> bytes:
+    headers = [(_stored_name(name), value) for name, value in capture.headers]
+    headers.append(("Content-Length", str(len(capture.body))))
+    head = _head(f"HTTP/1.1 {capture.status} {responses.get(capture.status, '')}", headers)
+    url = _NOT_IN_URL.sub(lambda match: quote(match[0], errors="replace"), capture.url)
+    fields = [
+        ("WARC-Target-URI", url),
+        *([("WARC-IP-Address", capture.address)] if capture.address else []),
+        ("WARC-Payload-Digest", _digest(capture.body)),
+        ("Content-Type", "application/http; msgtype=response"),
+    ]
+    return _record("response", capture.fetched_at, fields, head + capture.body)
+
+
+def _stored_name(name: str) -> str:
+    name = _NOT_IN_NAME.sub("_", name) or "_"
+    # A server's own use of the prefix gets it twice, so that reading can always take one off.
+    renamed = name.lower() in _TRANSPORT or name.startswith(_ORIGINAL)
+    return _ORIGINAL + name if renamed else name
+
+
+def _record(kind: str, date: datetime, fields: list[tuple[str, str]], block: bytes) -> bytes:
+    fields = [
+        ("WARC-Type", kind),
+        ("WARC-Record-ID", f"<{uuid.uuid4().urn}>"),
+        ("WARC-Date", date.astimezone(UTC).isoformat().replace("+00:00", "Z")),
+        *fields,
+        ("WARC-Block-Digest", _digest(block)),
+        ("Content-Length", str(len(block))),
+    ]
+    return isal_zlib.compress(b"".join([_head("WARC/1.1", fields), block, b"\r\n\r\n"]), 2, _GZIP)
+
+
+def _head(first: str, fields: Iterable[tuple[str, str]]) -> bytes:
+    lines = [first, *(f"{name}: {_NOT_IN_VALUE.sub(' ', value)}" for name, value in fields)]
+    text = "\r\n".join(lines) + "\r\n\r\n"
+    try:
+        return text.encode(errors="surrogateescape")  # bytes that were not UTF-8, as they came
+    except UnicodeEncodeError:
+        return text.encode(errors="replace")
+
+
+def _digest(data: bytes) -> str:
+    return "sha256:" + base64.b32encode(hashlib.sha256(data).digest()).decode()
+
+
+def _parse(record: bytes) -> Capture:
+    warc_head, http_head, rest = record.split(b"\r\n\r\n", 2)
+    fields = dict(_fields(warc_head))
+    sent = _fields(http_head)[:-1]  # the last is the length that the writer added
+    return Capture(
+        url=fields["WARC-Target-URI"],
+        fetched_at=datetime.fromisoformat(fields["WARC-Date"]),
+        status=int(http_head.split(maxsplit=2)[1]),
+        headers=tuple((name.removeprefix(_ORIGINAL), value) for name, value in sent),
+        body=rest[:-4],
+        address=fields.get("WARC-IP-Address", ""),
+    )
+
+
+def _fields(head: bytes) -> _Headers:
+    lines = head.decode(errors="surrogateescape").split("\r\n")[1:]
+    return tuple(line.partition(": ")[::2] for line in lines)
