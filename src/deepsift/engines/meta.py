@@ -1,0 +1,211 @@
+"""Asks every engine at once, and keeps track of which ones still work."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from typing import Self, TypeVar
+
+from deepsift.engines.brave import Brave
+from deepsift.engines.channel import Budget, BudgetSpentError, Channel
+from deepsift.engines.fusion import Ranking, fuse
+from deepsift.engines.mediawiki import MediaWiki
+from deepsift.engines.opensearch import OpenSearch
+from deepsift.engines.planner import Account, Planner, read_account
+from deepsift.engines.protocol import Answer, Engine, Hit
+from deepsift.engines.query import clean_query
+from deepsift.engines.replies import text
+from deepsift.engines.searxng import Searxng
+from deepsift.engines.secrets import Secrets
+from deepsift.engines.spec import EngineSpec, parse_engine
+from deepsift.errors import EngineError, InputError
+from deepsift.net.client import Client
+from deepsift.net.guard import Guard
+from deepsift.page.feeds import strip_markup
+from deepsift.text.urls import normalize
+
+__all__ = ["Hit", "MetaSearch", "Results"]
+
+T = TypeVar("T")
+MAX_STRIKES = 3
+MAX_TEXT = 500
+PLANNER = "Keyword Planner"
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    hits: tuple[Hit, ...]
+    related: tuple[str, ...]
+    more: bool  # a further page may exist
+    answered: bool  # some engine answered, so no hits means that nothing was found
+
+
+@dataclass(slots=True)
+class _Service:
+    """The health of one thing that can be asked, one question at a time."""
+
+    label: str
+    optional: bool = False  # then a lasting failure only means that it is not offered
+    strikes: int = 0
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @property
+    def alive(self) -> bool:
+        return self.strikes < MAX_STRIKES
+
+
+class _Member:
+    def __init__(self, label: str, engine: Engine) -> None:
+        self.engine = engine
+        self.search = _Service(label)
+        self.suggestions = _Service(f"{label} (suggestions)", optional=True)
+        self.rankings: defaultdict[str, Ranking] = defaultdict(Ranking)
+
+
+class MetaSearch:
+    """An engine's failure is never raised: it goes into `failures`, under the engine's label."""
+
+    def __init__(
+        self,
+        specs: Sequence[str],
+        *,
+        timeout: float,
+        delay: float,
+        proxy: str | None,
+        charge: Callable[[], bool],
+    ) -> None:
+        self.failures: dict[str, str] = {}
+        engines = list(dict.fromkeys(map(parse_engine, specs)))
+        account = self._account()
+        trusted = [spec.address for spec in engines]
+        trusted += [account.endpoint, account.token_url] if account else []
+        self._client = Client(Guard(), timeout=timeout, proxy=proxy, trusted=trusted)
+        self._exit = AsyncExitStack()
+        self._budget = Budget(charge)
+        self._secrets = Secrets(secret for spec in engines for secret in spec.secrets)
+
+        def channel() -> Channel:
+            return Channel(self._client, self._budget, delay)
+
+        self._members = [_Member(name, _adapter(spec, channel())) for name, spec in _named(engines)]
+        self._planner = Planner(account, channel(), self._secrets) if account else None
+        self._planning = _Service(PLANNER)
+
+    async def __aenter__(self) -> Self:
+        await self._exit.enter_async_context(self._client)
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._exit.aclose()
+
+    @property
+    def spent(self) -> bool:
+        return self._budget.spent
+
+    @property
+    def usable(self) -> bool:
+        return not self.spent and any(member.search.alive for member in self._members)
+
+    @property
+    def has_planner(self) -> bool:
+        return self._planner is not None
+
+    async def search(self, query: str, page: int = 1) -> Results:
+        query = clean_query(query)
+        asked = [each for each in self._members if query and each.rankings[query].may_have(page)]
+        replies = await asyncio.gather(*(self._search(each, query, page) for each in asked))
+        answers = [answer for answer in replies if answer is not None]
+        return Results(
+            hits=fuse(hit for answer in answers for hit in answer.hits),
+            related=self._merge(query, (answer.related for answer in answers)),
+            more=any(answer.more for answer in answers),
+            answered=bool(answers),
+        )
+
+    async def suggest(self, query: str) -> tuple[str, ...]:
+        query = clean_query(query)
+        asked = [member for member in self._members if query and member.search.alive]
+        replies = await asyncio.gather(*(self._suggest(member, query) for member in asked))
+        return self._merge(query, replies)
+
+    async def ideas(self, keyword: str) -> tuple[tuple[str, int], ...]:
+        planner, keyword = self._planner, clean_query(keyword)
+        if planner is None or not keyword:
+            return ()
+        ideas = await self._ask(self._planning, lambda: planner.ideas(keyword)) or ()
+        return tuple(pair for pair in ideas if not self._secrets.found_in(pair[0]))
+
+    def _account(self) -> Account | None:
+        """Half-set Planner variables may be meant for another program, so they stop nothing."""
+        try:
+            return read_account()
+        except InputError as error:
+            self.failures[PLANNER] = str(error)
+            return None
+
+    async def _search(self, member: _Member, query: str, page: int) -> Answer | None:
+        answer = await self._ask(member.search, lambda: member.engine.search(query, page))
+        if answer is None:
+            return None
+        ranking = member.rankings[query]
+        hits = ranking.add(page, self._tidy(answer.hits), more=answer.more)
+        return Answer(tuple(hits), ranking.may_have(page + 1), answer.related)
+
+    async def _suggest(self, member: _Member, query: str) -> tuple[str, ...]:
+        return await self._ask(member.suggestions, lambda: member.engine.suggest(query)) or ()
+
+    async def _ask(self, service: _Service, question: Callable[[], Awaitable[T]]) -> T | None:
+        async with service.turn:
+            if not service.alive:
+                return None
+            try:
+                answer = await question()
+            except BudgetSpentError:
+                return None
+            except EngineError as error:
+                self._strike(service, error)
+                return None
+            service.strikes = 0
+            return answer
+
+    def _strike(self, service: _Service, error: EngineError) -> None:
+        service.strikes = service.strikes + 1 if error.transient else MAX_STRIKES
+        if error.transient or not service.optional:
+            self.failures[service.label] = self._secrets.hide(text(str(error)))[:MAX_TEXT]
+
+    def _tidy(self, hits: Iterable[Hit]) -> Iterator[Hit]:
+        for hit in hits:
+            url = normalize(hit.url)
+            if url and not self._secrets.found_in(url):
+                yield Hit(url, self._plain(hit.title), self._plain(hit.snippet))
+
+    def _plain(self, markup: str) -> str:
+        return self._secrets.hide(text(strip_markup(markup)))[:MAX_TEXT]
+
+    def _merge(self, query: str, lists: Iterable[Sequence[str]]) -> tuple[str, ...]:
+        """Each engine's first term, then each one's second, without repeats or the query."""
+        merged = {query.casefold(): ""}
+        for term in chain.from_iterable(zip_longest(*lists, fillvalue="")):
+            if not self._secrets.found_in(term):
+                plain = self._plain(term)
+                merged.setdefault(plain.casefold(), plain)
+        return tuple(filter(None, merged.values()))
+
+
+def _adapter(spec: EngineSpec, channel: Channel) -> Engine:
+    adapters: dict[str, Callable[[EngineSpec, Channel], Engine]] = {
+        "searxng": Searxng,
+        "brave": Brave,
+        "opensearch": OpenSearch,
+        "mediawiki": MediaWiki,
+    }
+    return adapters[spec.kind](spec, channel)
+
+
+def _named(specs: Sequence[EngineSpec]) -> Iterator[tuple[str, EngineSpec]]:
+    """Engines that differ only in their query parameters are told apart by their position."""
+    labels = [spec.label for spec in specs]
+    for number, spec in enumerate(specs, 1):
+        yield (f"{spec.label} #{number}" if labels.count(spec.label) > 1 else spec.label), spec

@@ -1,0 +1,31 @@
+"""What every search adapter offers."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    url: str
+    title: str
+    snippet: str
+    score: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One engine's page of results, in its own order and spelling."""
+
+    hits: tuple[Hit, ...]
+    more: bool
+    related: tuple[str, ...] = ()
+
+
+class Engine(Protocol):
+    """Both methods raise `EngineError` when the engine fails."""
+
+    async def search(self, query: str, page: int) -> Answer:
+        """Pages count from 1."""
+
+    async def suggest(self, query: str) -> tuple[str, ...]:
+        """What the engine's search box would offer."""
