@@ -16,7 +16,7 @@ MAX_SIZE = 512 * 1024
 _TOKEN = "deepsift"
 _AGENT = re.compile(r"user[- ]?agent\b[\s:]*(\*(?!\S)|[a-z_-]*)", re.IGNORECASE)
 _RULE = re.compile(r"allow|di[a-z]+w\b|crawl[- ]delay", re.IGNORECASE)  # with misspelt Disallows
-_SITEMAP = re.compile(r"site-?maps?\b[\s:]*(\S.*)", re.IGNORECASE)
+_SITEMAP = re.compile(r"site-?maps?\b[\s:]*+(\S.*)", re.IGNORECASE)
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 _HIGH_ESCAPE = re.compile(r"%[89a-f][0-9a-f]", re.IGNORECASE)
 
