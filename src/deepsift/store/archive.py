@@ -113,7 +113,7 @@ def read_capture(folder: Path, location: Location) -> Capture:
         with path.open("rb") as file:
             file.seek(location.offset)
             return _parse(isal_zlib.decompress(file.read(location.length), _GZIP))
-    except (OSError, isal_zlib.error, ValueError, LookupError) as error:
+    except (OSError, isal_zlib.error, ValueError, LookupError) as error:  # type: ignore[misc]
         raise WorkspaceError(
             f"Cannot read the archived page at byte {location.offset} of {path}: {error}. "
             "Check the file's permissions, or restore it from a backup."

@@ -50,10 +50,9 @@ Related: TypeAlias = Mapping[str, Sequence[tuple[str, float]]]
 
 _QUOTES = '"“”„«»「」『』＂'
 _BARE = f"[^\\s(){_QUOTES}（），、；]+"
-_TOKEN = re.compile(
-    f"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|[(){_QUOTES}（）]|[-－](?=[\\w({_QUOTES}（])|{_BARE}"
-)
-_SIGNS = {"（": "(", "）": ")", "-": "NOT", "－": "NOT"}
+_MINUS = r"[-－](?=[^-－\s)）])"
+_TOKEN = re.compile(f"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|[(){_QUOTES}（）]|({_MINUS})|{_BARE}")
+_WIDE = {"（": "(", "）": ")"}
 _OPERATORS = ("AND", "OR", "NOT")
 _SITE = re.compile(r"site[:：](?:https?://)?[*.]*(.+)", re.IGNORECASE)
 _DEEPEST = 20
@@ -76,9 +75,7 @@ def parse_query(text: str) -> Query:
 
 def _tokens(text: str) -> Iterator[str]:
     for match in _TOKEN.finditer(text):
-        is_dash = match[0] in "-－" and not text[match.end() : match.end() + 1].strip()
-        if not is_dash:
-            yield _SIGNS.get(match[0], match[0])
+        yield "NOT" if match[1] else _WIDE.get(match[0], match[0])
 
 
 def _plain(text: str) -> Query:

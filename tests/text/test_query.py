@@ -1,0 +1,90 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deepsift.text.query import And, Not, Or, Site, Words, expand, expandable, parse_query, wanted
+
+A, B, C = map(Words, "abc")
+PIECES = ["a", "錶", " ", "OR", "AND", "NOT", "-", "(", ")", '"', "”", "site:", ".", "\ud800"]
+
+
+@pytest.mark.parametrize(
+    ("text", "tree"),
+    [
+        ("a b", And((A, B))),
+        ("a AND b OR c", Or((And((A, B)), C))),
+        ("a (b OR c)", And((A, Or((B, C))))),
+        ("a（b OR c）", And((A, Or((B, C))))),
+        ("a -b NOT c", And((A, Not(B), Not(C)))),
+        ("-(a OR b)", Not(Or((A, B)))),
+        ("-$100", Not(Words("$100"))),
+        ("NOT -a", A),
+        ("a - b !!", And((A, B))),
+        ("a，b", And((A, B))),
+        ("a or b", And((A, Words("or"), B))),
+        ("e-mail", Words("e-mail")),
+        ('-"a OR b"', Not(Words("a OR b", quoted=True))),
+        ("", And(())),
+    ],
+)
+def test_trees(text, tree):
+    assert parse_query(text) == tree
+
+
+@pytest.mark.parametrize("quotes", ['""', "“”", "„“", "«»", "「」", "『』"])
+def test_quotes(quotes):
+    assert parse_query("a b".join(quotes)) == Words("a b", quoted=True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "domain"),
+    [
+        ("Shop.Example.", "shop.example"),
+        ("*.example", "example"),
+        ("https://shop.example/a?b", "shop.example"),
+        ("shop.example:80", "shop.example:80"),
+        ("shop.example:443", "shop.example:443"),
+        ("пример.рф", "xn--e1afmkfd.xn--p1ai"),
+        ("[::1]:8000", "[::1]:8000"),
+    ],
+)
+def test_sites(typed, domain):
+    assert parse_query(f"site:{typed}") == Site(domain)
+
+
+@pytest.mark.parametrize(
+    "text", ['"a b', "(a b", "a) b", "a b OR", "AND a b", "a b NOT", "(" * 999 + "a b" + ")" * 999]
+)
+def test_a_malformed_query_is_plain_words(text):
+    assert parse_query(text) == And((A, B))
+
+
+def test_a_lone_operator_is_a_word():
+    assert parse_query("OR") == Words("OR")
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map("".join))
+def test_any_text_parses_to_words_that_were_typed(text):
+    query = parse_query(text)
+    assert all(word in text for word in wanted(query))
+    assert wanted(expand(query, {})) == wanted(query)
+
+
+def test_wanted_and_expandable_words():
+    query = parse_query('Replica 手錶 "free post" -fake site:a.example (x OR y)')
+    assert wanted(query) == ["Replica", "手錶", "free post", "x", "y"]
+    assert set(expandable(query)) == {"replica", "手表", "replica 手表", "x", "y"}
+
+
+def test_expansion_leaves_quotes_negations_and_sites():
+    related = {"a": [("x", 0.5), ("A", 0.9)], "b": [("y", 0.5)], "c": [("z", 0.5)]}
+    assert expand(parse_query('a -b "c" site:d'), related) == And(
+        (Or((A, Words("x", True, 0.5))), Not(B), Words("c", True), Site("d"))
+    )
+
+
+def test_adjacent_words_expand_together_and_alone():
+    related = {"a b": [("x y", 0.4)], "b": [("z", 0.2)]}
+    inner = And((A, Or((B, Words("z", True, 0.2)))))
+    assert expand(parse_query("c a b"), related) == And((C, Or((inner, Words("x y", True, 0.4)))))
+    assert "x y" not in wanted(expand(parse_query("a OR b"), related))
