@@ -26,7 +26,9 @@ def test_a_long_cell(write):
 
 
 def test_json_lines(write):
-    lines = b'{"id": 0, "Text": "a\\ud83d", "label": 0}\n\n{"url": "u", "html": "<p>b"}\n'
+    lines = (
+        b'{"id": 0, "Text": "a\\ud83d", "label": 0}\n\n{"text": null, "url": "u", "html": "<p>b"}\n'
+    )
     assert list(read_documents(write(gzip.compress(lines), "a.jsonl.gz"))) == [
         Document("0", "a\ufffd", label="0"),
         Document("a.jsonl.gz:3", html="<p>b", url="u"),

@@ -41,6 +41,8 @@ def test_seeds_from_a_table(save):
         ("a.example 2", "", 2),
         ("a.example, 2 # main shop", "", 2),
         ("a.example/shop,0.5", "shop", 0.5),
+        ("```text\na.example ２．５\n```", "", 2.5),
+        ("```csv\nurl,weight\na.example,2.5E+00\n```", "", 2.5),
         ("a.example;0,5", "", 0.5),
         ("a [.] example\t3", "", 3),
         ("a.example/?ids=1,2", "?ids=1,2", 1),

@@ -11,6 +11,7 @@ def test_an_export_is_sorted_by_volume_without_its_totals(save):
         ["一比一复刻", "USD", "", ""],
         ["高仿手表", "USD", "", 500],
         ["replica watch", "USD", "", "12,100"],
+        ["Total", "", "", "1.26E+04"],
     ]
     expected = [("replica watch", 12100), ("高仿手表", 500), ("一比一复刻", 0)]
     assert read_planner(save(rows)) == expected
@@ -23,7 +24,17 @@ def volume(write, cell):
 
 @pytest.mark.parametrize(
     "cell",
-    ["5000", "5000.0", "5.000", "5\xa0000", "5,000.00", "5K", "1K – 10K", "1 тыс. – 10 тыс."],
+    [
+        "5000",
+        "5000.0",
+        "5.000",
+        "5\xa0000",
+        "5,000.00",
+        "5K",
+        "5.0E+03",
+        "1K – 10K",
+        "1 тыс. – 10 тыс.",
+    ],
 )
 def test_spellings_of_a_volume(write, cell):
     assert volume(write, cell) == 5000

@@ -107,10 +107,10 @@ def _json_fields(row: Row) -> dict[str, str]:
         raise row.error(f"this is not JSON ({getattr(error, 'msg', error)}). {cure}") from error
     if not isinstance(record, dict):
         raise row.error(f"this is not a JSON object. {cure}")
-    given = {key.strip().lower(): value for key, value in record.items() if value is not None}
+    given = {key.strip().lower(): value for key, value in record.items()}
     if "text" not in given and "html" not in given:
         raise row.error(f'there is neither "text" nor "html". {cure}')
-    return {key: _json_text(given[key], key, row) for key in _FIELDS if key in given}
+    return {key: _json_text(given[key], key, row) for key in _FIELDS if given.get(key) is not None}
 
 
 def _json_text(value: object, key: str, row: Row) -> str:

@@ -1,6 +1,7 @@
 """Keywords, seeds and excluded domains, from files and from flags."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +24,7 @@ _COMMENT = re.compile(r"\s#(?:\s.*)?$")
 _QUOTED_URL = re.compile(r'"([^"]*)"[\s,;]*(.*)')
 _SPACED_WEIGHT = re.compile(r"(\S+?)[,;]?\s+(.*)")
 _JOINED_WEIGHT = re.compile(r'(.*?)[,;]("?-?\d{1,3}(?:\.\d+)?"?|"\d+,\d+"|(?<=;)\d+,\d+|)')
-_WEIGHT = re.compile(r"\+?(?:\d{1,9}|\d{0,9}\.\d+|\d{1,9},\d\d?)")
+_WEIGHT = re.compile(r"\+?(?:\d{1,9}|\d{0,9}\.\d+|\d{1,9},\d\d?)(?:[eE][+-]?0?\d)?")
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ def _split_seed(line: str, two_columns: bool) -> tuple[str, str]:
 def _weight(text: str) -> float:
     if not text:
         return 1.0
+    text = unicodedata.normalize("NFKC", text)
     if _WEIGHT.fullmatch(text) and (weight := float(text.replace(",", "."))) > 0:
         return weight
     raise InputError(

@@ -13,6 +13,7 @@ _VOLUME_HEADINGS = (
     *("avg. monthly searches", "average monthly searches", "search volume", "volume"),
     *("平均每月搜索量", "平均每月搜尋量", "среднее число запросов в месяц"),
 )
+_TOTALS = ("", "total", "totals", "grand total", "合计", "总计", "總計", "итого", "всего")
 _UNITS = (("k", 10**3), ("m", 10**6), ("тыс", 10**3), ("млн", 10**6), ("万", 10**4), ("萬", 10**4))
 # Searches are whole, so three digits after a mark are thousands in every locale.
 _COUNT = re.compile(r"(\d{1,12}|\d{1,3}(?:[,.'’]\d{2,3}){0,3}[,.'’]\d{3})(?:[.,]0{1,2})?")
@@ -31,7 +32,8 @@ def read_planner(path: Path) -> list[tuple[str, int]]:
                     f"{name}: no header has the columns 'Keyword' and 'Avg. monthly searches'."
                     " Download the keyword ideas as CSV, or rename those two columns."
                 )
-            if keyword := " ".join(row.fields["keyword"].split()):  # totals rows have none
+            keyword = " ".join(row.fields["keyword"].split())
+            if keyword.casefold().rstrip(":：") not in _TOTALS:
                 volumes[keyword] = max(_volume(row), volumes.get(keyword, 0))
     if not volumes:
         raise InputError(f"{name}: there are no keywords in this file. Download it again.")
@@ -59,6 +61,8 @@ def _volume(row: Row) -> int:
 def _count(text: str) -> int | None:
     if match := _COUNT.fullmatch(text):
         return int(re.sub(r"\D", "", match[1]))
+    if re.fullmatch(r"\d(?:\.\d+)?e\+?0?\d", text):  # from a narrow spreadsheet column
+        return round(float(text))
     if (match := _SHORT_COUNT.fullmatch(text)) and (unit := dict(_UNITS).get(match[2])):
         return round(float(match[1].replace(",", ".")) * unit)
     return None

@@ -19,6 +19,7 @@ _Numbered = tuple[int, list[str]]
 HEADER_WITHIN = 30  # lines
 MAX_CELL = 2**30
 _DELIMITERS = "\t;,"
+_FENCE = re.compile(r"^```\w*$")  # around a table copied from a chat
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _sheets(stream: IO[bytes], name: str) -> list[list[_Numbered]]:
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             for sheet in sheets:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # some writers misstate them
+                sheet.reset_dimensions()  # some writers misstate them
             return [list(enumerate(map(_as_text, sheet.values), 1)) for sheet in sheets]
     except Exception as error:  # openpyxl lets its zip and XML parsers' errors through
         raise InputError(
@@ -164,7 +165,8 @@ def _named(
                 f"{width} cells, but the header has {header.width}. Put quotes around a cell"
                 " that holds the separator, or give every column a heading."
             )
-        if width and not _repeats_header(row, columns):
+        is_fence = width == 1 and _FENCE.match(cells[0])
+        if width and not is_fence and not _repeats_header(row, columns):
             yield row
 
 
@@ -177,5 +179,5 @@ def _repeats_header(row: Row, columns: Columns) -> bool:
 
 def _plain(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Row]:
     for number, line in lines:
-        if re.search(r'[^\s,;"]', line):
+        if re.search(r'[^\s,;"]', line) and not _FENCE.match(line):
             yield Row(name, number, {}, line.strip())
