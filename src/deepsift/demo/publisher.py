@@ -1,0 +1,102 @@
+"""What a fictional site answers: its pages, robots.txt, sitemap and feed."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html import escape
+
+from deepsift.demo.content import LINK, Page, Site
+
+
+@dataclass(frozen=True)
+class Reply:
+    body: bytes = b""
+    content_type: str = "text/plain; charset=utf-8"
+    status: int = 200
+    location: str = ""
+
+
+NOT_FOUND = Reply(b"Not found\n", status=404)
+
+
+class Publisher:
+    def __init__(self, site: Site, origins: Mapping[str, str]) -> None:
+        self._site, self._origins, self._origin = site, origins, origins[site.key]
+
+    def answer(self, path: str, query: Mapping[str, str]) -> Reply:
+        site = self._site
+        if path in site.pages:
+            html = self._html(site.pages[path]).encode(site.encoding, "xmlcharrefreplace")
+            return Reply(html, f"text/html; charset={site.encoding}")
+        if path in site.redirects:
+            return Reply(status=301, location=site.redirects[path])
+        if path == "/robots.txt":
+            return Reply(self._robots().encode())
+        if path == "/sitemap.xml" and site.sitemap:
+            return Reply(self._sitemap().encode(), "application/xml")
+        if path == "/feed.xml" and site.feed:
+            return Reply(self._feed().encode(), "application/rss+xml")
+        return NOT_FOUND
+
+    def _html(self, page: Page) -> str:
+        site = self._site
+        feed = '<link rel="alternate" type="application/rss+xml" href="/feed.xml">'
+        price = f'<p class="price">{escape(page.price)}</p>'
+        paragraphs = "\n".join(f"<p>{self._linked(line)}</p>" for line in page.text.splitlines())
+        items = "\n".join(map(_item, site.below(page)))
+        return f"""<!doctype html>
+<html lang="{site.language}">
+<head><meta charset="{site.encoding}"><title>{escape(page.title)} | {escape(site.name)}</title>
+{feed if site.feed else ""}</head>
+<body>
+<header><a href="/">{escape(site.name)}</a> <nav>{self._linked(site.navigation)}</nav></header>
+<main>
+<h1>{escape(page.title)}</h1>
+{price if page.price else ""}
+{paragraphs}
+{f"<ul>{items}</ul>" if items else ""}
+</main>
+<footer>{self._linked(site.footer)}</footer>
+</body>
+</html>
+"""
+
+    def _linked(self, text: str) -> str:
+        def link(match: re.Match[str]) -> str:
+            words, site, path = match.groups()
+            return f'<a href="{self._origins[site] if site else ""}{path}">{words}</a>'
+
+        return LINK.sub(link, escape(text))
+
+    def _robots(self) -> str:
+        sitemap = f"Sitemap: {self._origin}/sitemap.xml\n" if self._site.sitemap else ""
+        return f"User-agent: *\nDisallow: {self._site.disallow}\n{sitemap}"
+
+    def _sitemap(self) -> str:
+        pages = filter(self._site.allows, self._site.pages.values())
+        urls = "".join(f"<url><loc>{self._origin}{page.path}</loc></url>" for page in pages)
+        return f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{urls}</urlset>'
+
+    def _feed(self) -> str:
+        items = "".join(
+            f"<item><title>{escape(page.title)}</title><link>{self._origin}{page.path}</link>"
+            f"<description>{escape(_lead(page))}</description></item>"
+            for page in self._site.pages.values()
+            if not page.path.endswith("/") and self._site.allows(page)
+        )
+        return (
+            f'<?xml version="1.0" encoding="utf-8"?><rss version="2.0"><channel>'
+            f"<title>{escape(self._site.name)}</title><link>{self._origin}/</link>"
+            f"<description>{escape(_lead(self._site.pages['/']))}</description>"
+            f"{items}</channel></rss>"
+        )
+
+
+def _item(page: Page) -> str:
+    price = f' <span class="price">{escape(page.price)}</span>' if page.price else ""
+    link = f'<a href="{page.path}">{escape(page.title)}</a>'
+    return f"<li><h2>{link}</h2>{price}<p>{escape(_lead(page))}</p></li>"
+
+
+def _lead(page: Page) -> str:
+    return re.split(r"(?<=[.?!])\s|(?<=[。？！])", page.plain_text)[0]

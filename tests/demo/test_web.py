@@ -1,0 +1,98 @@
+import json
+import re
+import socket
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlencode, urljoin, urlsplit
+from xml.etree import ElementTree
+
+import pytest
+
+from deepsift.demo.content import load_sites
+from deepsift.demo.web import DemoWeb
+
+
+@pytest.fixture(scope="module")
+def web():
+    with DemoWeb() as web:
+        yield web
+
+
+def get(url):
+    parts = urlsplit(url)
+    assert parts.hostname == "127.0.0.1"
+    with closing(HTTPConnection(parts.netloc, timeout=10)) as connection:
+        connection.request("GET", url.removeprefix(f"http://{parts.netloc}"))
+        response = connection.getresponse()
+        return response, response.read().decode(response.headers.get_content_charset("utf-8"))
+
+
+def search(web, query, page=1):
+    parameters = urlencode({"q": query, "format": "json", "pageno": page})
+    return json.loads(get(f"{web.engine_url}?{parameters}")[1])
+
+
+def results(web):
+    replies = [search(web, word, page) for word in web.keywords for page in range(1, 9)]
+    assert not replies[7]["results"]
+    return [result["url"] for reply in replies for result in reply["results"]]
+
+
+def test_the_engine_gives_a_few_scam_pages_among_innocent_ones(web):
+    urls = results(web)
+    assert len(urls) == len(set(urls)) > len(search(web, "replica watch")["results"])
+    assert 0 < len(web.on_topic & set(urls)) < len(web.on_topic) / 2
+    assert set(urls) - web.on_topic
+
+
+def test_the_engine_suggests(web):
+    assert "高仿手表" in search(web, "高仿")["suggestions"]
+    completions = json.loads(get(urljoin(web.engine_url, "autocompleter?q=Replica+W"))[1])
+    assert completions[0] == "Replica W" and "replica watch shop" in completions[1]
+    assert get(f"{web.engine_url}?q=a&format=json&pageno=x")[0].status == 400
+
+
+def test_links_reach_every_page_but_one_that_only_the_sitemap_names(web):
+    queue, statuses = results(web), {}
+    while queue:
+        if (url := queue.pop()) not in statuses:
+            response, text = get(url)
+            statuses[url] = response.status
+            queue += [urljoin(url, link) for link in re.findall('href="(.*?)"', text)]
+    pages = {web.origins[site.key] + path for site in load_sites() for path in site.pages}
+    assert len(pages) >= 100 and web.on_topic < pages
+    assert sorted(status for status in statuses.values() if status != 200) == [301, 404]
+    assert set(statuses) <= set(web.requests)
+
+    [hidden] = pages - set(statuses)
+    robots = get(urljoin(hidden, "/robots.txt"))[1]
+    sitemap = ElementTree.fromstring(get(re.search("Sitemap: (.*)", robots)[1])[1])
+    assert hidden in set(sitemap.itertext()) & web.on_topic
+    forbidden = urljoin(hidden, re.search("Disallow: (.*)", robots)[1])
+    assert forbidden in pages - web.on_topic - set(sitemap.itertext())
+
+
+def test_the_feed_and_the_redirect_lead_to_scam_pages(web):
+    feed = ElementTree.fromstring(get(web.origins["forum"] + "/feed.xml")[1])
+    assert {link.text for link in feed.iter("link")} & web.on_topic
+    old = web.origins["crownline"] + "/sale"
+    assert urljoin(old, get(old)[0].headers["Location"]) in web.on_topic
+
+
+def test_the_chinese_shop_is_gbk_with_traditional_pages(web):
+    response, text = get(web.origins["biaocheng"] + "/tw/")
+    assert response.headers.get_content_charset() == "gbk"
+    assert "高仿手錶" in text and "NT$12800" in text
+
+
+def test_some_scam_pages_use_only_slang(web):
+    texts = [get(url)[1].lower() for url in web.on_topic]
+    slang = [text for text in texts if not any(word in text for word in web.keywords)]
+    assert any("super clone" in text for text in slang) and any("复刻" in text for text in slang)
+
+
+def test_leaving_the_block_frees_the_ports():
+    with DemoWeb() as web:
+        urls = [web.engine_url, *web.origins.values()]
+    for url in urls:
+        socket.create_server(("127.0.0.1", urlsplit(url).port)).close()
