@@ -1,1 +1,70 @@
-"""The command line."""
+"""The command line. Commands import what they need when they run, which keeps `--help` quick."""
+
+import io
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from deepsift.cli import crawling, listings
+from deepsift.cli.terminal import say
+from deepsift.errors import DeepsiftError, InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    crawling.demo,
+    crawling.crawl,
+    listings.status,
+    listings.search,
+    listings.pages,
+    listings.sites,
+    listings.keywords,
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"deepsift {version('deepsift')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """From a few keywords to the pages of a scam or an illegal market.
+
+    New here? Try: deepsift demo
+    """
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"Warning: {record.getMessage()}")
+
+
+def main() -> None:
+    # The matrices here are sparse or small: BLAS threads would only burn time waiting.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    logging.getLogger("deepsift").addHandler(_Warnings(logging.WARNING))
+    try:
+        app(prog_name="deepsift")
+    except DeepsiftError as error:
+        say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

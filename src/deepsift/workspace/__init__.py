@@ -1,1 +1,1 @@
-"""The one front door."""
+"""The one front door: topics, crawls and search."""

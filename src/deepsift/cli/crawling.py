@@ -1,0 +1,104 @@
+"""Commands that crawl."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import deepsift
+from deepsift.cli.flags import Folder, Topic
+from deepsift.cli.terminal import command, say
+
+Texts = list[str] | None
+Paths = list[Path] | None
+
+
+def _option(metavar: str | None, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help)
+
+
+def crawl(
+    topic: Topic,
+    keyword: Annotated[Texts, _option("WORD", "What to look for.", "--keyword", "-k")] = None,
+    keywords: Annotated[Paths, _option("FILE", "Keywords, one a line.")] = None,
+    seed: Annotated[Texts, _option("URL", "A page to start from.")] = None,
+    seeds: Annotated[Paths, _option("FILE", "Seeds, each with an optional site weight.")] = None,
+    examples: Annotated[Paths, _option("PATH", "Texts or pages that are on topic.")] = None,
+    planner: Annotated[Paths, _option("FILE", "A Google Keyword Planner export.")] = None,
+    engine: Annotated[
+        Texts, _option("KIND[=URL]", "searxng=URL, brave, opensearch=URL or mediawiki=URL.")
+    ] = None,
+    budget: Annotated[int | None, _option("N", "Requests to sites in a run.  [500]")] = None,
+    engine_budget: Annotated[int | None, _option("N", "Requests to engines.  [100]")] = None,
+    scope: Annotated[
+        Literal["any", "seeds"] | None, _option(None, "Which hosts to visit.  [any]")
+    ] = None,
+    exclude: Annotated[Texts, _option("DOMAIN", "Never visit it or its subdomains.")] = None,
+    allow_net: Annotated[Texts, _option("CIDR", "Permit a private address range.")] = None,
+    delay: Annotated[
+        float | None, _option("S", "Least gap between requests to a host.  [1]")
+    ] = None,
+    timeout: Annotated[float | None, _option("S", "Limit on one whole request.  [20]")] = None,
+    proxy: Annotated[str | None, _option("URL", "An HTTP proxy for all requests.")] = None,
+    keep: Annotated[
+        Literal["relevant", "all"] | None, _option(None, "Which pages to keep.  [relevant]")
+    ] = None,
+    strategy: Annotated[
+        Literal["best", "bfs", "dfs", "paper"] | None, _option(None, "The order.  [best]")
+    ] = None,
+    folder: Folder = None,
+) -> None:
+    """Create a topic or go on with it. Its settings are remembered.
+
+    Options that take words, URLs or files may be repeated. Ctrl-C stops, and the same command
+    goes on from there.
+    """
+    from deepsift.cli.progress import run_crawl
+    from deepsift.inputs.lists import read_keywords, read_seeds
+
+    weights = {each.url: each.weight for path in seeds or () for each in read_seeds(path)}
+    options: dict[str, Any] = {
+        "keywords": [
+            *(keyword or ()),
+            *(word for a in keywords or () for word in read_keywords(a)),
+        ],
+        "seeds": dict.fromkeys(seed or (), 1.0) | weights,
+        "examples": examples,
+        "planner": planner,
+        "engines": engine,
+        "budget": budget,
+        "engine_budget": engine_budget,
+        "scope": scope,
+        "exclude": exclude,
+        "allow_net": allow_net,
+        "delay": delay,
+        "timeout": timeout,
+        "proxy": proxy,
+        "keep": keep,
+        "strategy": strategy,
+    }
+    with deepsift.Workspace(folder) as workspace:
+        given = {name: value for name, value in options.items() if value is not None}
+        run_crawl(workspace, topic, given)
+        _say_what_next(workspace, topic, folder)
+
+
+def demo(
+    no_serve: Annotated[bool, _option(None, "Exit when the tour ends.", "--no-serve")] = False,
+    folder: Annotated[
+        Path | None, _option("DIR", "Keep the workspace here.", "--workspace", "-w")
+    ] = None,
+) -> None:
+    """Run the whole job on a built-in fictional web, on this computer only."""
+    from deepsift.cli.tour import tour
+
+    tour(folder, linger=not no_serve)
+
+
+def _say_what_next(workspace: "deepsift.Workspace", topic: str, folder: Path | None) -> None:
+    word = next((each.word for each in workspace.keywords(topic)), "WORD")
+    say("\nNext:")
+    say(f"  {command('pages', topic, workspace=folder)}")
+    say(f"  {command('search', word, '--topic', topic, workspace=folder)}")
+    say(f"  {command('keywords', topic, workspace=folder)}")
+    say(f"  {command('status', topic, workspace=folder)}")

@@ -1,0 +1,109 @@
+"""Commands that read a workspace."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import deepsift
+from deepsift.cli.flags import Folder, Format, Topic
+from deepsift.cli.output import show
+from deepsift.cli.terminal import command, harmless, say
+
+if TYPE_CHECKING:
+    from deepsift.workspace.rows import Results
+
+_STATUS = ("topic", "state", "fetched", "kept", "harvest", "queued", "failed", "skipped")
+
+
+def status(
+    topic: Annotated[str | None, typer.Argument(metavar="[TOPIC]")] = None,
+    folder: Folder = None,
+    style: Format = "table",
+) -> None:
+    """List the topics, or one topic's failed and skipped URLs with the reasons."""
+    from deepsift.cli.progress import describe
+
+    with deepsift.Workspace(folder) as workspace:
+        if topic is None:
+            show(map(workspace.status, workspace.topics()), style, _STATUS)
+            return
+        if style == "table":
+            print(*map(harmless, describe(workspace.status(topic))), "", sep="\n")
+        problems = workspace.problems(topic)
+        show(problems, style, ("state", "url", "reason"), "No URL failed or was skipped.")
+
+
+def search(
+    query: Annotated[
+        str, typer.Argument(metavar="QUERY", help='Words, "phrases", AND, OR, NOT, site:DOMAIN.')
+    ],
+    topic: Annotated[str | None, typer.Option(metavar="NAME", help="Only this topic.")] = None,
+    no_expand: Annotated[
+        bool, typer.Option("--no-expand", help="Add no words from the keyword library.")
+    ] = False,
+    limit: Annotated[int, typer.Option(metavar="N", help="The most results to show.")] = 20,
+    folder: Folder = None,
+    style: Format = "table",
+) -> None:
+    """Search the kept pages."""
+    with deepsift.Workspace(folder) as workspace:
+        results = workspace.search(query, topic=topic, expand=not no_expand, limit=limit)
+    if results.added:
+        say(f"Also searched for: {', '.join(results.added)} (--no-expand turns this off)")
+    if style == "table" and results.matches:
+        print_matches(results)
+    else:
+        show(results.matches, style, (), "No kept page matches.")
+
+
+def print_matches(results: "Results") -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)
+    for match in results.matches:
+        excerpt = Text(harmless(match.snippet))
+        for start, end in match.highlights:
+            excerpt.stylize("bold yellow", start, end)
+        heading = Text.assemble((harmless(match.title), "bold"), (f"  {match.score:.2f}", "dim"))
+        console.print(heading, Text(match.url, "cyan"), excerpt, sep="\n", end="\n\n")
+
+
+def pages(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
+    """List the pages on topic, the surest first."""
+    hint = f"No page is kept. To see why: {command('status', topic, workspace=folder)}"
+    with deepsift.Workspace(folder) as workspace:
+        show(workspace.pages(topic), style, ("score", "url", "title"), hint)
+
+
+def sites(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
+    """List the sites, those with the most kept pages first."""
+    with deepsift.Workspace(folder) as workspace:
+        columns = ("site", "kept", "fetched", "harvest", "weight")
+        show(workspace.sites(topic), style, columns, "No page has been fetched.")
+
+
+def keywords(
+    topic: Topic,
+    accept: Annotated[
+        list[str] | None, typer.Option(metavar="WORD", help="Let it count as your own keyword.")
+    ] = None,
+    reject: Annotated[
+        list[str] | None, typer.Option(metavar="WORD", help="Never search for it.")
+    ] = None,
+    propose: Annotated[
+        list[str] | None, typer.Option(metavar="WORD", help="Leave it to the crawl again.")
+    ] = None,
+    folder: Folder = None,
+    style: Format = "table",
+) -> None:
+    """List the keyword library, and accept or reject words."""
+    with deepsift.Workspace(folder) as workspace:
+        if accept:
+            workspace.set_keywords(topic, accept, "accepted")
+        if reject:
+            workspace.set_keywords(topic, reject, "rejected")
+        if propose:
+            workspace.set_keywords(topic, propose, "proposed")
+        columns = ("word", "state", "source", "parent", "weight", "w_ij")
+        show(workspace.keywords(topic), style, columns, "This topic has no keywords.")

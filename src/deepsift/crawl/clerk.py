@@ -1,0 +1,191 @@
+"""The crawl's bookkeeping: claims go out, visits come in, and each batch is one commit."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from deepsift.crawl import trails
+from deepsift.crawl.learner import Learner, Lesson
+from deepsift.crawl.outcome import MAX_ATTEMPTS, Outcome, interpret
+from deepsift.crawl.scout import Scout
+from deepsift.crawl.settings import Settings
+from deepsift.crawl.shelf import Shelf
+from deepsift.crawl.visitor import Visit
+from deepsift.net.messages import Response
+from deepsift.net.pacer import Pacer
+from deepsift.store import frontier, pages, runs
+from deepsift.store.archive import Capture
+from deepsift.store.database import Transaction
+from deepsift.store.folder import Store
+from deepsift.store.frontier import Settled
+from deepsift.store.pages import Fetch
+from deepsift.store.writers import Writer
+from deepsift.text.urls import host_of
+from deepsift.topic.judge import KEEP
+from deepsift.topic.leads import Lead
+
+_LOOKAHEAD = 3  # seconds of work that may be claimed for one host
+_MOST_FOR_HOST = 48
+_REFIT_GROWTH, _REFIT_AT_LEAST = 1.15, 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    leads: Sequence[Lead]
+    rests: Mapping[str, float]  # when each host may next be asked, as earlier holders left it
+    run: runs.Run
+
+
+class Clerk:
+    """Its methods block, so the loop calls them in a thread, one at a time."""
+
+    def __init__(self, store: Store, writer: Writer, topic: int, settings: Settings) -> None:
+        self._store, self._writer, self._settings = store, writer, settings
+        self.topic = topic
+        self._shelf = Shelf()
+        self._next_refit = 0.0
+        with self.writing() as tx:
+            self.run = runs.start(tx, topic, settings.budget, settings.engine_budget).id
+            self.learner = Learner(tx, topic, settings)
+            self.scout = Scout(topic, settings, self.learner)
+            self.fetched = pages.count(tx, topic)[0]
+            frontier.reopen(tx, topic, MAX_ATTEMPTS)
+            self.scout.take(tx, (Lead(url, "seed") for url in settings.seeds))
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """The archive reaches the disk before the rows that point into it."""
+        with self._store.database.write() as tx:
+            self._writer.renew(tx)
+            yield tx
+            self._writer.archive.sync()
+
+    def claim(self, most: int, busy: Counter[str], pacer: Pacer) -> Claim:
+        """Charge for the best leads and lease their hosts. `busy` counts the visits under way."""
+
+        def room(host: str) -> int:
+            gap = pacer.gap(host)
+            return min(_MOST_FOR_HOST, 1 + int(_LOOKAHEAD / max(gap, 0.01))) - busy[host]
+
+        with self.writing() as tx:
+            self.learner.sync(tx)
+            left = runs.get(tx, self.run).left
+            closed = self._writer.closed_hosts(tx, _LOOKAHEAD)
+            among = max(most, left // 4) if self.scout.is_ranked and left < 20_000 else None
+            leads = self._allowed(tx, min(most, left), closed, room, among)
+            frontier.claim(tx, leads, self._writer.id)
+            runs.charge(tx, self.run, len(leads))
+            hosts = {*busy, *(host_of(lead.url) for lead in leads)}
+            rests = self._writer.hold(tx, hosts, pacer.ready_at)
+            self._writer.ask_for_hosts(tx)
+            return Claim(leads, rests, runs.get(tx, self.run))
+
+    def commit(self, visits: Sequence[Visit]) -> None:
+        outcomes = [interpret(visit) for visit in visits]
+        sent = [outcome for outcome in outcomes if outcome.visit.sent_at is not None]
+        fetches = [self._judge(outcome) for outcome in sent]
+        found = [lead for pair in zip(sent, fetches, strict=True) for lead in self._leads(*pair)]
+        with self.writing() as tx:
+            pages.save(tx, self.topic, self.run, fetches)
+            frontier.settle(tx, (outcome.settled() for outcome in outcomes))
+            self._close_loops(tx, sent)
+            self.scout.take(tx, found)
+            runs.charge(tx, self.run, len(sent) - len(outcomes))
+        self.fetched += sum(fetch.page is not None for fetch in fetches)
+
+    @property
+    def has_much_to_learn(self) -> bool:
+        return self.fetched >= self._next_refit
+
+    def learn(self) -> None:
+        self._next_refit = min(self.fetched * _REFIT_GROWTH + 3, self.fetched + _REFIT_AT_LEAST)
+        if not self.learner.has_subject:
+            return
+        with self._store.database.read() as tx:
+            lesson = self.learner.study(tx)
+        if lesson:
+            with self.writing() as tx:
+                self.learner.adopt(tx, lesson)
+                self._rejudge(tx, lesson)
+                if self.scout.is_ranked:
+                    self.scout.rerank(tx)
+
+    def _allowed(
+        self,
+        tx: Transaction,
+        most: int,
+        closed: set[str],
+        room: Callable[[str], int],
+        among: int | None,
+    ) -> list[Lead]:
+        """The bounds may have narrowed since a lead was queued."""
+        while True:
+            leads = frontier.choose(tx, self.topic, most, closed=closed, room=room, among=among)
+            reasons = {lead.id: self.scout.bounds.refusal(lead) for lead in leads}
+            if not any(reasons.values()):
+                return leads
+            frontier.settle(tx, (Settled(id, "skipped", why) for id, why in reasons.items() if why))
+
+    def _keeps(self, score: float) -> bool:
+        return self._settings.keep == "all" or score >= KEEP
+
+    def _judge(self, outcome: Outcome) -> Fetch:
+        lead, response, page = outcome.visit.lead, outcome.visit.response, outcome.page
+        at = outcome.visit.sent_at or 0
+        if response is None:
+            return Fetch(lead.id, at, None, outcome.reason or "stopped")
+        if page is None:
+            return Fetch(lead.id, at, response.status, outcome.reason, response.address)
+        score, capture = self.learner.score(lead.id, page), _capture(response, at)
+        location = self._writer.archive.write(capture) if self._keeps(score) else None
+        if location is None:
+            self._shelf.put(lead.id, page, capture)
+        return Fetch(lead.id, at, response.status, "", response.address, page, score, location)
+
+    def _leads(self, outcome: Outcome, fetch: Fetch) -> Iterable[Lead]:
+        lead, page, settings = outcome.visit.lead, outcome.page, self._settings
+        yield from trails.from_redirect(outcome)
+        if outcome.feed:
+            yield from trails.from_feed(lead, outcome.feed)
+        if page and (fetch.location or lead.is_urgent or settings.strategy != "paper"):
+            yield from trails.from_page(lead, page, fetch.score)
+        if page and (fetch.location or lead.is_urgent):
+            upward = fetch.location is not None and settings.keep != "all"
+            yield from trails.around_kept_page(outcome, page, upward=upward)
+
+    def _close_loops(self, tx: Transaction, outcomes: Sequence[Outcome]) -> None:
+        """A redirect back to where it came from is a loop, unless it hands over a cookie."""
+        turned = {each.redirect: each for each in outcomes if each.state == "redirected"}
+        known = frontier.look_up(tx, self.topic, filter(None, turned))
+        for url, (target, state) in known.items():
+            lead, response = turned[url].visit.lead, turned[url].visit.response
+            if state == "redirected" and lead.hops > target.hops:
+                if response and response.header("set-cookie") and target.attempts < 2:
+                    frontier.revisit(tx, [target.id])
+                elif lead.parent == target.id:
+                    frontier.settle(tx, [Settled(lead.id, "failed", "redirects in a loop")])
+
+    def _rejudge(self, tx: Transaction, lesson: Lesson) -> None:
+        scores, fates, lost = {}, {}, []
+        for page, score in zip(lesson.pages, lesson.scores, strict=True):
+            id, keep = page.lead.id, self._keeps(score)
+            if keep and not page.archived:
+                if (held := self._shelf.take(id)) is None:
+                    lost.append(id)  # a kept page needs its archived copy, so it is fetched again
+                    continue
+                pages.complete(tx, page.fetch_id, held[0], self._writer.archive.write(held[1]))
+            if keep != page.kept:
+                fates[id] = keep
+            if keep != page.kept or abs(score - page.score) > 0.005:
+                scores[id] = score
+        pages.rescore(tx, scores, fates)
+        frontier.revisit(tx, lost)
+
+
+def _capture(response: Response, at: float) -> Capture:
+    moment = datetime.fromtimestamp(at, UTC)
+    return Capture(
+        response.url, moment, response.status, response.headers, response.body, response.address
+    )

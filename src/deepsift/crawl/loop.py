@@ -1,0 +1,137 @@
+"""The crawl loop. It does the waiting; the clerk does the thinking, in another thread."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable
+from threading import Event
+
+from deepsift.crawl.clerk import Clerk
+from deepsift.crawl.prospector import Prospector, Reply
+from deepsift.crawl.visitor import Visit, Visitor
+from deepsift.net.pacer import Pacer
+from deepsift.store import frontier
+from deepsift.store.folder import Store
+from deepsift.store.runs import Run
+from deepsift.text.urls import host_of
+
+_TICK = 0.2  # the longest that finished visits wait for the rest of their batch
+_NARROWEST, _WIDEST, _MOST_AT_ONCE = 4, 128, 256
+_SLOW = 2  # seconds after which a visit no longer holds back new ones
+_GRACE = 2  # seconds that requests on the wire get after a stop
+_LONGEST_IDLE = 120
+_INDEX_EVERY = 10
+
+
+class Loop:
+    def __init__(
+        self, store: Store, clerk: Clerk, prospector: Prospector, visitor: Visitor, pacer: Pacer
+    ) -> None:
+        self._store, self._clerk, self._prospector = store, clerk, prospector
+        self._visitor, self._pacer = visitor, pacer
+        self._visits: dict[asyncio.Task[None], tuple[Visit, float]] = {}
+        self._asking: asyncio.Task[None] | None = None
+        self._replies: list[Reply] = []
+        self._indexed_at = time.monotonic()
+
+    async def run(self, stop: Event, report: Callable[[], None]) -> str | None:
+        """Returns why the run is finished, or None if it was stopped."""
+        try:
+            while not stop.is_set():
+                run = await self._launch()
+                if not self._tasks and (ending := await self._ending(run)):
+                    return ending
+                await self._wait(_TICK)
+                await asyncio.to_thread(self._settle, *self._collect())
+                report()
+            await self._wind_down()
+            return None
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    @property
+    def _tasks(self) -> list[asyncio.Task[None]]:
+        return [*self._visits, *filter(None, [self._asking])]
+
+    async def _launch(self) -> Run:
+        claim = await asyncio.to_thread(self._clerk.claim, self._room(), self._busy(), self._pacer)
+        for host, until in claim.rests.items():
+            self._pacer.hold(host, until)
+        for visit in map(Visit, claim.leads):
+            self._visits[asyncio.create_task(self._visitor.visit(visit))] = visit, time.monotonic()
+        due = not self._visits or _engines_are_due(claim.run)
+        if self._asking is None and claim.run.left and due:
+            self._ask()
+        return claim.run
+
+    def _ask(self) -> None:
+        if questions := self._prospector.questions():
+            self._asking = asyncio.create_task(self._prospector.ask(questions, self._replies))
+
+    def _room(self) -> int:
+        """Few visits at first, when each page changes what is best to fetch next."""
+        width = self._clerk.fetched // 12 if self._clerk.scout.is_ranked else _WIDEST
+        fresh = sum(time.monotonic() - started < _SLOW for _, started in self._visits.values())
+        room = min(max(width, _NARROWEST), _WIDEST) - fresh
+        return max(0, min(room, _MOST_AT_ONCE - len(self._visits)))
+
+    def _busy(self) -> Counter[str]:
+        return Counter(host_of(visit.lead.url) for visit, _ in self._visits.values())
+
+    async def _ending(self, run: Run) -> str | None:
+        if not run.left:
+            return "the budget is spent"
+        with self._store.database.read() as tx:
+            due = frontier.next_due(tx, self._clerk.topic)
+        if due is None:
+            return "there is nothing left to fetch"
+        if due > time.time() + _LONGEST_IDLE + self._pacer.gap(""):
+            return f"the remaining sites ask us to wait {(due - time.time()) / 60:.0f} minutes"
+        return None
+
+    async def _wait(self, seconds: float) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=seconds)
+        else:
+            await asyncio.sleep(_TICK / 2)
+
+    def _collect(self) -> tuple[list[Visit], list[Reply] | None]:
+        done = [task for task in self._tasks if task.done()]
+        for task in done:
+            if not task.cancelled():
+                task.result()  # a fault in our own code must not pass for a failed page
+        visits = [self._visits.pop(task)[0] for task in done if task in self._visits]
+        if self._asking not in done:
+            return visits, None
+        replies, self._replies, self._asking = self._replies, [], None
+        return visits, replies
+
+    def _settle(self, visits: list[Visit], replies: list[Reply] | None) -> None:
+        if visits:
+            self._clerk.commit(visits)
+        if self._clerk.has_much_to_learn:
+            self._clerk.learn()
+        if replies is not None:
+            self._prospector.commit(replies)
+        if time.monotonic() - self._indexed_at > _INDEX_EVERY:
+            self._store.update_index(wait=False)
+            self._indexed_at = time.monotonic()
+
+    async def _wind_down(self) -> None:
+        """What was not sent is given back, and what is on the wire may finish."""
+        for task in self._tasks:
+            if task not in self._visits or self._visits[task][0].sent_at is None:
+                task.cancel()
+        await self._wait(_GRACE)
+        for task in self._tasks:
+            task.cancel()
+        await self._wait(_GRACE)
+        await asyncio.to_thread(self._settle, *self._collect())
+
+
+def _engines_are_due(run: Run) -> bool:
+    """Queries are spread over the first half of a crawl, as later ones use learned words."""
+    progress = run.spent / min(run.budget, 1000) if run.budget else 1
+    return run.engine_spent <= run.engine_budget * (0.1 + 2 * progress)

@@ -1,0 +1,111 @@
+"""Spends the engine budget: results become leads, and suggestions become keywords."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+from deepsift.crawl.clerk import Clerk
+from deepsift.engines.fusion import DAMPING
+from deepsift.engines.meta import Hit, MetaSearch
+from deepsift.store import runs, topics
+from deepsift.store.database import Database
+from deepsift.topic.keywords import LEAST_WEIGHT, Keyword, Source
+from deepsift.topic.leads import Lead
+from deepsift.topic.questions import Asked, Question, may_expand, plan
+
+_AT_ONCE = 4
+_MOST_OFFERED = 10  # words taken from one reply
+_LONGEST_WORD = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    question: Question
+    asked: Asked
+    hits: Sequence[Hit] = ()
+    words: Sequence[Keyword] = field(default=())
+
+
+class Prospector:
+    def __init__(self, database: Database, clerk: Clerk, meta: MetaSearch) -> None:
+        self._database, self._clerk, self._meta = database, clerk, meta
+        self._unanswered: set[str] = set()
+
+    def questions(self) -> list[Question]:
+        if not self._meta.usable:
+            return []
+        topic = self._clerk.topic
+        with self._database.read() as tx:
+            questions = plan(topics.keywords(tx, topic), topics.asked(tx, topic), self._clerk.run)
+        return [each for each in questions if each.keyword.key not in self._unanswered][:_AT_ONCE]
+
+    async def ask(self, questions: Sequence[Question], replies: list[Reply]) -> None:
+        """Replies are added one by one, so that stopping loses none that was paid for."""
+        for question in questions:
+            reply = await (self._search if question.is_search else self._expand)(question)
+            if reply:
+                replies.append(reply)
+            else:
+                self._unanswered.add(question.keyword.key)
+
+    def commit(self, replies: Sequence[Reply]) -> None:
+        topic = self._clerk.topic
+        with self._clerk.writing() as tx:
+            for reply in replies:
+                keyword, asked = reply.question.keyword, self._assessed(reply)
+                self._clerk.scout.take(tx, (_lead(hit, keyword) for hit in reply.hits))
+                topics.save_asked(tx, topic, keyword.key, asked)
+                if may_expand(keyword, asked):
+                    topics.save_keywords(tx, topic, self._weighed(reply.words, keyword))
+            runs.update(tx, self._clerk.run, engine_failures=dict(self._meta.failures))
+
+    async def _search(self, question: Question) -> Reply | None:
+        page = question.asked.pages + 1
+        results = await self._meta.search(question.query, page)
+        if not results.answered:
+            return None
+        asked = replace(question.asked, pages=page, more=results.more)
+        return Reply(question, asked, results.hits, _offered(results.related, "related"))
+
+    async def _expand(self, question: Question) -> Reply | None:
+        words = [
+            Keyword(word, "proposed", "planner", volume=volume)
+            for word, volume in await self._meta.ideas(question.query)
+        ]
+        words += _offered(await self._meta.suggest(question.query), "suggestion")
+        if self._meta.spent and not words:
+            return None
+        return Reply(question, replace(question.asked, expanded=True), words=words)
+
+    def _promise(self, text: str) -> float:
+        learner = self._clerk.learner
+        return max(0.0, learner.ranker.promise(text, learner.reader))
+
+    def _assessed(self, reply: Reply) -> Asked:
+        if not reply.question.is_search:
+            return reply.asked
+        promise = fmean([self._promise(_cue(hit)) for hit in reply.hits] or [0])
+        return replace(reply.asked, promise=promise)
+
+    def _weighed(self, words: Sequence[Keyword], parent: Keyword) -> list[Keyword]:
+        """Each step away from the user's words costs weight, so a chain of them soon ends."""
+        weighed = []
+        for word in words:
+            share = 0.6 if word.source == "planner" else 0.25 + 0.45 * self._promise(word.word)
+            weight = round(parent.strength * share, 3)
+            weighed.append(replace(word, parent=parent.word, weight=weight))
+        return [word for word in weighed if word.weight >= LEAST_WEIGHT]
+
+
+def _offered(words: Sequence[str], source: Source) -> list[Keyword]:
+    short = [word for word in words if len(word) <= _LONGEST_WORD]
+    return [Keyword(word, "proposed", source) for word in short[:_MOST_OFFERED]]
+
+
+def _cue(hit: Hit) -> str:
+    return f"{hit.title} {hit.snippet}".strip()
+
+
+def _lead(hit: Hit, keyword: Keyword) -> Lead:
+    trust = 1.0 if keyword.state == "accepted" else 0.3
+    return Lead(hit.url, "engine", _cue(hit), listed=trust * hit.score * DAMPING)

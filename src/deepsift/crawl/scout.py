@@ -1,0 +1,75 @@
+"""Takes leads into the frontier, and keeps its order up to date."""
+
+import itertools
+import math
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from deepsift.crawl.bounds import Bounds
+from deepsift.crawl.learner import Learner
+from deepsift.crawl.settings import Settings
+from deepsift.store import frontier
+from deepsift.store.database import Transaction
+from deepsift.text.urls import host_of, site_of
+from deepsift.topic.leads import Lead
+
+_URGENT = 1e18  # above any other priority, and a microsecond clock too
+_RERANKED = 3000
+_MAX_CLOSED = 200_000
+
+
+class Scout:
+    def __init__(self, topic: int, settings: Settings, learner: Learner) -> None:
+        self._topic, self._settings, self._learner = topic, settings, learner
+        self.bounds = Bounds(settings)
+        self.is_ranked = settings.strategy == "best" and learner.has_subject
+        self._weights = {site_of(host_of(url)): weight for url, weight in settings.seeds.items()}
+        self._clock = itertools.count(time.time_ns() // 1000)  # keeps rising across restarts
+        self._closed: set[str] = set()  # URLs about which another link would change nothing
+
+    def take(self, tx: Transaction, found: Iterable[Lead]) -> None:
+        leads: dict[str, Lead] = {}
+        for lead in found:
+            if lead.via != "link" or lead.url not in self._closed:
+                leads[lead.url] = leads[lead.url].joined(lead) if lead.url in leads else lead
+        known = frontier.look_up(tx, self._topic, leads)
+        new = self._ranked([lead for url, lead in leads.items() if url not in known])
+        frontier.add(tx, self._topic, ((lead, self.bounds.refusal(lead)) for lead in new))
+        revised = []
+        for url, (old, state) in known.items():
+            if state == "queued" and (self.is_ranked or leads[url].is_urgent):
+                revised.append(old.joined(leads[url]))
+            if state != "queued" or old.is_saturated or not self.is_ranked:
+                self._close(url)
+        frontier.revise(tx, self._ranked(revised))
+
+    def rerank(self, tx: Transaction) -> None:
+        """Bring the head of the frontier in line with what has been learned since."""
+        leads = frontier.best(tx, self._topic, _RERANKED)
+        pairs = zip(leads, self._priorities(leads), strict=True)
+        frontier.reprioritize(tx, {a.id: new for a, new in pairs if abs(new - a.priority) > 0.005})
+
+    def _close(self, url: str) -> None:
+        if len(self._closed) >= _MAX_CLOSED:
+            self._closed.clear()
+        self._closed.add(url)
+
+    def _ranked(self, leads: Sequence[Lead]) -> list[Lead]:
+        pairs = zip(leads, self._priorities(leads), strict=True)
+        return [replace(lead, priority=priority) for lead, priority in pairs]
+
+    def _priorities(self, leads: Sequence[Lead]) -> list[float]:
+        if self.is_ranked and leads:
+            learned = self._learner.ranker.priorities(leads, self._learner.reader).tolist()
+            usual = [each + 0.2 * self._favour(a) for a, each in zip(leads, learned, strict=True)]
+        else:
+            direction = 1 if self._settings.strategy == "dfs" else -1
+            usual = [direction * next(self._clock) for _ in leads]
+        return [
+            _URGENT * (1 + self._favour(lead) / 100) if lead.is_urgent else priority
+            for lead, priority in zip(leads, usual, strict=True)
+        ]
+
+    def _favour(self, lead: Lead) -> float:
+        return math.log(self._weights.get(site_of(host_of(lead.url)), 1))

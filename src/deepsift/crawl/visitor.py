@@ -1,0 +1,115 @@
+"""One polite request: robots.txt first, then the host's turn, then the page."""
+
+import asyncio
+import time
+from collections import Counter, OrderedDict
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+
+from deepsift.crawl.bounds import Bounds
+from deepsift.errors import FetchError, RefusedAddressError
+from deepsift.net.client import Client, retry_after
+from deepsift.net.messages import Request, Response
+from deepsift.net.pacer import Pacer
+from deepsift.net.robots import Robots, fetch_robots
+from deepsift.text.urls import host_of, origin_of
+from deepsift.topic.leads import Lead
+
+PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+_PATIENCE = 15  # seconds in line for a host, after which the lead goes back to the frontier
+_LONGEST_REST = 86_400
+_ROBOTS_TRIES = 3
+_ROBOTS_SECONDS, _NO_ROBOTS_SECONDS = 86_400, 600
+_ROBOTS_KEPT = 10_000
+
+
+@dataclass
+class Visit:
+    """Filled in as it goes, so that one cut short still says whether it was sent."""
+
+    lead: Lead
+    sent_at: float | None = None
+    response: Response | None = None
+    error: FetchError | None = None
+    sitemaps: tuple[str, ...] = ()
+
+
+class Visitor:
+    def __init__(self, client: Client, pacer: Pacer, bounds: Bounds) -> None:
+        self._client, self._pacer, self._bounds = client, pacer, bounds
+        self._robots: OrderedDict[str, asyncio.Task[tuple[Robots | FetchError, float]]]
+        self._robots = OrderedDict()
+        self._troubles: Counter[str] = Counter()  # a host's failures in a row
+
+    async def visit(self, visit: Visit) -> None:
+        url, host = visit.lead.url, host_of(visit.lead.url)
+        robots = await self._rules(origin_of(url))
+        if isinstance(robots, FetchError):
+            visit.error = robots
+        elif not robots.allows(url):
+            visit.error = FetchError("robots.txt forbids it")
+        else:
+            visit.sitemaps = robots.sitemaps
+            self._pacer.slow_down(host, min(robots.delay, _LONGEST_REST))
+            await self._in_turn(visit, host)
+
+    async def aclose(self) -> None:
+        for task in self._robots.values():
+            task.cancel()
+        await asyncio.gather(*self._robots.values(), return_exceptions=True)
+
+    async def _in_turn(self, visit: Visit, host: str) -> None:
+        async with AsyncExitStack() as stack:
+            try:
+                async with asyncio.timeout(_PATIENCE):
+                    await stack.enter_async_context(self._pacer.turn(host))
+            except TimeoutError:
+                return
+            await self._send(visit)
+            self._rest_if_troubled(visit, host)
+
+    async def _send(self, visit: Visit) -> None:
+        visit.sent_at = time.time()
+        try:
+            visit.response = await self._client.send(Request(visit.lead.url))
+        except RefusedAddressError as error:
+            visit.sent_at, visit.error = None, error
+        except FetchError as error:
+            visit.error = error
+
+    def _rest_if_troubled(self, visit: Visit, host: str) -> None:
+        response = visit.response
+        refused = response is not None and response.status in PASSING_STATUSES
+        if not refused and not (visit.error and visit.error.transient):
+            self._troubles.pop(host, None)
+            return
+        self._troubles[host] += 1
+        # One bad page is no reason to stop; being told to, or a row of bad pages, is.
+        troubles = self._troubles[host] + (3 if response and response.status == 429 else 0)
+        rest = 2.0 ** min(troubles - 4, 6) if troubles >= 4 else 0
+        if response and (asked := retry_after(response)) is not None:
+            rest = min(asked, _LONGEST_REST)
+        self._pacer.hold(host, time.time() + rest)
+
+    async def _rules(self, origin: str) -> Robots | FetchError:
+        task = self._robots.pop(origin, None)
+        if task is None or (task.done() and task.result()[1] < time.monotonic()):
+            task = asyncio.create_task(self._fetch_rules(origin))
+        self._robots[origin] = task
+        if len(self._robots) > _ROBOTS_KEPT:
+            self._robots.popitem(last=False)
+        return (await asyncio.shield(task))[0]  # others may be waiting for it too
+
+    async def _fetch_rules(self, origin: str, tries: int = 1) -> tuple[Robots | FetchError, float]:
+        """The rules or the reason for having none, and until when that holds."""
+        try:
+            async with self._pacer.turn(host_of(origin)):
+                robots = await fetch_robots(
+                    self._client, origin, lambda url: not self._bounds.is_excluded(url)
+                )
+        except FetchError as error:
+            if not error.transient or tries == _ROBOTS_TRIES:
+                return error, time.monotonic() + _NO_ROBOTS_SECONDS
+            await asyncio.sleep(tries / 2)
+            return await self._fetch_rules(origin, tries + 1)
+        return robots, time.monotonic() + _ROBOTS_SECONDS

@@ -1,0 +1,68 @@
+"""Bytes to a tree whose `.text`, at any node, is what a reader would see there."""
+
+import codecs
+
+import turbohtml
+from turbohtml import Document, Node, Text
+
+BLOCKS = frozenset(
+    "address article aside blockquote br caption center dd details dialog div dl dt fieldset "
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option "
+    "p pre section summary table tr ul".split()
+)
+_CELLS = frozenset("td th button label select textarea".split())
+_UNSEEN = "script, style, template, noembed, noframes, svg title, svg desc"
+# A line break in the markup is only a space, so the layout's own breaks need another character.
+_BREAK = "\u2029"
+# Browsers read these encodings as supersets of the Python codecs with the same names.
+_CODECS = {
+    "gbk": "gb18030",
+    "big5": "big5hkscs",
+    "shift_jis": "cp932",
+    "euc-kr": "cp949",
+    "windows-874": "cp874",
+    "x-mac-cyrillic": "mac-cyrillic",
+    "iso-8859-8-i": "iso8859-8",
+}
+
+
+def build(markup: str | bytes, charset: str | None = None) -> Document:
+    """Parse as a browser does. `charset` is the one that the HTTP header declares."""
+    if isinstance(markup, str):
+        return turbohtml.parse(markup, positions=False)
+    try:
+        return turbohtml.parse(markup, encoding=charset, detect_encoding=True, positions=False)
+    except LookupError:
+        return turbohtml.parse(markup, detect_encoding=True, positions=False)
+
+
+def codec_of(document: Document) -> str:
+    """The Python codec in which the page's links and forms send their queries."""
+    label = (document.encoding or "utf-8").lower()
+    try:
+        codec = codecs.lookup(_CODECS.get(label, label)).name
+    except LookupError:
+        return "utf-8"
+    return "utf-8" if codec.startswith("utf") else codec
+
+
+def make_readable(document: Document) -> None:
+    """Drop what is never shown, and put white space where the layout would part words."""
+    document.remove(_UNSEEN)
+    for element in list(document.iter_elements("iframe")):
+        element.clear()
+    for tags, gap in ((BLOCKS, _BREAK), (_CELLS, " ")):
+        for element in list(document.iter_elements(tags)):
+            element.insert(0, Text(gap))
+            element.append(Text(gap))
+
+
+def line_of(node: Node) -> str:
+    """A node's text on one line."""
+    return " ".join(node.text.split())
+
+
+def lines_of(node: Node) -> list[str]:
+    """A node's text, a line for each block."""
+    lines = (" ".join(block.split()) for block in node.text.split(_BREAK) if block)
+    return [line for line in lines if line]

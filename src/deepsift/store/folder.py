@@ -1,0 +1,43 @@
+"""A workspace's folder: the database, the archive and the index that follows them."""
+
+import os
+from pathlib import Path
+
+from deepsift.errors import InputError, WorkspaceError
+from deepsift.store import pages
+from deepsift.store.database import Database
+from deepsift.store.index import Index
+
+_DATABASE = "deepsift.db"
+
+
+class Store:
+    def __init__(self, folder: Path, *, create: bool) -> None:
+        self.archive, self.locks = folder / "archive", folder / "locks"
+        try:
+            if create:
+                for part in (self.archive, self.locks):
+                    part.mkdir(parents=True, exist_ok=True)
+            elif not self.exists(folder):
+                raise InputError(
+                    f"There is no workspace in {folder}. Start one with `deepsift crawl`, "
+                    "or name another with -w."
+                )
+        except OSError as error:
+            raise WorkspaceError(
+                f"Cannot use {folder} as a workspace: {error.strerror}. "
+                "Name a folder that you can write to with -w."
+            ) from error
+        self.database = Database(folder / _DATABASE)
+        self.index = Index(folder / "index")
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return os.path.exists(folder / _DATABASE)  # noqa: PTH110 (it never raises)
+
+    def update_index(self, *, wait: bool) -> None:
+        with self.database.read() as tx:
+            if pages.last_change(tx) <= self.index.reached():
+                return
+        with self.database.read() as tx:
+            self.index.catch_up(lambda reached: pages.changes(tx, reached), wait=wait)

@@ -1,0 +1,170 @@
+"""The URLs that a topic knows, and which of them are still to be fetched."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, func, or_, select
+
+from deepsift.store.database import Transaction, chunks, update_each
+from deepsift.store.schema import hosts, urls
+from deepsift.text.urls import host_of
+from deepsift.topic.leads import Lead
+
+# A skipped URL was never requested; a failed one was, and gave no page.
+State = Literal["queued", "claimed", "fetched", "redirected", "skipped", "failed"]
+COLUMNS = [urls.c[field.name] for field in fields(Lead)]
+_EVIDENCE = ("via", "cue", "sources", "listed", "hops", "priority")
+
+
+@dataclass(frozen=True, slots=True)
+class Settled:
+    """Where a claimed lead goes next."""
+
+    id: int
+    state: State
+    reason: str = ""
+    attempts: int = 0
+    not_before: float = 0
+
+
+def lead_of(row: Sequence[Any]) -> Lead:
+    """From a row that starts with `COLUMNS`."""
+    url, via, cue, sources, *rest = row[: len(COLUMNS)]
+    return Lead(url, via, cue, {int(page): score for page, score in sources.items()}, *rest)
+
+
+def _key(topic: int, url: str) -> int:
+    digest = hashlib.blake2b(f"{topic} {url}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def look_up(tx: Transaction, topic: int, wanted: Iterable[str]) -> dict[str, tuple[Lead, State]]:
+    known = {}
+    for keys in chunks(_key(topic, url) for url in wanted):
+        for row in tx.execute(select(*COLUMNS, urls.c.state).where(urls.c.key.in_(keys))):
+            known[row.url] = lead_of(row), row.state
+    return known
+
+
+def add(tx: Transaction, topic: int, leads: Iterable[tuple[Lead, str | None]]) -> None:
+    """Store new leads. One that comes with a reason is skipped for that reason."""
+    rows = [
+        {
+            **{name: getattr(lead, name) for name in (*_EVIDENCE, "url", "parent", "attempts")},
+            "topic_id": topic,
+            "key": _key(topic, lead.url),
+            "host": host_of(lead.url),
+            "state": "skipped" if reason else "queued",
+            "reason": reason or "",
+        }
+        for lead, reason in leads
+    ]
+    if rows:
+        tx.execute(urls.insert(), rows)
+
+
+def revise(tx: Transaction, leads: Iterable[Lead]) -> None:
+    rows = [{"at": lead.id, **{name: getattr(lead, name) for name in _EVIDENCE}} for lead in leads]
+    update_each(tx, urls, rows)
+
+
+def reprioritize(tx: Transaction, priorities: Mapping[int, float]) -> None:
+    update_each(tx, urls, [{"at": id, "priority": value} for id, value in priorities.items()])
+
+
+def _queued(topic: int) -> ColumnElement[bool]:
+    return (urls.c.topic_id == topic) & (urls.c.state == "queued")
+
+
+def best(tx: Transaction, topic: int, most: int, *conditions: ColumnElement[bool]) -> list[Lead]:
+    query = select(*COLUMNS).where(_queued(topic), *conditions).order_by(urls.c.priority.desc())
+    return [lead_of(row) for row in tx.execute(query.limit(most))]
+
+
+def choose(
+    tx: Transaction,
+    topic: int,
+    most: int,
+    *,
+    closed: Collection[str],
+    room: Callable[[str], int],
+    among: int | None,
+) -> list[Lead]:
+    """The best leads that are due, on hosts that are not `closed`, with up to `room` a host.
+
+    Only the first `among` are considered: waiting for a good host beats spending on a poor one.
+    """
+    conditions = [urls.c.not_before <= time.time(), urls.c.host.not_in(closed)]
+    if among is not None:
+        query = select(urls.c.priority).where(_queued(topic), *conditions)
+        floor = tx.scalar(query.order_by(urls.c.priority.desc()).offset(among).limit(1))
+        conditions += [] if floor is None else [urls.c.priority >= floor]
+    chosen: dict[int, Lead] = {}
+    taken: Counter[str] = Counter()
+    full: set[str] = set()
+    while len(chosen) < most:
+        others = urls.c.host.not_in(full), urls.c.id.not_in(chosen)
+        leads = best(tx, topic, most - len(chosen), *conditions, *others)
+        if not leads:
+            break
+        for lead in leads:
+            host = host_of(lead.url)
+            if taken[host] < room(host):
+                taken[host] += 1
+                chosen[lead.id] = lead
+            else:
+                full.add(host)
+    return list(chosen.values())
+
+
+def claim(tx: Transaction, leads: Sequence[Lead], writer: int) -> None:
+    if leads:
+        query = urls.update().where(urls.c.id.in_([lead.id for lead in leads]))
+        tx.execute(query.values(state="claimed", writer_id=writer))
+
+
+def settle(tx: Transaction, outcomes: Iterable[Settled]) -> None:
+    names = ("state", "reason", "attempts", "not_before")
+    rows = [{"at": each.id, **{name: getattr(each, name) for name in names}} for each in outcomes]
+    update_each(tx, urls, rows)
+
+
+def reopen(tx: Transaction, topic: int, worn_out: int) -> None:
+    """Queue again what may work now: skipped URLs, failed seeds, and passing faults.
+
+    A URL failed through a passing fault if it has had `worn_out` attempts.
+    """
+    hopeful = or_(urls.c.state == "skipped", urls.c.via == "seed", urls.c.attempts >= worn_out)
+    query = urls.update().where(urls.c.topic_id == topic, urls.c.state.in_(["skipped", "failed"]))
+    tx.execute(query.where(hopeful).values(state="queued", attempts=0, not_before=0))
+
+
+def revisit(tx: Transaction, ids: Collection[int]) -> None:
+    """Queue pages that were fetched before."""
+    if ids:
+        query = urls.update().where(urls.c.id.in_(ids), urls.c.state != "claimed")
+        tx.execute(query.values(state="queued"))
+
+
+def next_due(tx: Transaction, topic: int) -> float | None:
+    """When some queued URL may be fetched; None if there is none."""
+    rest = func.coalesce(hosts.c.next_at, 0)
+    query = select(func.min(urls.c.not_before), rest).where(_queued(topic)).group_by(rest)
+    rows = tx.execute(query.select_from(urls.outerjoin(hosts, hosts.c.name == urls.c.host)))
+    return min((float(max(row)) for row in rows), default=None)
+
+
+def count(tx: Transaction, topic: int) -> Counter[str]:
+    query = select(urls.c.state, func.count()).where(urls.c.topic_id == topic)
+    return Counter({state: number for state, number in tx.execute(query.group_by(urls.c.state))})
+
+
+def problems(tx: Transaction, topic: int) -> Iterator[tuple[str, State, str]]:
+    """The URL, state and reason of everything that failed or was skipped."""
+    query = select(urls.c.url, urls.c.state, urls.c.reason).order_by(urls.c.state, urls.c.id)
+    query = query.where(urls.c.topic_id == topic, urls.c.state.in_(["failed", "skipped"]))
+    return ((row.url, row.state, row.reason) for row in tx.execute(query))

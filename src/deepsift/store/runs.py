@@ -1,0 +1,64 @@
+"""Runs and their budgets. A request is charged here before it is sent."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from deepsift.store.database import Transaction
+from deepsift.store.schema import runs
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: int
+    topic_id: int
+    started_at: float
+    budget: int
+    spent: int
+    engine_budget: int
+    engine_spent: int
+    ending: str | None
+    engine_failures: Mapping[str, str]
+
+    @property
+    def left(self) -> int:
+        return max(0, self.budget - self.spent)
+
+
+def latest(tx: Transaction, topic: int) -> Run | None:
+    query = select(runs).where(runs.c.topic_id == topic).order_by(runs.c.id.desc()).limit(1)
+    row = tx.execute(query).first()
+    return Run(*row) if row else None
+
+
+def get(tx: Transaction, run: int) -> Run:
+    return Run(*tx.execute(select(runs).where(runs.c.id == run)).one())
+
+
+def start(tx: Transaction, topic: int, budget: int, engine_budget: int) -> Run:
+    """Go on with the unfinished run, or else begin a new one."""
+    last = latest(tx, topic)
+    values = {"budget": budget, "engine_budget": engine_budget, "engine_failures": {}}
+    if last and last.ending is None:
+        update(tx, last.id, **values)
+        return get(tx, last.id)
+    new = runs.insert().values(topic_id=topic, started_at=time.time(), **values)
+    return get(tx, tx.execute(new.returning(runs.c.id)).scalar_one())
+
+
+def update(tx: Transaction, run: int, **values: object) -> None:
+    tx.execute(runs.update().where(runs.c.id == run).values(values))
+
+
+def charge(tx: Transaction, run: int, requests: int) -> None:
+    """A negative number gives back what was charged and then not sent."""
+    if requests:
+        update(tx, run, spent=runs.c.spent + requests)
+
+
+def charge_engine(tx: Transaction, run: int) -> bool:
+    """Take one request from the engine budget, if there is one left."""
+    query = runs.update().where(runs.c.id == run, runs.c.engine_spent < runs.c.engine_budget)
+    return tx.execute(query.values(engine_spent=runs.c.engine_spent + 1)).rowcount == 1

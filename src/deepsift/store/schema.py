@@ -1,0 +1,193 @@
+"""The tables. Times are seconds since the epoch. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+# SQLite numbers rows only in a column whose type is spelt INTEGER; it holds 64 bits anyway.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _column(name: str, kind: Any, default: Any = None) -> Column[Any]:
+    return Column(name, kind, nullable=False, default=default)
+
+
+def _id() -> Column[int]:
+    return Column("id", Id, primary_key=True)
+
+
+def _topic(*, key: bool = False) -> Column[int]:
+    return Column("topic_id", Id, ForeignKey("topics.id"), nullable=False, primary_key=key)
+
+
+topics = Table(
+    "topics",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    _column("settings", JSON),
+    sqlite_autoincrement=True,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _id(),
+    _topic(),
+    _column("started_at", Double),
+    _column("budget", BigInteger),
+    _column("spent", BigInteger, 0),
+    _column("engine_budget", BigInteger),
+    _column("engine_spent", BigInteger, 0),
+    Column("ending", Text),  # NULL until the run is finished
+    _column("engine_failures", JSON, {}),
+)
+
+keywords = Table(
+    "keywords",
+    metadata,
+    _topic(key=True),
+    Column("key", Text, primary_key=True),
+    _column("word", Text),
+    _column("state", Text),
+    _column("source", Text),
+    Column("parent", Text),
+    _column("weight", Double),
+    Column("w_ij", Double),
+    Column("volume", BigInteger),
+)
+
+# The latest that engines were asked about each keyword.
+queries = Table(
+    "queries",
+    metadata,
+    _topic(key=True),
+    Column("key", Text, primary_key=True),
+    _column("run_id", Id),
+    _column("pages", Integer),
+    _column("more", Boolean),
+    _column("promise", Double),
+    _column("expanded", Boolean),
+)
+
+examples = Table(
+    "examples",
+    metadata,
+    _topic(key=True),
+    Column("digest", Text, primary_key=True),
+    _column("text", Text),
+    _column("relevant", Boolean),
+)
+
+models = Table(
+    "models",
+    metadata,
+    _topic(key=True),
+    _column("version", BigInteger),
+    _column("data", LargeBinary),
+)
+
+# Every URL that a topic knows. Those in the state "queued" are its frontier.
+urls = Table(
+    "urls",
+    metadata,
+    _id(),
+    _topic(),
+    Column("key", BigInteger, nullable=False, unique=True),  # a hash of the topic and the URL
+    _column("url", Text),
+    _column("host", Text),
+    _column("state", Text),
+    _column("reason", Text, ""),
+    _column("priority", Double),
+    _column("not_before", Double, 0),
+    _column("attempts", Integer),
+    Column("writer_id", Id),
+    _column("via", Text),
+    Column("parent", Id),
+    _column("hops", Integer),
+    _column("listed", Double),
+    _column("sources", JSON),
+    _column("cue", Text),
+    Index("urls_by_priority", "topic_id", "state", "priority", "not_before", "host"),
+    sqlite_autoincrement=True,
+)
+
+# One row a request, never changed.
+fetches = Table(
+    "fetches",
+    metadata,
+    _id(),
+    Column("url_id", Id, ForeignKey("urls.id"), nullable=False, index=True),
+    _column("run_id", Id),
+    _column("fetched_at", Double),
+    Column("status", Integer),
+    _column("reason", Text),
+    _column("address", Text),
+    _column("title", Text),
+    _column("links", JSON),  # pairs of URL and anchor
+    _column("text", Text),
+)
+
+# What a topic thinks of a URL's latest content. Narrow, as scores change at each refit.
+pages = Table(
+    "pages",
+    metadata,
+    Column("id", Id, ForeignKey("urls.id"), primary_key=True, autoincrement=False),
+    _topic(),
+    Column("fetch_id", Id, ForeignKey("fetches.id"), nullable=False),
+    _column("score", Double),
+    _column("kept", Boolean),
+    _column("authority", Double, 0),
+    Column("language", Text),
+    Column("sequence", BigInteger, index=True),  # the last commit that concerns the index
+    Index("pages_by_fetch", "topic_id", "fetch_id"),
+)
+
+# Where the archive holds a fetch's response.
+captures = Table(
+    "captures",
+    metadata,
+    Column("fetch_id", Id, ForeignKey("fetches.id"), primary_key=True, autoincrement=False),
+    _column("file", Text),
+    _column("start", BigInteger),
+    _column("length", BigInteger),
+    Index("captures_by_file", "file", "start"),
+)
+
+# A writer's id is its fencing number: once its row is gone, its commits are refused.
+writers = Table(
+    "writers",
+    metadata,
+    _id(),
+    _topic(),
+    _column("name", Text),
+    _column("expires", Double),
+    _column("delay", Double),
+    sqlite_autoincrement=True,
+)
+
+# Hosts that are leased or resting. They are shared by all topics.
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("writer_id", Id),
+    Column("wanted_by", Id),
+    _column("next_at", Double, 0),
+)
+
+commits = Table("commits", metadata, _column("sequence", BigInteger))

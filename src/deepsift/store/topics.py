@@ -1,0 +1,100 @@
+"""A topic's own state: its settings, keywords, examples and model."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from sqlalchemy import select
+
+from deepsift.store import schema
+from deepsift.store.database import Transaction, upsert
+from deepsift.topic.keywords import Keyword
+from deepsift.topic.questions import Asked
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    id: int
+    name: str
+    settings: Mapping[str, Any]
+
+
+def every(tx: Transaction) -> dict[str, Topic]:
+    rows = tx.execute(select(schema.topics).order_by(schema.topics.c.name))
+    return {row.name: Topic(*row) for row in rows}
+
+
+def save(tx: Transaction, name: str, settings: Mapping[str, Any]) -> Topic:
+    table = schema.topics
+    change = table.update().where(table.c.name == name).values(settings=settings)
+    if not tx.execute(change).rowcount:
+        tx.execute(table.insert().values(name=name, settings=settings))
+    return every(tx)[name]
+
+
+def keywords(tx: Transaction, topic: int) -> list[Keyword]:
+    """The library: accepted words first, then by weight."""
+    table = schema.keywords
+    columns = [table.c[field.name] for field in fields(Keyword)]
+    query = select(*columns).where(table.c.topic_id == topic)
+    rows = tx.execute(query.order_by(table.c.state, table.c.weight.desc(), table.c.key))
+    return [Keyword(*row) for row in rows]
+
+
+def save_keywords(tx: Transaction, topic: int, words: Iterable[Keyword], *updated: str) -> None:
+    """Add keywords. Those already in the library change only in the `updated` fields."""
+    rows = [{"topic_id": topic, "key": word.key, **asdict(word)} for word in words]
+    upsert(tx, schema.keywords, rows, *updated)
+
+
+def asked(tx: Transaction, topic: int) -> dict[str, Asked]:
+    table = schema.queries
+    columns = [table.c[field.name] for field in fields(Asked)]
+    rows = tx.execute(select(table.c.key, *columns).where(table.c.topic_id == topic))
+    return {key: Asked(*rest) for key, *rest in rows}
+
+
+def save_asked(tx: Transaction, topic: int, key: str, state: Asked) -> None:
+    values = asdict(state)
+    upsert(tx, schema.queries, [{"topic_id": topic, "key": key, **values}], *values)
+
+
+def examples(tx: Transaction, topic: int) -> list[tuple[str, bool]]:
+    """Each example's text, and whether it is on topic."""
+    table = schema.examples
+    rows = tx.execute(select(table.c.text, table.c.relevant).where(table.c.topic_id == topic))
+    return [(row.text, row.relevant) for row in rows]
+
+
+def save_examples(tx: Transaction, topic: int, texts: Iterable[tuple[str, bool]]) -> None:
+    rows = [
+        {
+            "topic_id": topic,
+            "digest": hashlib.sha256(text.encode()).hexdigest(),
+            "text": text,
+            "relevant": relevant,
+        }
+        for text, relevant in texts
+    ]
+    upsert(tx, schema.examples, rows, "relevant")
+
+
+def has_subject(tx: Transaction, topic: int) -> bool:
+    """Whether there is an accepted keyword or an example to judge pages by."""
+    example = select(schema.examples.c.digest).where(schema.examples.c.topic_id == topic).limit(1)
+    return bool(tx.scalar(example)) or any(each.state == "accepted" for each in keywords(tx, topic))
+
+
+def newer_model(tx: Transaction, topic: int, than: int) -> tuple[int, bytes] | None:
+    """The topic's model and its version, if that is above `than`."""
+    table = schema.models
+    row = tx.execute(select(table).where(table.c.topic_id == topic, table.c.version > than)).first()
+    return (row.version, row.data) if row else None
+
+
+def save_model(tx: Transaction, topic: int, data: bytes) -> int:
+    table = schema.models
+    version: int = (tx.scalar(select(table.c.version).where(table.c.topic_id == topic)) or 0) + 1
+    upsert(tx, table, [{"topic_id": topic, "version": version, "data": data}], "version", "data")
+    return version

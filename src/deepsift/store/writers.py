@@ -1,0 +1,155 @@
+"""Writers and their leases on hosts, so that crawls side by side stay polite together."""
+
+import time
+import uuid
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import filelock
+from sqlalchemy import Row, bindparam, func, or_, select
+
+from deepsift.errors import WorkspaceError
+from deepsift.store.archive import ArchiveWriter, cut_tails
+from deepsift.store.database import Transaction, upsert
+from deepsift.store.folder import Store
+from deepsift.store.schema import captures, hosts, urls, writers
+
+LEASE_SECONDS = 120
+
+
+class Writer:
+    """One process's right to crawl for a topic. Its file lock shows others that it is alive."""
+
+    def __init__(self, store: Store, topic: int, delay: float) -> None:
+        self._store, self._topic = store, topic
+        name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:8]}"
+        self.archive = ArchiveWriter(store.archive, name)
+        self._lock = _lock(store, name)
+        with store.database.write() as tx:
+            _reap(tx, store)
+            check_idle(tx, store, topic)
+            values = {"topic_id": topic, "name": name, "delay": delay, "expires": _expiry()}
+            self.id: int = tx.execute(writers.insert().returning(writers.c.id), values).scalar_one()
+            self._lock.acquire()
+
+    def renew(self, tx: Transaction) -> None:
+        """Every write starts here, which refuses a writer whose work went to another."""
+        query = writers.update().where(writers.c.id == self.id).values(expires=_expiry())
+        if not tx.execute(query).rowcount:
+            raise WorkspaceError(
+                "This crawl stalled for so long that its hosts were given to another. "
+                "Run the same command again to go on."
+            )
+
+    def closed_hosts(self, tx: Transaction, patience: float) -> set[str]:
+        """Hosts that another writer holds or waits for, or that rest longer than `patience`."""
+        _reap(tx, self._store, sparing=self.id)
+        taken = or_(hosts.c.writer_id != self.id, hosts.c.wanted_by.is_not(None))
+        query = select(hosts.c.name).where(taken | (hosts.c.next_at > time.time() + patience))
+        return set(tx.scalars(query))
+
+    def ask_for_hosts(self, tx: Transaction) -> None:
+        """Get in line for hosts of our best leads that another topic's crawl holds."""
+        rivals = list(tx.scalars(select(writers.c.id).where(writers.c.topic_id != self._topic)))
+        if rivals:
+            ours = select(urls.c.host).where(
+                urls.c.topic_id == self._topic, urls.c.state == "queued"
+            )
+            ours = ours.order_by(urls.c.priority.desc()).limit(100)
+            query = hosts.update().where(hosts.c.writer_id.in_(rivals), hosts.c.name.in_(ours))
+            tx.execute(query.where(hosts.c.wanted_by.is_(None)).values(wanted_by=self.id))
+
+    def hold(
+        self, tx: Transaction, names: Collection[str], ready_at: Callable[[str], float]
+    ) -> dict[str, float]:
+        """Lease exactly these hosts. Returns the rest that earlier holders left them."""
+        query = select(hosts.c.name, hosts.c.writer_id, hosts.c.next_at)
+        rows = tx.execute(query.where((hosts.c.writer_id == self.id) | hosts.c.name.in_(names)))
+        known = {row.name: row for row in rows}
+        new = [name for name in names if name not in known or known[name].writer_id != self.id]
+        upsert(tx, hosts, [{"name": name, "writer_id": self.id} for name in new], "writer_id")
+        if done := [row for name, row in known.items() if name not in names]:
+            _release(tx, {row.name: max(row.next_at, ready_at(row.name)) for row in done})
+        return {name: known[name].next_at for name in names if name in known}
+
+    def close(self) -> None:
+        """What an orderly end leaves is cleared just as a crash's would be."""
+        try:
+            self.archive.close()
+        finally:
+            self._lock.release()
+        with self._store.database.write() as tx:
+            _reap(tx, self._store)
+
+
+def is_crawling(tx: Transaction, store: Store, topic: int) -> bool:
+    names = tx.scalars(select(writers.c.name).where(writers.c.topic_id == topic))
+    return any(_is_alive(store, name) for name in names.all())
+
+
+def check_idle(tx: Transaction, store: Store, topic: int) -> None:
+    if is_crawling(tx, store, topic):
+        raise WorkspaceError(
+            "This topic is being crawled already. Wait for that crawl, or stop it first."
+        )
+
+
+def _expiry() -> float:
+    return time.time() + LEASE_SECONDS
+
+
+def _lock_file(store: Store, name: str) -> Path:
+    return store.locks / f"{name}.lock"
+
+
+def _lock(store: Store, name: str) -> filelock.BaseFileLock:
+    return filelock.FileLock(_lock_file(store, name), timeout=0, thread_local=False)
+
+
+def _is_alive(store: Store, name: str) -> bool:
+    if not _lock_file(store, name).exists():
+        return False
+    try:
+        with _lock(store, name):
+            return False
+    except (filelock.Timeout, OSError):
+        return True
+
+
+def _reap(tx: Transaction, store: Store, sparing: int = 0) -> None:
+    """Free the work of writers that died or stalled. Only a dead one's files may be cut."""
+    for writer in tx.execute(select(writers).where(writers.c.id != sparing)).all():
+        alive = _is_alive(store, writer.name)
+        if not alive:
+            cut_tails(store.archive, writer.name, _file_lengths(tx, writer.name))
+            with suppress(OSError):
+                _lock_file(store, writer.name).unlink()
+        if not alive or writer.expires < time.time():
+            _dismiss(tx, writer)
+
+
+def _file_lengths(tx: Transaction, name: str) -> dict[str, int]:
+    query = select(captures.c.file, func.max(captures.c.start + captures.c.length))
+    query = query.where(captures.c.file.between(f"{name}-0", f"{name}-a")).group_by(captures.c.file)
+    return {file: length for file, length in tx.execute(query)}
+
+
+def _dismiss(tx: Transaction, writer: Row[Any]) -> None:
+    claims = urls.update().where(urls.c.topic_id == writer.topic_id, urls.c.state == "claimed")
+    tx.execute(claims.where(urls.c.writer_id == writer.id).values(state="queued"))
+    tx.execute(hosts.update().where(hosts.c.wanted_by == writer.id).values(wanted_by=None))
+    held = tx.execute(select(hosts).where(hosts.c.writer_id == writer.id))
+    # It may have been sending until a moment ago.
+    _release(tx, {row.name: max(row.next_at, time.time() + writer.delay) for row in held})
+    tx.execute(writers.delete().where(writers.c.id == writer.id))
+
+
+def _release(tx: Transaction, ready: dict[str, float]) -> None:
+    """Pass each host to whoever waits for it, and forget those that have had their rest."""
+    if ready:
+        query = hosts.update().where(hosts.c.name == bindparam("host"))
+        query = query.values(writer_id=hosts.c.wanted_by, wanted_by=None)
+        tx.execute(query, [{"host": name, "next_at": at} for name, at in ready.items()])
+        tx.execute(hosts.delete().where(hosts.c.writer_id.is_(None), hosts.c.next_at < time.time()))

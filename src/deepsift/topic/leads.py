@@ -1,0 +1,48 @@
+"""A URL that may be worth a fetch, with what is known about it beforehand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+Via = Literal["seed", "engine", "link", "parent", "redirect", "sitemap", "feed"]
+_MAX_SOURCES = 24
+_MAX_CUE = 800
+
+
+@dataclass(frozen=True, slots=True)
+class Lead:
+    url: str
+    via: Via
+    cue: str = ""  # its anchor, or its titles and snippets in search results
+    sources: Mapping[int, float] = field(default_factory=dict)  # linking pages, and their scores
+    listed: float = 0.0  # how high and how often engines listed it
+    parent: int | None = None  # the lead on whose page it was first found
+    hops: int = 0  # redirects that led here
+    attempts: int = 0
+    priority: float = 0.0
+    id: int = 0  # given when it is stored
+
+    @property
+    def is_urgent(self) -> bool:
+        """The user named it, or a request has already been spent on the way to it."""
+        return self.via in ("seed", "redirect")
+
+    @property
+    def is_saturated(self) -> bool:
+        """Further links would tell nothing new."""
+        return len(self.sources) >= _MAX_SOURCES
+
+    def joined(self, other: "Lead") -> "Lead":
+        """This lead, after finding it once more."""
+        cue = self.cue or other.cue
+        if other.listed and other.cue not in cue:
+            cue = f"{cue}\n{other.cue}"[:_MAX_CUE]
+        urgent = other.is_urgent and self.via != "seed"
+        return replace(
+            self,
+            via=other.via if urgent else self.via,
+            hops=other.hops if urgent else self.hops,
+            cue=cue,
+            sources=self.sources if self.is_saturated else {**self.sources, **other.sources},
+            listed=self.listed + other.listed,
+        )

@@ -1,0 +1,40 @@
+"""What a topic has learned, as bytes without pickles."""
+
+import io
+
+import numpy as np
+
+from deepsift.topic.judge import Judge
+from deepsift.topic.ranking import TRAITS, Ranker
+from deepsift.topic.vectors import SIZE, Floats
+
+
+def dump(ranker: Ranker) -> bytes:
+    judge, file = ranker.judge, io.BytesIO()
+    np.savez(
+        file,
+        weights=_sparse(judge.weights),
+        lessons=_sparse(ranker.lessons),
+        scalars=np.array([judge.per_evidence, judge.offset]),
+        pages=np.array(list(ranker.scores), dtype=np.int64),
+        scores=np.array(list(ranker.scores.values())),
+    )
+    return file.getvalue()
+
+
+def load(data: bytes) -> Ranker:
+    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+        judge = Judge(_dense(arrays["weights"], SIZE), *arrays["scalars"].tolist())
+        scores = dict(zip(arrays["pages"].tolist(), arrays["scores"].tolist(), strict=True))
+        return Ranker(judge, scores, _dense(arrays["lessons"], TRAITS))
+
+
+def _sparse(values: Floats) -> Floats:
+    slots = np.flatnonzero(values)
+    return np.array([slots, values[slots]], dtype=np.float32)  # exact for slots below 2**24
+
+
+def _dense(pairs: Floats, size: int) -> Floats:
+    values = np.zeros(size)
+    values[pairs[0].astype(int)] = pairs[1]
+    return values

@@ -1,0 +1,76 @@
+"""What to ask the engines next, and the guard against drifting away from the topic."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from deepsift.text.tokens import is_cjk
+from deepsift.topic.keywords import LEAST_WEIGHT, Keyword
+
+_MAX_PAGES = 10
+_LEAST_PROMISE = 0.25  # results must sound this much like the topic to go on from them
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """How far the engines have been asked about one keyword."""
+
+    run_id: int
+    pages: int = 0
+    more: bool = True
+    promise: float = 1.0  # how much the last page of results sounded like the topic
+    expanded: bool = False  # whether suggestions and ideas were asked for
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A search for the next page of results, or else a call for suggestions and ideas."""
+
+    keyword: Keyword
+    asked: Asked
+    is_search: bool
+    value: float
+
+    @property
+    def query(self) -> str:
+        """A lone word from the pages is too broad, so its parent goes with it."""
+        word, parent = self.keyword.word, self.keyword.parent
+        lone = self.keyword.source == "co-occurrence" and self.keyword.state != "accepted"
+        return f"{word} {parent}" if lone and parent and self.is_search else word
+
+
+def plan(library: Sequence[Keyword], asked: Mapping[str, Asked], run: int) -> list[Question]:
+    """The best next question about each keyword, the most valuable first."""
+    questions = []
+    for keyword in [*_together(library), *library]:
+        state = asked.get(keyword.key) or Asked(run)
+        if keyword.state == "accepted" and state.run_id != run:
+            state = Asked(run)  # the user's own words are worth asking afresh in each run
+        if keyword.strength >= LEAST_WEIGHT:
+            options = _options(keyword, replace(state, run_id=run))
+            questions += sorted(options, key=lambda option: -option.value)[:1]
+    return sorted(questions, key=lambda question: -question.value)
+
+
+def may_expand(keyword: Keyword, asked: Asked) -> bool:
+    """Whether words that engines offer for this keyword may join the library."""
+    return keyword.state == "accepted" or (asked.pages > 0 and asked.promise >= _LEAST_PROMISE)
+
+
+def _options(keyword: Keyword, asked: Asked) -> Iterator[Question]:
+    if not may_expand(keyword, asked) and asked.pages:
+        return
+    promise = max(asked.promise, 0.6 if keyword.state == "accepted" else 0)
+    value = keyword.strength * promise
+    if asked.more and asked.pages < _MAX_PAGES:
+        yield Question(keyword, asked, True, value * 0.9**asked.pages)
+    if asked.pages and not asked.expanded:
+        yield Question(keyword, asked, False, value * (0.7 if keyword.state == "accepted" else 0.3))
+
+
+def _together(library: Sequence[Keyword]) -> Iterator[Keyword]:
+    """A few keywords of one script, asked at once, bring the surest results."""
+    own = [each.word for each in library if each.source == "user" and each.state == "accepted"]
+    for unspaced in (False, True):
+        words = [word for word in own if is_cjk(word) == unspaced]
+        if 2 <= len(words) <= 4:
+            yield Keyword(" ".join(words))

@@ -1,0 +1,98 @@
+"""Texts as sparse vectors in which rare words count for more."""
+
+import math
+import zlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from deepsift.text.tokens import is_cjk, stem
+
+SIZE = 2**20  # stems are hashed to this many slots, so memory is bounded
+Floats = NDArray[np.float64]
+
+_COMMON, _RARE = 1e-2, 1e-6  # the frequencies at which a word's weight is least and greatest
+_MAX_WORDS = 400_000
+# For each script, the languages whose whole word list is used, and those that add their
+# commonest words, so that "und" or "los" is never taken for the mark of a topic.
+_LANGUAGES = {
+    "cjk": ("zh", "ja ko"),
+    "cyrillic": ("ru uk", "bg"),
+    "other": ("en", "es fr de pt it nl pl tr vi id ar fa hi"),
+}
+_COMMONEST = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Vector:
+    """Has unit length, unless it is empty."""
+
+    slots: NDArray[np.int32]
+    values: NDArray[np.float32]
+
+
+def slot_of(word: str) -> int:
+    return zlib.crc32(stem(word).encode()) % SIZE
+
+
+def frequency(word: str) -> float:
+    """The share of ordinary running text that a folded word and its inflections make up."""
+    script = "cjk" if is_cjk(word) else "cyrillic" if "\u0400" <= word[0] <= "\u04ff" else "other"
+    return max(_frequencies(script).get(stem(word), 0.0), _RARE)
+
+
+@cache
+def _frequencies(script: str) -> Mapping[str, float]:
+    import wordfreq  # slow to import, and a crawl without keywords never needs it
+
+    whole, partial = _LANGUAGES[script]
+    table: dict[str, float] = {}
+    for language in f"{whole} {partial}".split():
+        words = list(wordfreq.get_frequency_dict(language, "small").items())
+        stems: dict[str, float] = {}
+        for word, share in words if language in whole else words[:_COMMONEST]:
+            stems[stem(word)] = stems.get(stem(word), 0.0) + share
+        table = stems | table  # the first language to know a word decides
+    return table
+
+
+class Vocabulary(dict[str, int]):
+    """The slot of each word met so far."""
+
+    def __init__(self) -> None:
+        self.rarity = np.zeros(SIZE, np.float32)
+        self.names: dict[int, str] = {}  # the shortest spelling seen in each slot
+
+    def __missing__(self, word: str) -> int:
+        if len(self) > _MAX_WORDS:
+            self.clear()
+        if word.isdigit():
+            self[word] = 0  # numbers share a slot that weighs nothing
+            return 0
+        slot = self[word] = slot_of(word) or 1
+        name = self.names.get(slot)
+        if name is None:
+            self.rarity[slot] = max(0.01, math.log(_COMMON / frequency(word)))
+        if name is None or len(word) < len(name):
+            self.names[slot] = word
+        return slot
+
+    def vector(self, counts: Counter[str]) -> Vector:
+        each = np.fromiter(map(self.__getitem__, counts), np.int32, len(counts))
+        slots, position = np.unique(each, return_inverse=True)
+        totals = np.bincount(position, np.fromiter(counts.values(), np.float64, len(counts)))
+        values = (1 + np.log(totals)) * self.rarity[slots]
+        return Vector(slots, (values / (math.sqrt(values @ values) or 1)).astype(np.float32))
+
+
+def stack(vectors: Sequence[Vector]) -> csr_array:
+    """A matrix with a row for each vector."""
+    ends = np.cumsum([0, *(len(vector.slots) for vector in vectors)], dtype=np.int32)
+    slots = np.concatenate([np.zeros(0, np.int32), *(vector.slots for vector in vectors)])
+    values = np.concatenate([np.zeros(0, np.float32), *(vector.values for vector in vectors)])
+    return csr_array((values, slots, ends), shape=(len(vectors), SIZE))

@@ -1,0 +1,182 @@
+"""From what a user gives for a crawl to a topic's settings, keywords and examples."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypedDict, TypeVar, cast
+
+from deepsift.crawl.settings import Keep, Scope, Settings, Strategy
+from deepsift.engines.spec import parse_engine
+from deepsift.errors import InputError
+from deepsift.inputs.documents import read_documents
+from deepsift.inputs.lists import parse_domain, parse_seed
+from deepsift.inputs.planner import read_planner
+from deepsift.net.guard import Guard
+from deepsift.net.routes import Router
+from deepsift.page.parse import text_of
+from deepsift.store import topics
+from deepsift.store.database import Transaction
+from deepsift.text.tokens import runs
+from deepsift.text.urls import normalize
+from deepsift.topic.keywords import Keyword, key_of
+
+T = TypeVar("T")
+AnyPath = str | PathLike[str]
+_PASSWORD = re.compile(r"(?<=://)([^:/]*):.*@")
+_HIDDEN = "***"
+_LONGEST_NAME = 200
+_PLANNER_IDEAS = 10
+_COUNTER_EXAMPLES = frozenset({"irrelevant", "off-topic", "negative", "ham"})
+
+
+class Options(TypedDict, total=False):
+    """The first five add to what the topic has; the others replace it."""
+
+    keywords: Iterable[str]
+    seeds: Iterable[str] | Mapping[str, float]
+    examples: Iterable[AnyPath]
+    planner: Iterable[AnyPath]
+    exclude: Iterable[str]
+    engines: Iterable[str]
+    allow_net: Iterable[str]
+    budget: int
+    engine_budget: int
+    scope: Scope
+    delay: float
+    timeout: float
+    proxy: str | None
+    keep: Keep
+    strategy: Strategy
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Checked in full before any of it is saved."""
+
+    name: str
+    settings: Settings
+    keywords: list[Keyword]
+    ideas: list[Keyword]
+    examples: list[tuple[str, bool]]
+
+    def check_start(self, *, has_subject: bool) -> None:
+        settings = self.settings
+        if not (has_subject or self.keywords or self.examples):
+            if settings.keep != "all":
+                raise InputError(
+                    "Say what to look for with -k WORD or --examples PATH, or use --keep all."
+                )
+            if not settings.seeds:
+                raise InputError("Without keywords there is nothing to search for. Add --seed URL.")
+        if not settings.seeds and not settings.engines:
+            raise InputError(
+                "There is nowhere to start. Add a page with --seed URL, or a search engine with "
+                "--engine searxng=URL (docs/engines.md has a SearXNG set-up to paste) or "
+                "--engine brave (with a key in BRAVE_API_KEY)."
+            )
+        if settings.scope == "seeds" and not settings.seeds:
+            raise InputError("--scope seeds needs a --seed URL to stay with. Or use --scope any.")
+
+    def save(self, tx: Transaction) -> topics.Topic:
+        proxy = self.settings.proxy and _PASSWORD.sub(rf"\1:{_HIDDEN}@", self.settings.proxy)
+        topic = topics.save(tx, self.name, asdict(replace(self.settings, proxy=proxy)))
+        topics.save_keywords(tx, topic.id, self.keywords, "state")
+        topics.save_keywords(tx, topic.id, self.ideas, "volume")
+        topics.save_examples(tx, topic.id, self.examples)
+        return topic
+
+
+def plan(name: str, stored: Mapping[str, Any], options: Options) -> Plan:
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"crawl() got an unexpected keyword argument {min(unknown)!r}")
+    if not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
+        raise InputError(f"A topic's name needs 1 to {_LONGEST_NAME} printable characters.")
+    keywords = [keyword(word) for word in several(options.get("keywords", ()))]
+    ideas = [
+        idea for path in several(options.get("planner", ())) for idea in _ideas(path, keywords)
+    ]
+    examples = [each for path in several(options.get("examples", ())) for each in _examples(path)]
+    return Plan(name, _settings(Settings(**stored), options), keywords, ideas, examples)
+
+
+def several(values: Iterable[T]) -> list[T]:
+    """A lone string or path counts as a list of one, not of its characters."""
+    return [cast(T, values)] if isinstance(values, str | PathLike) else list(values)
+
+
+def keyword(word: str) -> Keyword:
+    word = " ".join("".join(char if char.isprintable() else " " for char in word).split())
+    if not runs(key_of(word)) or len(word) > _LONGEST_NAME:
+        raise InputError(
+            f"The keyword {word[:50]!r} needs a letter or a digit, "
+            f"and at most {_LONGEST_NAME} characters."
+        )
+    return Keyword(word)
+
+
+def _settings(old: Settings, options: Options) -> Settings:
+    names = {field.name for field in fields(Settings)}
+    changes: dict[str, Any] = {name: value for name, value in options.items() if name in names}
+    changes["seeds"] = {**old.seeds, **_seeds(options.get("seeds", ()), old.seeds)}
+    changes["exclude"] = sorted(
+        {*old.exclude, *map(parse_domain, several(changes.get("exclude", ())))}
+    )
+    for name in ("engines", "allow_net"):
+        changes[name] = list(filter(None, several(changes.get(name, getattr(old, name)))))
+    changes["proxy"] = changes.get("proxy", old.proxy) or None
+    settings = replace(old, **changes)
+    _check_network(settings)
+    return settings
+
+
+def _check_network(settings: Settings) -> None:
+    if settings.proxy and f":{_HIDDEN}@" in settings.proxy:
+        raise InputError(
+            "This topic uses a proxy, and its password is never stored. "
+            "Give --proxy again, or --proxy '' to go without."
+        )
+    Router(Guard(settings.allow_net), settings.proxy, ())
+    for engine in settings.engines:
+        parse_engine(engine)
+
+
+def _seeds(
+    given: Iterable[str] | Mapping[str, float], old: Mapping[str, float]
+) -> dict[str, float]:
+    seeds = {}
+    for text in several(given):
+        if (url := normalize(parse_seed(text).url)) is None:
+            raise InputError(f"The seed {text[:80]!r} is not a web address.")
+        seeds[url] = given[text] if isinstance(given, Mapping) else old.get(url, 1.0)
+        if not 0 < seeds[url] < float("inf"):
+            raise InputError(f"The weight of the seed {url} must be a number above 0.")
+    return seeds
+
+
+def _ideas(path: AnyPath, keywords: list[Keyword]) -> list[Keyword]:
+    """The export lists the words that it was asked about too, so one of ours is the parent."""
+    volumes, own = read_planner(Path(path)), {each.key: each.word for each in keywords}
+    listed = [own[key_of(word)] for word, _ in volumes if key_of(word) in own]
+    parent = next(iter([*listed, *own.values()]), None)
+    ideas = [(word, volume) for word, volume in volumes if key_of(word) not in own]
+    return [
+        Keyword(keyword(word).word, "proposed", "planner", parent, 0.6, volume=volume)
+        for word, volume in ideas[:_PLANNER_IDEAS]
+    ]
+
+
+def _examples(path: AnyPath) -> list[tuple[str, bool]]:
+    examples = list(_texts(Path(path)))
+    if not examples:
+        raise InputError(f"{path} holds no text. Examples are text or HTML files, or a table.")
+    return examples
+
+
+def _texts(path: Path) -> Iterator[tuple[str, bool]]:
+    for document in read_documents(path):
+        text = document.text if document.html is None else text_of(document.html)
+        if text.strip():
+            relevant = (document.label or "").casefold() not in _COUNTER_EXAMPLES
+            yield text.encode(errors="replace").decode(), relevant

@@ -1,0 +1,68 @@
+"""What a `Workspace` returns. The command line prints the same fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeptPage:
+    url: str  # after redirects
+    title: str
+    text: str  # all visible text
+    score: float
+    language: str | None
+    fetched_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Site:
+    site: str
+    fetched: int
+    kept: int
+    harvest: float  # kept / fetched
+    weight: float  # as given with a seed
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    url: str
+    state: str  # "failed" if it was requested, "skipped" if not
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status:
+    """The counts are the topic's; the budgets and the rest are its latest run's."""
+
+    topic: str
+    state: Literal["new", "running", "interrupted", "finished"]
+    fetched: int
+    kept: int
+    harvest: float  # kept / fetched
+    queued: int
+    failed: int
+    skipped: int
+    spent: int
+    budget: int
+    engine_spent: int
+    engine_budget: int
+    ending: str | None  # why the run finished
+    engine_failures: Mapping[str, str]  # each failing engine, with the cause and the cure
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Match:
+    url: str
+    title: str
+    score: float
+    snippet: str
+    highlights: tuple[tuple[int, int], ...]  # spans of the snippet
+    topic: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Results:
+    matches: tuple[Match, ...]
+    added: tuple[str, ...]  # words from the keyword library that widened the query
