@@ -62,7 +62,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    logging.getLogger("deepsift").addHandler(_Warnings(logging.WARNING))
+    logging.getLogger("deepsift").handlers = [_Warnings(logging.WARNING)]
     try:
         app(prog_name="deepsift")
     except DeepsiftError as error:

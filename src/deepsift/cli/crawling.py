@@ -62,7 +62,7 @@ def crawl(
             *(keyword or ()),
             *(word for a in keywords or () for word in read_keywords(a)),
         ],
-        "seeds": dict.fromkeys(seed or (), 1.0) | weights,
+        "seeds": dict.fromkeys(seed or ()) | weights,
         "examples": examples,
         "planner": planner,
         "engines": engine,
@@ -89,7 +89,7 @@ def demo(
         Path | None, _option("DIR", "Keep the workspace here.", "--workspace", "-w")
     ] = None,
 ) -> None:
-    """Run the whole job on a built-in fictional web, on this computer only."""
+    """Run the whole job on a built-in fictional web."""
     from deepsift.cli.tour import tour
 
     tour(folder, linger=not no_serve)

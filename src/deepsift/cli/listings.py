@@ -1,16 +1,15 @@
 """Commands that read a workspace."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterable, Iterator
+from typing import Annotated
 
 import typer
 
 import deepsift
 from deepsift.cli.flags import Folder, Format, Topic
-from deepsift.cli.output import show
+from deepsift.cli.output import show, write
 from deepsift.cli.terminal import command, harmless, say
-
-if TYPE_CHECKING:
-    from deepsift.workspace.rows import Results
+from deepsift.workspace.rows import KeptPage, Keyword, Match, Problem, Site, Status
 
 _STATUS = ("topic", "state", "fetched", "kept", "harvest", "queued", "failed", "skipped")
 
@@ -20,17 +19,17 @@ def status(
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
-    """List the topics, or one topic's failed and skipped URLs with the reasons."""
+    """List the topics, or why one topic's URLs failed."""
     from deepsift.cli.progress import describe
 
     with deepsift.Workspace(folder) as workspace:
         if topic is None:
-            show(map(workspace.status, workspace.topics()), style, _STATUS)
+            show(map(workspace.status, workspace.topics()), Status, style, _STATUS)
             return
         if style == "table":
-            print(*map(harmless, describe(workspace.status(topic))), "", sep="\n")
+            write([*map(harmless, describe(workspace.status(topic))), ""])
         problems = workspace.problems(topic)
-        show(problems, style, ("state", "url", "reason"), "No URL failed or was skipped.")
+        show(problems, Problem, style, ("state", "url", "reason"), "No URL failed or was skipped.")
 
 
 def search(
@@ -51,36 +50,38 @@ def search(
     if results.added:
         say(f"Also searched for: {', '.join(results.added)} (--no-expand turns this off)")
     if style == "table" and results.matches:
-        print_matches(results)
+        write(_paragraphs(results.matches))
     else:
-        show(results.matches, style, (), "No kept page matches.")
+        show(results.matches, Match, style, (), "No kept page matches.")
 
 
-def print_matches(results: "Results") -> None:
+def _paragraphs(matches: Iterable[Match]) -> Iterator[str]:
     from rich.console import Console
     from rich.text import Text
 
     console = Console(soft_wrap=True)
-    for match in results.matches:
+    for match in matches:
         excerpt = Text(harmless(match.snippet))
         for start, end in match.highlights:
             excerpt.stylize("bold yellow", start, end)
         heading = Text.assemble((harmless(match.title), "bold"), (f"  {match.score:.2f}", "dim"))
-        console.print(heading, Text(match.url, "cyan"), excerpt, sep="\n", end="\n\n")
+        with console.capture() as paragraph:
+            console.print(heading, Text(match.url, "cyan"), excerpt, sep="\n")
+        yield paragraph.get()
 
 
 def pages(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
     """List the pages on topic, the surest first."""
     hint = f"No page is kept. To see why: {command('status', topic, workspace=folder)}"
     with deepsift.Workspace(folder) as workspace:
-        show(workspace.pages(topic), style, ("score", "url", "title"), hint)
+        show(workspace.pages(topic), KeptPage, style, ("score", "url", "title"), hint)
 
 
 def sites(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
     """List the sites, those with the most kept pages first."""
     with deepsift.Workspace(folder) as workspace:
         columns = ("site", "kept", "fetched", "harvest", "weight")
-        show(workspace.sites(topic), style, columns, "No page has been fetched.")
+        show(workspace.sites(topic), Site, style, columns, "No page has been fetched.")
 
 
 def keywords(
@@ -106,4 +107,4 @@ def keywords(
         if propose:
             workspace.set_keywords(topic, propose, "proposed")
         columns = ("word", "state", "source", "parent", "weight", "w_ij")
-        show(workspace.keywords(topic), style, columns, "This topic has no keywords.")
+        show(workspace.keywords(topic), Keyword, style, columns, "This topic has no keywords.")

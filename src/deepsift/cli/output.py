@@ -1,16 +1,19 @@
 """Rows on standard output: a table for people, JSON Lines or CSV for programs."""
 
 import csv
+import io
 import json
+import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, is_dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, fields
 from datetime import datetime
 from itertools import chain, islice
 from typing import Any
 
 from deepsift.cli.flags import Style
 from deepsift.cli.terminal import harmless, say
+from deepsift.errors import DeepsiftError
 
 Row = Mapping[str, Any]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
@@ -18,22 +21,42 @@ _WIDEST_CELL = 70
 _MEASURED_ROWS = 200
 
 
-def show(rows: Iterable[Any], style: Style, columns: Sequence[str], empty: str = "") -> None:
-    """Print dataclasses or mappings. A table has only `columns`; the other styles have all."""
-    mappings = (asdict(row) if is_dataclass(row) else row for row in rows)  # type: ignore[arg-type]
-    first = next(mappings, None)
-    if first is None:
-        if empty:
-            say(empty)
-    elif style == "table":
-        _table(chain([first], mappings), columns)
-    elif style == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(first)
-        writer.writerows(map(_cell, row.values()) for row in chain([first], mappings))
-    else:
-        for row in chain([first], mappings):
-            print(_json(row))
+def show(
+    rows: Iterable[Any], kind: type, style: Style, columns: Sequence[str], empty: str = ""
+) -> None:
+    """Print dataclasses of one `kind`. A table has only `columns`; the other styles have all."""
+    rest = map(asdict, rows)
+    first = list(islice(rest, 1))  # so that an unknown topic fails before a header is printed
+    if not first and empty:
+        say(empty)
+    if style == "csv":
+        write(_csv(chain(first, rest), [field.name for field in fields(kind)]))
+    elif style == "jsonl":
+        write(map(_json, chain(first, rest)))
+    elif first:
+        write(_table(chain(first, rest), columns))
+
+
+def write(lines: Iterable[str]) -> None:
+    """A reader that has seen enough, such as `head`, is no failure. A full disk is."""
+    try:
+        for line in lines:
+            print(line)
+        sys.stdout.flush()
+    except OSError as error:
+        # Otherwise Python would try the buffer again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise DeepsiftError(
+                f"Cannot write the output: {error.strerror}. Send it somewhere else."
+            ) from error
+
+
+def _csv(rows: Iterable[Row], names: Sequence[str]) -> Iterator[str]:
+    for values in chain([names], (row.values() for row in rows)):
+        line = io.StringIO()
+        csv.writer(line, lineterminator="\n").writerow(map(_cell, values))
+        yield line.getvalue().removesuffix("\n")
 
 
 def _json(value: object) -> str:
@@ -60,7 +83,7 @@ def _cell(value: object) -> str:
     return f"'{text}" if risky else text
 
 
-def _table(rows: Iterable[Row], columns: Sequence[str]) -> None:
+def _table(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[str]:
     """Streamed, with widths from the first rows. URLs and the last column are never cut."""
     from rich.cells import cell_len, set_cell_size
 
@@ -78,4 +101,4 @@ def _table(rows: Iterable[Row], columns: Sequence[str]) -> None:
     widths = [min(max(map(cell_len, column)), _WIDEST_CELL) for column in zip(*head, strict=True)]
     for line in chain(head, lines):
         padded = (a + " " * (width - cell_len(a)) for a, width in zip(line, widths, strict=True))
-        print("  ".join(padded).rstrip())
+        yield "  ".join(padded).rstrip()

@@ -1,65 +1,77 @@
 """The demo: the real commands, run against the fictional web."""
 
+import io
+import os
 import sys
-from contextlib import ExitStack
-from itertools import islice
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from deepsift.cli.listings import print_matches
-from deepsift.cli.output import show
-from deepsift.cli.progress import run_crawl, stopping_on_signals
+import typer
+
+from deepsift.cli import app
+from deepsift.cli.output import write
+from deepsift.cli.progress import stopping_on_signals
 from deepsift.cli.terminal import command, say
 from deepsift.demo.web import DemoWeb
+from deepsift.errors import InputError
+from deepsift.store.folder import Store
 from deepsift.workspace.workspace import Workspace
 
 _TOPIC = "demo"
 
 
 def tour(folder: Path | None, *, linger: bool) -> None:
+    # An earlier demo's queue would point at ports that are no longer its own.
+    if folder and Store.exists(folder.expanduser()):
+        raise InputError(f"{folder} is a workspace already. Give the demo a new folder with -w.")
+    for name in [name for name in os.environ if name.startswith("GOOGLE_ADS_")]:
+        del os.environ[name]  # or the crawl would ask the real Keyword Planner
     with ExitStack() as stack:
         folder = folder or Path(stack.enter_context(TemporaryDirectory(prefix="deepsift-demo-")))
-        web, workspace = stack.enter_context(DemoWeb()), stack.enter_context(Workspace(folder))
+        web = stack.enter_context(DemoWeb())
         say(f"A fictional web of {len(web.origins)} sites is up on 127.0.0.1. Some sell fakes.")
-        _crawl(web, workspace)
-        _look_around(workspace)
-        found = {page.url for page in workspace.pages(_TOPIC)}
-        say(
-            f"The crawl kept {len(found & web.on_topic)} of this web's {len(web.on_topic)} scam "
-            f"pages, and {len(found - web.on_topic)} others."
-        )
+        _steps(web, folder)
+        _say_score(web, folder)
         if linger and sys.stdout.isatty():
             _linger(folder)
 
 
-def _crawl(web: DemoWeb, workspace: Workspace) -> None:
-    engine = f"searxng={web.engine_url}"
-    flags = [part for word in web.keywords for part in ("-k", word)]
-    _step("crawl", _TOPIC, *flags, "--engine", engine, "--budget", "80")
-    options = {"keywords": web.keywords, "engines": [engine], "budget": 80}
-    run_crawl(workspace, _TOPIC, options | {"allow_net": ["127.0.0.1"], "delay": 0.05})
-
-
-def _look_around(workspace: Workspace) -> None:
-    _step("sites", _TOPIC)
-    show(workspace.sites(_TOPIC), "table", ("site", "kept", "fetched", "harvest"))
-    _step("pages", _TOPIC)
-    show(islice(workspace.pages(_TOPIC), 8), "table", ("score", "url", "title"))
-    _step("keywords", _TOPIC)
-    columns = ("word", "state", "source", "parent", "weight", "w_ij")
-    show(workspace.keywords(_TOPIC)[:12], "table", columns)
+def _steps(web: DemoWeb, folder: Path) -> None:
+    words = [part for word in web.keywords for part in ("-k", word)]
+    limits = "--budget 80 --allow-net 127.0.0.1 --delay 0.05".split()
+    _step(folder, "crawl", _TOPIC, *words, "--engine", f"searxng={web.engine_url}", *limits)
+    _step(folder, "sites", _TOPIC)
+    _head(9, folder, "pages", _TOPIC)
+    _head(13, folder, "keywords", _TOPIC)
     for query in ("super clone", "復刻"):
-        _step("search", query, "--limit", "2")
-        print_matches(workspace.search(query, topic=_TOPIC, limit=2))
+        _step(folder, "search", query, "--limit", "2")
 
 
-def _step(*words: str) -> None:
-    sys.stdout.flush()
-    say(f"\n$ {command(*words)}")
+def _step(folder: Path, *words: str, pipe: str = "") -> None:
+    """What is shown is what is run."""
+    say(f"\n$ {command(*words, workspace=folder)}{pipe}")
+    if status := app([*words, "-w", str(folder)], standalone_mode=False):
+        raise typer.Exit(status)
+
+
+def _head(count: int, folder: Path, *words: str) -> None:
+    with redirect_stdout(io.StringIO()) as output:
+        _step(folder, *words, pipe=f" | head -n {count}")
+    write(output.getvalue().splitlines()[:count])
+
+
+def _say_score(web: DemoWeb, folder: Path) -> None:
+    with Workspace(folder) as workspace:
+        found = {page.url for page in workspace.pages(_TOPIC)}
+    say(
+        f"The crawl kept {len(found & web.on_topic)} of this web's {len(web.on_topic)} scam "
+        f"pages, and {len(found - web.on_topic)} others."
+    )
 
 
 def _linger(folder: Path) -> None:
-    say("\nThe sites stay up until Ctrl-C. In another terminal, try:")
+    say("\nThe sites stay up until Ctrl-C. In another terminal, try any command above, or:")
     say(f"  {command('search', 'wholesale', workspace=folder)}")
     with stopping_on_signals() as stop:
         while not stop.wait(0.2):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypedDict, TypeVar, cast
 
 from deepsift.crawl.settings import Keep, Scope, Settings, Strategy
+from deepsift.engines.secrets import Secrets
 from deepsift.engines.spec import parse_engine
 from deepsift.errors import InputError
 from deepsift.inputs.documents import read_documents
@@ -19,13 +20,15 @@ from deepsift.page.parse import text_of
 from deepsift.store import topics
 from deepsift.store.database import Transaction
 from deepsift.text.tokens import runs
-from deepsift.text.urls import normalize
+from deepsift.text.urls import host_of, normalize, site_of
 from deepsift.topic.keywords import Keyword, key_of
 
 T = TypeVar("T")
 AnyPath = str | PathLike[str]
-_PASSWORD = re.compile(r"(?<=://)([^:/]*):.*@")
-_HIDDEN = "***"
+Seeds = Iterable[str] | Mapping[str, float | None]  # None leaves the site's weight as it is
+_CREDENTIALS = re.compile(r"(?<=://).*@", re.DOTALL)
+_HIDDEN = "[hidden]"  # as `Secrets` writes it
+_UNDECODED = re.compile("[\ud800-\udfff]")
 _LONGEST_NAME = 200
 _PLANNER_IDEAS = 10
 _COUNTER_EXAMPLES = frozenset({"irrelevant", "off-topic", "negative", "ham"})
@@ -35,7 +38,7 @@ class Options(TypedDict, total=False):
     """The first five add to what the topic has; the others replace it."""
 
     keywords: Iterable[str]
-    seeds: Iterable[str] | Mapping[str, float]
+    seeds: Seeds
     examples: Iterable[AnyPath]
     planner: Iterable[AnyPath]
     exclude: Iterable[str]
@@ -80,8 +83,7 @@ class Plan:
             raise InputError("--scope seeds needs a --seed URL to stay with. Or use --scope any.")
 
     def save(self, tx: Transaction) -> topics.Topic:
-        proxy = self.settings.proxy and _PASSWORD.sub(rf"\1:{_HIDDEN}@", self.settings.proxy)
-        topic = topics.save(tx, self.name, asdict(replace(self.settings, proxy=proxy)))
+        topic = topics.save(tx, self.name, asdict(_without_secrets(self.settings)))
         topics.save_keywords(tx, topic.id, self.keywords, "state")
         topics.save_keywords(tx, topic.id, self.ideas, "volume")
         topics.save_examples(tx, topic.id, self.examples)
@@ -106,7 +108,14 @@ def several(values: Iterable[T]) -> list[T]:
     return [cast(T, values)] if isinstance(values, str | PathLike) else list(values)
 
 
+def check_decoded(text: str, what: str) -> None:
+    """Python passes on an argument's undecodable bytes as lone surrogates."""
+    if _UNDECODED.search(text):
+        raise InputError(f"{what} is not valid text. Set your terminal to UTF-8 and type it again.")
+
+
 def keyword(word: str) -> Keyword:
+    check_decoded(word, "A keyword")
     word = " ".join("".join(char if char.isprintable() else " " for char in word).split())
     if not runs(key_of(word)) or len(word) > _LONGEST_NAME:
         raise InputError(
@@ -119,7 +128,7 @@ def keyword(word: str) -> Keyword:
 def _settings(old: Settings, options: Options) -> Settings:
     names = {field.name for field in fields(Settings)}
     changes: dict[str, Any] = {name: value for name, value in options.items() if name in names}
-    changes["seeds"] = {**old.seeds, **_seeds(options.get("seeds", ()), old.seeds)}
+    changes["seeds"] = _seeds(options.get("seeds", ()), old.seeds)
     changes["exclude"] = sorted(
         {*old.exclude, *map(parse_domain, several(changes.get("exclude", ())))}
     )
@@ -131,28 +140,47 @@ def _settings(old: Settings, options: Options) -> Settings:
     return settings
 
 
+def _without_secrets(settings: Settings) -> Settings:
+    return replace(
+        settings,
+        proxy=settings.proxy and _CREDENTIALS.sub(f"{_HIDDEN}@", settings.proxy),
+        engines=[Secrets(parse_engine(each).secrets).hide(each) for each in settings.engines],
+    )
+
+
 def _check_network(settings: Settings) -> None:
-    if settings.proxy and f":{_HIDDEN}@" in settings.proxy:
+    check_decoded(settings.proxy or "", "--proxy")
+    if _HIDDEN in (settings.proxy or ""):
         raise InputError(
             "This topic uses a proxy, and its password is never stored. "
             "Give --proxy again, or --proxy '' to go without."
         )
     Router(Guard(settings.allow_net), settings.proxy, ())
     for engine in settings.engines:
+        if _HIDDEN in engine:
+            raise InputError(
+                "An engine's URL in this topic holds a key, which is never stored. "
+                "Give --engine again, or --engine '' to go without."
+            )
         parse_engine(engine)
 
 
-def _seeds(
-    given: Iterable[str] | Mapping[str, float], old: Mapping[str, float]
-) -> dict[str, float]:
-    seeds = {}
-    for text in several(given):
-        if (url := normalize(parse_seed(text).url)) is None:
-            raise InputError(f"The seed {text[:80]!r} is not a web address.")
-        seeds[url] = given[text] if isinstance(given, Mapping) else old.get(url, 1.0)
-        if not 0 < seeds[url] < float("inf"):
-            raise InputError(f"The weight of the seed {url} must be a number above 0.")
-    return seeds
+def _seeds(given: Seeds, old: Mapping[str, float]) -> dict[str, float]:
+    """A weight belongs to the site, so all the seeds of a site share it."""
+    pairs = given.items() if isinstance(given, Mapping) else dict.fromkeys(several(given)).items()
+    new = [(_seed_url(text, weight), weight) for text, weight in pairs]
+    # A file gives 1 to a line without a weight, so any other weight beside it wins.
+    stated = sorted(((url, w) for url, w in new if w is not None), key=lambda pair: pair[1] != 1)
+    weights = {site_of(host_of(url)): weight for url, weight in [*old.items(), *stated]}
+    return {url: weights.get(site_of(host_of(url)), 1.0) for url in [*old, *dict(new)]}
+
+
+def _seed_url(text: str, weight: float | None) -> str:
+    if (url := normalize(parse_seed(text).url)) is None:
+        raise InputError(f"The seed {text[:80]!r} is not a web address.")
+    if weight is not None and not 0 < weight < float("inf"):
+        raise InputError(f"The weight of the seed {url} must be a number above 0.")
+    return url
 
 
 def _ideas(path: AnyPath, keywords: list[Keyword]) -> list[Keyword]:

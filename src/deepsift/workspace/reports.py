@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Literal
 
-from deepsift.store import frontier, pages, runs, writers
+from deepsift.store import frontier, pages, runs, topics, writers
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
 from deepsift.text.urls import host_of, site_of
-from deepsift.workspace.rows import KeptPage, Site, Status
+from deepsift.workspace.rows import KeptPage, Keyword, Site, Status
 
 
 def status(tx: Transaction, store: Store, topic: Topic) -> Status:
@@ -54,6 +54,21 @@ def kept_pages(tx: Transaction, topic: Topic) -> Iterator[KeptPage]:
             language=page.language,
             fetched_at=datetime.fromtimestamp(int(page.fetched_at), UTC),
         )
+
+
+def keywords(tx: Transaction, topic: Topic) -> list[Keyword]:
+    return [
+        Keyword(
+            word=each.word,
+            state=each.state,
+            source=each.source,
+            parent=each.parent,
+            weight=each.weight,
+            w_ij=each.w_ij,
+            volume=each.volume,
+        )
+        for each in topics.keywords(tx, topic.id)
+    ]
 
 
 def sites(tx: Transaction, topic: Topic) -> list[Site]:

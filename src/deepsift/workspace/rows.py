@@ -26,6 +26,17 @@ class Site:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Keyword:
+    word: str
+    state: Literal["proposed", "accepted", "rejected"]
+    source: str
+    parent: str | None  # the word that led to it
+    weight: float  # relevance to the topic, from 0 to 1
+    w_ij: float | None  # of the kept pages with the parent, the share that have this word
+    volume: int | None  # monthly searches, from Keyword Planner
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Problem:
     url: str
     state: str  # "failed" if it was requested, "skipped" if not

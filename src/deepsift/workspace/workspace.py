@@ -14,10 +14,12 @@ from deepsift.store import frontier, topics, writers
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
-from deepsift.topic.keywords import Keyword, State
+from deepsift.topic.keywords import State
 from deepsift.workspace import reports, searching
-from deepsift.workspace.options import Options, Plan, keyword, plan, several
-from deepsift.workspace.rows import KeptPage, Problem, Results, Site, Status
+from deepsift.workspace.options import Options, Plan, check_decoded, keyword, plan, several
+from deepsift.workspace.rows import KeptPage, Keyword, Problem, Results, Site, Status
+
+_MOST_MATCHES = 1_000_000
 
 
 class Workspace:
@@ -86,7 +88,7 @@ class Workspace:
 
     def keywords(self, topic: str) -> list[Keyword]:
         with self._reading(topic) as (tx, found):
-            return topics.keywords(tx, found.id)
+            return reports.keywords(tx, found)
 
     def set_keywords(self, topic: str, words: Iterable[str], state: State) -> None:
         """Give words a state, adding those that are new. A running crawl soon follows it."""
@@ -100,8 +102,9 @@ class Workspace:
         self, query: str, *, topic: str | None = None, expand: bool = True, limit: int = 20
     ) -> Results:
         """The kept pages that match best, in one topic or in all."""
-        if limit < 1:
-            raise InputError("--limit must be 1 or more.")
+        if not 1 <= limit <= _MOST_MATCHES:
+            raise InputError(f"--limit must lie between 1 and {_MOST_MATCHES:,}.")
+        check_decoded(query, "The query")
         store = self._store()
         with suppress(WorkspaceError):  # on a read-only copy, the index serves as it is
             store.update_index(wait=False)
