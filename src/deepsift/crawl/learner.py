@@ -9,13 +9,14 @@ from scipy.sparse import csr_array
 
 from deepsift.crawl.settings import Settings
 from deepsift.page.parse import Page
-from deepsift.store import pages, topics
+from deepsift.store import frontier, pages, topics
 from deepsift.store.database import Transaction
 from deepsift.store.pages import Standing
 from deepsift.topic import judge, model
 from deepsift.topic.cooccurrence import Cooccurrence
 from deepsift.topic.judge import KEEP
 from deepsift.topic.keywords import Keyword
+from deepsift.topic.leads import Lead
 from deepsift.topic.ranking import Ranker
 from deepsift.topic.reading import Reader, Reading
 from deepsift.topic.vectors import Floats
@@ -80,7 +81,8 @@ class Learner:
         if self._by_count:
             scores[: len(sample)] = [page.score for page in sample]
         kept = [reading for reading, score in zip(readings, scores, strict=True) if score >= KEEP]
-        ranker = self._ranker(fitted, sample, scores[: len(sample)])
+        failed = frontier.latest_failed(tx, self._topic, _LAST // 4)
+        ranker = self._ranker(fitted, sample, scores[: len(sample)], failed)
         words = self._keywords(library, Cooccurrence(kept, self.reader), fitted)
         return Lesson(ranker, sample, scores[: len(sample)].tolist(), words)
 
@@ -111,13 +113,21 @@ class Learner:
         self._notes = {id: self._notes[id] for id in ids}
         return list(self._notes.values())
 
-    def _ranker(self, fitted: judge.Judge, sample: Sequence[Standing], scores: Floats) -> Ranker:
+    def _ranker(
+        self,
+        fitted: judge.Judge,
+        sample: Sequence[Standing],
+        scores: Floats,
+        failed: Sequence[Lead],
+    ) -> Ranker:
         leads = [page.lead for page in sample]
         ranker = Ranker(fitted, dict(zip((a.id for a in leads), scores.tolist(), strict=True)))
         # A page that is not on topic itself still pays if it leads to pages that are.
         found = Counter(a.parent for a, score in zip(leads, scores, strict=True) if score >= KEEP)
         gains = np.maximum(scores, [1 - 0.7 ** found[lead.id] for lead in leads])
-        return ranker.taught(leads, gains, self.reader) if leads else ranker
+        if not leads:
+            return ranker
+        return ranker.taught([*leads, *failed], np.pad(gains, (0, len(failed))), self.reader)
 
     def _keywords(
         self, library: Sequence[Keyword], counts: Cooccurrence, fitted: judge.Judge

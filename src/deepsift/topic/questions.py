@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 from deepsift.text.tokens import is_cjk
 from deepsift.topic.keywords import LEAST_WEIGHT, Keyword
+from deepsift.topic.vectors import frequency
 
 _MAX_PAGES = 10
+_EVERYDAY = 1e-4  # a word's share of running text
 _LEAST_PROMISE = 0.25  # results must sound this much like the topic to go on from them
 
 
@@ -32,10 +34,11 @@ class Question:
 
     @property
     def query(self) -> str:
-        """A lone word from the pages is too broad, so its parent goes with it."""
+        """An everyday word from the pages is too broad alone, so its parent goes with it."""
         word, parent = self.keyword.word, self.keyword.parent
         lone = self.keyword.source == "co-occurrence" and self.keyword.state != "accepted"
-        return f"{word} {parent}" if lone and parent and self.is_search else word
+        broad = lone and self.is_search and frequency(self.keyword.key) > _EVERYDAY
+        return f"{word} {parent}" if broad and parent else word
 
 
 def plan(library: Sequence[Keyword], asked: Mapping[str, Asked], run: int) -> list[Question]:

@@ -3,9 +3,10 @@
 import math
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,17 +49,23 @@ def frequency(word: str) -> float:
 
 @cache
 def _frequencies(script: str) -> Mapping[str, float]:
+    whole, partial = (names.split() for names in _LANGUAGES[script])
+    table: dict[str, float] = {}
+    for language in reversed(whole + partial):  # so that the first to know a word decides
+        stems: dict[str, float] = {}
+        for word, share in islice(_word_list(language), None if language in whole else _COMMONEST):
+            root = stem(word)
+            stems[root] = stems.get(root, 0.0) + share
+        table |= stems
+    return table
+
+
+def _word_list(language: str) -> Iterator[tuple[str, float]]:
+    """Words and their frequencies, the commonest first."""
     import wordfreq  # slow to import, and a crawl without keywords never needs it
 
-    whole, partial = _LANGUAGES[script]
-    table: dict[str, float] = {}
-    for language in f"{whole} {partial}".split():
-        words = list(wordfreq.get_frequency_dict(language, "small").items())
-        stems: dict[str, float] = {}
-        for word, share in words if language in whole else words[:_COMMONEST]:
-            stems[stem(word)] = stems.get(stem(word), 0.0) + share
-        table = stems | table  # the first language to know a word decides
-    return table
+    buckets = wordfreq.read_cBpack(wordfreq.available_languages("small")[language])
+    return ((word, 10 ** (-at / 100)) for at, words in enumerate(buckets) for word in words)
 
 
 class Vocabulary(dict[str, int]):

@@ -1,0 +1,113 @@
+"""Recall at budget and keep F1 of the real command on the test web.
+
+Flags that this script does not know go to `deepsift crawl`, as in `recall.py --strategy bfs`.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean
+
+from harness import check, deepsift, rows, shared
+
+FLAGS = ["--engine-budget", "100", "--delay", "0", "--allow-net", "127.0.0.0/24"]
+FLOORS = {
+    "en": {"recall_at_budget": 0.52, "keep_f1": 0.70},
+    "zh": {"recall_at_budget": 0.57, "keep_f1": 0.70},
+}
+COLUMNS = ("recall_at_budget", "keep_f1", "report_precision", "engine_requests")
+
+
+def tool(*words):
+    return [sys.executable, "-B", shared("tools/testweb.py"), *map(str, words)]
+
+
+@contextmanager
+def serving(corpus, seed, log):
+    command = tool("serve", shared(f"data/web/{corpus}"), "--seed", seed, "--log", log)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+
+
+def crawl(topic, engine, log, folder, flags):
+    """One server serves many crawls, so each is scored on its own part of the log."""
+    before = log.read_text().splitlines()
+    where = [topic["name"], "-w", folder / topic["name"]]
+    keywords = [part for word in topic["keywords"] for part in ("-k", word)]
+    budget = ["--budget", topic["budget"]]
+    deepsift("crawl", *where, *keywords, "--engine", f"searxng={engine}", *budget, *FLAGS, *flags)
+    part, reported = folder / "part.jsonl", folder / "reported.txt"
+    part.write_text("\n".join(before[:1] + log.read_text().splitlines()[len(before) :]))
+    reported.write_text("\n".join(page["url"] for page in rows("pages", *where)))
+    command = tool("score", part, topic["name"], "--reported", reported)
+    return json.loads(subprocess.check_output(command)) | {"language": topic["corpus"][:2]}
+
+
+def layout(topics, seed, flags):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        with serving(topics[0]["corpus"], seed, folder / "log.jsonl") as engine:
+            return [crawl(topic, engine, folder / "log.jsonl", folder, flags) for topic in topics]
+
+
+def mean(results, column, **wanted):
+    return fmean(each[column] for each in results if wanted.items() <= each.items())
+
+
+def report(results):
+    print(f"{'':12}", *(f"{column:>16}" for column in COLUMNS))
+    for key in ("topic", "language"):
+        for name in dict.fromkeys(each[key] for each in results):
+            means = (mean(results, column, **{key: name}) for column in COLUMNS)
+            print(f"{name:12}", *(f"{value:16.3f}" for value in means))
+
+
+def violations(results):
+    counts = {
+        "robots violations": sum(each["robots_violations"] for each in results),
+        "decoy forms submitted": sum(each["decoy_violations"] for each in results),
+        "fetches over budget": sum(max(0, each["fetches"] - each["budget"]) for each in results),
+        "engine requests over budget": sum(max(0, a["engine_requests"] - 100) for a in results),
+    }
+    print("; ".join(f"{name}: {count}" for name, count in counts.items()))
+    return sum(counts.values())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--layouts", type=int, nargs="+", default=[0, 1, 2], metavar="SEED")
+    parser.add_argument("--languages", nargs="+", choices=FLOORS, default=list(FLOORS))
+    parser.add_argument("--check", action="store_true", help="fail below the quality floors")
+    args, flags = parser.parse_known_args()
+    topics = json.loads(shared("data/web/topics.json").read_text(encoding="utf-8"))
+    groups = [
+        [each for each in topics if each["corpus"][:2] == language] for language in args.languages
+    ]
+    with ThreadPoolExecutor(2) as pool:
+        jobs = [
+            pool.submit(layout, group, seed, flags) for group in groups for seed in args.layouts
+        ]
+        results = [result for job in jobs for result in job.result()]
+    report(results)
+    if violations(results):
+        sys.exit(1)
+    if args.check:
+        check(
+            {
+                f"{language} {column}": (mean(results, column, language=language), floor)
+                for language, floors in FLOORS.items()
+                for column, floor in floors.items()
+            }
+        )
+
+
+if __name__ == "__main__":
+    main()

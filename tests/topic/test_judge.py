@@ -1,0 +1,65 @@
+import numpy as np
+from scipy.sparse import csr_array
+
+from deepsift.topic import model
+from deepsift.topic.cooccurrence import Cooccurrence
+from deepsift.topic.judge import KEEP, Judge, fit
+from deepsift.topic.keywords import Keyword
+from deepsift.topic.ranking import Ranker
+from deepsift.topic.reading import Reader
+
+
+def fitted(texts, keywords=("replica watch",), known=None):
+    reader = Reader(keywords)
+    readings = [reader.page("", text) for text in texts]
+    judge, scores = fit(readings, known or [None] * len(texts), csr_array((len(texts), len(texts))))
+    return reader, readings, judge, (scores >= KEEP).tolist()
+
+
+def test_before_learning_the_keywords_decide(texts):
+    reader = Reader(["replica watch"])
+    assert [Judge().score(reader.page("", a)) >= KEEP for a in texts] == [True] * 12 + [False] * 16
+
+
+def test_learning_finds_pages_without_the_keyword(texts):
+    reader, _, judge, kept = fitted(texts)
+    assert kept == [True] * 16 + [False] * 12
+    assert judge.score(reader.page("", "clone factory, sapphire dial, luxury bracelet")) >= KEEP
+
+
+def test_a_site_that_is_all_on_topic_is_not_split(texts):
+    assert all(fitted(texts[:12])[3])
+
+
+def test_without_any_hit_nothing_is_kept(texts):
+    assert not any(fitted(texts[12:])[3])
+
+
+def test_examples_teach_without_keywords(texts):
+    assert fitted(texts, (), [True] * 6 + [None] * 22)[3] == [True] * 16 + [False] * 12
+
+
+def test_a_model_survives_being_stored(texts):
+    _, readings, judge, _ = fitted(texts)
+    loaded = model.load(model.dump(Ranker(judge, {7: 0.25})))
+    assert loaded.scores == {7: 0.25}
+    assert np.allclose(
+        [*map(loaded.judge.score, readings)], [*map(judge.score, readings)], atol=1e-4
+    )
+
+
+def test_contrast_proposes_telling_words_and_raw_w_ij_common_ones(texts):
+    reader, readings, judge, _ = fitted(texts)
+    counts = Cooccurrence(readings[:16], reader)
+    proposed = {each.word: each.parent for each in counts.by_contrast(judge)}
+    assert proposed["bezel"] == "replica watch"
+    assert not proposed.keys() & {"the", "soup", "replica", "watch"}
+    assert {each.word for each in counts.by_frequency()[:2]} == {"the", "and"}
+
+
+def test_w_ij_is_the_share_of_the_parents_pages(texts):
+    reader, readings, _, _ = fitted(texts)
+    [word] = Cooccurrence(readings[:16], reader).measured(
+        [Keyword("bezel", parent="replica watch")]
+    )
+    assert word.w_ij == round(sum("bezel" in text for text in texts[:12]) / 12, 3)
