@@ -1,0 +1,81 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from deepsift.cli import app
+
+MANUAL = Path(__file__).parents[2] / "docs/commands.md"
+
+
+@pytest.mark.parametrize(
+    ("words", "cure"),
+    [
+        ("nonsense", "No such command"),
+        ("pages t --format xml", "jsonl"),
+        ("pages t", "no workspace"),
+        ("search word", "no workspace"),
+        ("search word --limit 99999999999999999999", "--limit"),
+        ("search \udcff", "UTF-8"),
+        ("crawl t -k watch", "--engine searxng=URL"),
+        ("crawl t --seed SITE", "-k WORD"),
+        ("crawl \udcff -k watch --seed SITE", "printable"),
+        ("crawl t -k \udcb8\udcdfwatch --seed SITE", "UTF-8"),
+        ("crawl t -k !!! --seed SITE", "a letter or a digit"),
+        *(
+            (f"crawl t -k watch --seed SITE {flags}", cure)
+            for flags, cure in {
+                "--bogus": "--bogus",
+                "--budget -1": "--budget",
+                "--delay nan": "--delay",
+                "--timeout 0": "--timeout",
+                "--engine altavista": "searxng=URL",
+                "--engine brave": "BRAVE_API_KEY",
+                "--engine searxng=SITE/\udcff": "searxng",
+                "--allow-net \udcff": "--allow-net",
+                "--exclude \udcff": "example.com",
+                "--proxy SITE/\udcff": "UTF-8",
+                "--keywords gone.txt": "gone.txt",
+                "--seeds gone.txt": "gone.txt",
+                "--examples gone.txt": "gone.txt",
+                "--planner gone.txt": "gone.txt",
+            }.items()
+        ),
+    ],
+    ids=ascii,
+)
+def test_bad_input_exits_2_and_makes_nothing(run, serve, words, cure):
+    done = run(*words.replace("SITE", serve({}).url).split())
+    assert (done.status, done.out) == (2, "")
+    assert cure in done.err
+    assert not list(Path().iterdir())
+
+
+def test_an_unusable_workspace_exits_1(crawl, run, serve):
+    Path("deepsift.db").write_text("not a database" * 100)
+    damaged = run("status", "-w", ".")
+    assert damaged.status == 1 and "damaged" in damaged.err
+    blocked = crawl("-k", "watch", "--seed", serve({}).url, "-w", "deepsift.db")
+    assert blocked.status == 1 and "-w" in blocked.err
+
+
+def test_help_imports_nothing_heavy():
+    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))\n"
+    code += "import deepsift.__main__"
+    done = subprocess.run([sys.executable, "-c", code, "--help"], capture_output=True, text=True)
+    assert done.returncode == 0 and "crawl" in done.stdout
+    heavy = "numpy scipy sqlalchemy aiohttp tantivy turbohtml opencc rich asyncio".split()
+    assert "typer" in done.stderr.split()
+    assert not set(heavy) & set(done.stderr.split())
+
+
+@pytest.mark.parametrize("name", typer.main.get_command(app).commands)
+def test_the_manual_has_every_command_and_flag(name):
+    common, *sections = MANUAL.read_text(encoding="utf-8").split("\n## ")
+    (section,) = [each for each in sections if re.match(rf"`{name}\b", each)]
+    params = typer.main.get_command(app).commands[name].params
+    flags = {flag for param in params for flag in param.opts if flag.startswith("-")}
+    assert flags <= set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", common + section))

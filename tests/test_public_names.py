@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import deepsift
+
+NAMES = """DeepsiftError InputError KeptPage Keyword Match Problem Results Site Status Workspace
+    WorkspaceError fold""".split()
+METHODS = "close crawl keywords pages problems search set_keywords sites status topics".split()
+
+
+def public(thing):
+    return [name for name in dir(thing) if not name.startswith("_")]
+
+
+def test_the_public_names():
+    assert deepsift.__all__ == NAMES
+    assert [getattr(deepsift, name).__name__ for name in NAMES] == NAMES
+    assert public(deepsift.Workspace) == METHODS
+    assert public(deepsift.Keyword) == "parent source state volume w_ij weight word".split()
+
+
+def test_the_manual_has_them_all():
+    manual = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
+    assert [name for name in NAMES + METHODS if f"`{name}" not in manual] == []
