@@ -8,6 +8,13 @@ from deepsift.text.urls import domains_of, host_of
 from deepsift.topic.leads import Lead
 
 MAX_REDIRECTS = 10
+_EXCLUDED = "the domain is excluded"
+_OUTSIDE = "outside the seeds' hosts"
+_TOO_FAR = f"more than {MAX_REDIRECTS} redirects"
+_FILE = "a file, not a page"
+_TRAP = "the path repeats itself, as in a crawler trap"
+HOST_REFUSALS = (_EXCLUDED, _OUTSIDE)
+REFUSALS = (*HOST_REFUSALS, _TOO_FAR, _FILE, _TRAP)
 _MAX_REPEATS = 3  # of one folder name in a path
 _NOT_A_PAGE = re.compile(
     r"\.(jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|mp[34]|m4[av]|avi|mov|mkv|webm|flv|wav|ogg|css"
@@ -22,23 +29,26 @@ class Bounds:
         self._homes = {_bare(host_of(url)) for url in settings.seeds}
         self._stays_home = settings.scope == "seeds"
 
-    def is_excluded(self, url: str) -> bool:
-        return bool(self._excluded) and not self._excluded.isdisjoint(domains_of(host_of(url)))
+    def is_excluded(self, host: str) -> bool:
+        return bool(self._excluded) and not self._excluded.isdisjoint(domains_of(host))
+
+    def host_refusal(self, host: str) -> str | None:
+        if self.is_excluded(host):
+            return _EXCLUDED
+        return _OUTSIDE if self._stays_home and _bare(host) not in self._homes else None
 
     def refusal(self, lead: Lead) -> str | None:
         path = lead.url.partition("?")[0].split("/")[3:]
-        if self.is_excluded(lead.url):
-            return "the domain is excluded"
-        if self._stays_home and _bare(host_of(lead.url)) not in self._homes:
-            return "outside the seeds' hosts"
+        if reason := self.host_refusal(host_of(lead.url)):
+            return reason
         if lead.hops > MAX_REDIRECTS:
-            return f"more than {MAX_REDIRECTS} redirects"
+            return _TOO_FAR
         if lead.via == "seed":
             return None
         if _NOT_A_PAGE.search(path[-1]) and not path[-1].endswith((".xml.gz", ".txt.gz")):
-            return "a file, not a page"
+            return _FILE
         if len(path) > _MAX_REPEATS and _repeats(path) > _MAX_REPEATS:
-            return "the path repeats itself, as in a crawler trap"
+            return _TRAP
         return None
 
 

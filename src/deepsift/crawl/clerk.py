@@ -1,5 +1,6 @@
 """The crawl's bookkeeping: claims go out, visits come in, and each batch is one commit."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from deepsift.crawl import trails
+from deepsift.crawl.bounds import HOST_REFUSALS, REFUSALS
 from deepsift.crawl.learner import Learner, Lesson
 from deepsift.crawl.outcome import MAX_ATTEMPTS, Outcome, interpret
 from deepsift.crawl.scout import Scout
@@ -51,7 +53,8 @@ class Clerk:
             self.learner = Learner(tx, topic, settings)
             self.scout = Scout(topic, settings, self.learner)
             self.fetched = pages.count(tx, topic)[0]
-            frontier.reopen(tx, topic, MAX_ATTEMPTS)
+            frontier.reopen(tx, topic, settings.seeds, MAX_ATTEMPTS, REFUSALS)
+            frontier.redraw(tx, topic, self.scout.bounds.host_refusal, HOST_REFUSALS)
             self.scout.take(tx, (Lead(url, "seed") for url in settings.seeds))
 
     @contextmanager
@@ -66,8 +69,7 @@ class Clerk:
         """Charge for the best leads and lease their hosts. `busy` counts the visits under way."""
 
         def room(host: str) -> int:
-            gap = pacer.gap(host)
-            return min(_MOST_FOR_HOST, 1 + int(_LOOKAHEAD / max(gap, 0.01))) - busy[host]
+            return self._depth(pacer, host) - busy[host]
 
         with self.writing() as tx:
             self.learner.sync(tx)
@@ -112,6 +114,14 @@ class Clerk:
                 if self.scout.is_ranked:
                     self.scout.rerank(tx)
 
+    def _depth(self, pacer: Pacer, host: str) -> int:
+        """How many visits to one host may be under way."""
+        if pacer.ready_at(host) > time.time() + _LOOKAHEAD:
+            return 0  # or new visits would keep a resting host leased for ever
+        if self._settings.strategy == "dfs":
+            return 1  # each page decides which comes next
+        return min(_MOST_FOR_HOST, 1 + int(_LOOKAHEAD / max(pacer.gap(host), 0.01)))
+
     def _allowed(
         self,
         tx: Transaction,
@@ -120,7 +130,7 @@ class Clerk:
         room: Callable[[str], int],
         among: int | None,
     ) -> list[Lead]:
-        """The bounds may have narrowed since a lead was queued."""
+        """A page that is queued for a second fetch may lie out of bounds by now."""
         while True:
             leads = frontier.choose(tx, self.topic, most, closed=closed, room=room, among=among)
             reasons = {lead.id: self.scout.bounds.refusal(lead) for lead in leads}
@@ -156,16 +166,13 @@ class Clerk:
             yield from trails.around_kept_page(outcome, page, upward=upward)
 
     def _close_loops(self, tx: Transaction, outcomes: Sequence[Outcome]) -> None:
-        """A redirect back to where it came from is a loop, unless it hands over a cookie."""
-        turned = {each.redirect: each for each in outcomes if each.state == "redirected"}
-        known = frontier.look_up(tx, self.topic, filter(None, turned))
-        for url, (target, state) in known.items():
-            lead, response = turned[url].visit.lead, turned[url].visit.response
-            if state == "redirected" and lead.hops > target.hops:
-                if response and response.header("set-cookie") and target.attempts < 2:
-                    frontier.revisit(tx, [target.id])
-                elif lead.parent == target.id:
-                    frontier.settle(tx, [Settled(lead.id, "failed", "redirects in a loop")])
+        """A ring of redirects gets one more request, as it may have handed over a cookie."""
+        for lead in (each.visit.lead for each in outcomes if each.state == "redirected"):
+            ring = frontier.loop_through(tx, self.topic, lead.url)
+            if any(each.attempts > 1 for each in ring):
+                frontier.settle(tx, [Settled(lead.id, "failed", "redirects in a loop")])
+            else:
+                frontier.revisit(tx, [target.id for target in ring[1:2]])
 
     def _rejudge(self, tx: Transaction, lesson: Lesson) -> None:
         scores, fates, lost = {}, {}, []

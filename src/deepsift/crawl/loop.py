@@ -8,7 +8,7 @@ from threading import Event
 
 from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.prospector import Prospector, Reply
-from deepsift.crawl.visitor import Visit, Visitor
+from deepsift.crawl.visitor import PATIENCE, Visit, Visitor
 from deepsift.net.pacer import Pacer
 from deepsift.store import frontier
 from deepsift.store.folder import Store
@@ -41,6 +41,7 @@ class Loop:
                 run = await self._launch()
                 if not self._tasks and (ending := await self._ending(run)):
                     return ending
+                self._recall()
                 await self._wait(_TICK)
                 await asyncio.to_thread(self._settle, *self._collect())
                 report()
@@ -65,6 +66,13 @@ class Loop:
         if self._asking is None and claim.run.left and due:
             self._ask()
         return claim.run
+
+    def _recall(self) -> None:
+        """Visits in line for a host that has asked for a long rest go back to the frontier."""
+        limit = time.time() + PATIENCE
+        for task, (visit, _) in self._visits.items():
+            if visit.sent_at is None and self._pacer.ready_at(host_of(visit.lead.url)) > limit:
+                task.cancel()
 
     def _ask(self) -> None:
         if questions := self._prospector.questions():

@@ -8,7 +8,7 @@ from deepsift.net.client import redirect_target
 from deepsift.net.messages import Response
 from deepsift.page.feeds import Feed, read_feed
 from deepsift.page.parse import Page, looks_binary, parse_page
-from deepsift.store.frontier import Settled, State
+from deepsift.store.frontier import REDIRECTS_TO, Settled, State
 
 MAX_ATTEMPTS = 3
 _MARKUP = ("", "text/html", "application/xhtml+xml")
@@ -54,7 +54,7 @@ def _failure(visit: Visit, reason: str, *, passing: bool) -> Outcome:
 def _redirect(visit: Visit, response: Response, target: str) -> Outcome:
     if target == visit.lead.url:  # some sites set a cookie that way
         return _failure(visit, "redirects to itself", passing=bool(response.header("set-cookie")))
-    return Outcome(visit, "redirected", f"redirects to {target}", redirect=target)
+    return Outcome(visit, "redirected", REDIRECTS_TO + target, redirect=target)
 
 
 def _content(visit: Visit, response: Response) -> Outcome:

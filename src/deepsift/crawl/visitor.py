@@ -16,7 +16,7 @@ from deepsift.text.urls import host_of, origin_of
 from deepsift.topic.leads import Lead
 
 PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
-_PATIENCE = 15  # seconds in line for a host, after which the lead goes back to the frontier
+PATIENCE = 15  # seconds in line for a host, after which the lead goes back to the frontier
 _LONGEST_REST = 86_400
 _ROBOTS_TRIES = 3
 _ROBOTS_SECONDS, _NO_ROBOTS_SECONDS = 86_400, 600
@@ -61,7 +61,7 @@ class Visitor:
     async def _in_turn(self, visit: Visit, host: str) -> None:
         async with AsyncExitStack() as stack:
             try:
-                async with asyncio.timeout(_PATIENCE):
+                async with asyncio.timeout(PATIENCE):
                     await stack.enter_async_context(self._pacer.turn(host))
             except TimeoutError:
                 return
@@ -105,7 +105,7 @@ class Visitor:
         try:
             async with self._pacer.turn(host_of(origin)):
                 robots = await fetch_robots(
-                    self._client, origin, lambda url: not self._bounds.is_excluded(url)
+                    self._client, origin, lambda url: not self._bounds.is_excluded(host_of(url))
                 )
         except FetchError as error:
             if not error.transient or tries == _ROBOTS_TRIES:

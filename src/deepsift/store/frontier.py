@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, func, select
 
 from deepsift.store.database import Transaction, chunks, update_each
 from deepsift.store.schema import hosts, urls
@@ -16,6 +16,7 @@ from deepsift.topic.leads import Lead
 
 # A skipped URL was never requested; a failed one was, and gave no page.
 State = Literal["queued", "claimed", "fetched", "redirected", "skipped", "failed"]
+REDIRECTS_TO = "redirects to "  # with the target, the reason of a redirected URL
 COLUMNS = [urls.c[field.name] for field in fields(Lead)]
 _EVIDENCE = ("via", "cue", "sources", "listed", "hops", "priority")
 
@@ -133,14 +134,59 @@ def settle(tx: Transaction, outcomes: Iterable[Settled]) -> None:
     update_each(tx, urls, rows)
 
 
-def reopen(tx: Transaction, topic: int, worn_out: int) -> None:
-    """Queue again what may work now: skipped URLs, failed seeds, and passing faults.
+def _among(topic: int, *states: State) -> ColumnElement[bool]:
+    return (urls.c.topic_id == topic) & urls.c.state.in_(states)
+
+
+def _requeue(tx: Transaction, *conditions: ColumnElement[bool]) -> None:
+    query = urls.update().where(*conditions)
+    tx.execute(query.values(state="queued", reason="", attempts=0, not_before=0))
+
+
+def reopen(
+    tx: Transaction, topic: int, seeds: Iterable[str], worn_out: int, lasting: Collection[str]
+) -> None:
+    """Queue again what may work now: seeds, passing faults, and skips but for `lasting` reasons.
 
     A URL failed through a passing fault if it has had `worn_out` attempts.
     """
-    hopeful = or_(urls.c.state == "skipped", urls.c.via == "seed", urls.c.attempts >= worn_out)
-    query = urls.update().where(urls.c.topic_id == topic, urls.c.state.in_(["skipped", "failed"]))
-    tx.execute(query.where(hopeful).values(state="queued", attempts=0, not_before=0))
+    _requeue(tx, _among(topic, "failed"), urls.c.attempts >= worn_out)
+    _requeue(tx, _among(topic, "skipped"), urls.c.reason.not_in(lasting))
+    for keys in chunks(_key(topic, url) for url in seeds):
+        _requeue(tx, urls.c.key.in_(keys), urls.c.state.in_(["skipped", "failed"]))
+
+
+def redraw(
+    tx: Transaction, topic: int, refusal: Callable[[str], str | None], reasons: Collection[str]
+) -> None:
+    """Skip the hosts that `refusal` bars, and queue those skipped for `reasons` that it admits.
+
+    It is asked once a host, and only rows that change are written.
+    """
+    barred = _among(topic, "skipped") & urls.c.reason.in_(reasons)
+    for some in chunks(host for host in _hosts(tx, barred) if not refusal(host)):
+        _requeue(tx, barred, urls.c.host.in_(some))
+    verdicts = {host: refusal(host) for host in _hosts(tx, _queued(topic))}
+    for reason in reasons:
+        for some in chunks(host for host, verdict in verdicts.items() if verdict == reason):
+            query = urls.update().where(_queued(topic), urls.c.host.in_(some))
+            tx.execute(query.values(state="skipped", reason=reason))
+
+
+def _hosts(tx: Transaction, condition: ColumnElement[bool]) -> Sequence[str]:
+    return tx.scalars(select(urls.c.host).where(condition).distinct()).all()
+
+
+def loop_through(tx: Transaction, topic: int, start: str) -> list[Lead]:
+    """The ring of redirects that leads from `start` back to it, if there is one."""
+    query = select(*COLUMNS, urls.c.reason).where(urls.c.state == "redirected")
+    ring: dict[str, Lead] = {}
+    url = start
+    while url not in ring:
+        if (row := tx.execute(query.where(urls.c.key == _key(topic, url))).first()) is None:
+            return []
+        ring[url], url = lead_of(row), row.reason.removeprefix(REDIRECTS_TO)
+    return list(ring.values()) if url == start else []
 
 
 def revisit(tx: Transaction, ids: Collection[int]) -> None:
@@ -148,6 +194,11 @@ def revisit(tx: Transaction, ids: Collection[int]) -> None:
     if ids:
         query = urls.update().where(urls.c.id.in_(ids), urls.c.state != "claimed")
         tx.execute(query.values(state="queued"))
+
+
+def latest_failed(tx: Transaction, topic: int, most: int) -> list[Lead]:
+    query = select(*COLUMNS).where(urls.c.topic_id == topic, urls.c.state == "failed")
+    return [lead_of(row) for row in tx.execute(query.order_by(urls.c.id.desc()).limit(most))]
 
 
 def next_due(tx: Transaction, topic: int) -> float | None:
@@ -166,5 +217,5 @@ def count(tx: Transaction, topic: int) -> Counter[str]:
 def problems(tx: Transaction, topic: int) -> Iterator[tuple[str, State, str]]:
     """The URL, state and reason of everything that failed or was skipped."""
     query = select(urls.c.url, urls.c.state, urls.c.reason).order_by(urls.c.state, urls.c.id)
-    query = query.where(urls.c.topic_id == topic, urls.c.state.in_(["failed", "skipped"]))
+    query = query.where(_among(topic, "failed", "skipped"))
     return ((row.url, row.state, row.reason) for row in tx.execute(query))

@@ -27,6 +27,7 @@ class Writer:
         name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:8]}"
         self.archive = ArchiveWriter(store.archive, name)
         self._lock = _lock(store, name)
+        self._used: set[str] = set()  # leased hosts at which it has had its turn
         with store.database.write() as tx:
             _reap(tx, store)
             check_idle(tx, store, topic)
@@ -44,9 +45,10 @@ class Writer:
             )
 
     def closed_hosts(self, tx: Transaction, patience: float) -> set[str]:
-        """Hosts that another writer holds or waits for, or that rest longer than `patience`."""
+        """Hosts at which it is another writer's turn, or that rest longer than `patience`."""
         _reap(tx, self._store, sparing=self.id)
-        taken = or_(hosts.c.writer_id != self.id, hosts.c.wanted_by.is_not(None))
+        owed = hosts.c.wanted_by.is_not(None) & hosts.c.name.in_(self._used)
+        taken = or_(hosts.c.writer_id != self.id, owed)
         query = select(hosts.c.name).where(taken | (hosts.c.next_at > time.time() + patience))
         return set(tx.scalars(query))
 
@@ -64,14 +66,17 @@ class Writer:
     def hold(
         self, tx: Transaction, names: Collection[str], ready_at: Callable[[str], float]
     ) -> dict[str, float]:
-        """Lease exactly these hosts. Returns the rest that earlier holders left them."""
+        """Lease these hosts and free the rest. Returns the rest that earlier holders left them."""
         query = select(hosts.c.name, hosts.c.writer_id, hosts.c.next_at)
         rows = tx.execute(query.where((hosts.c.writer_id == self.id) | hosts.c.name.in_(names)))
         known = {row.name: row for row in rows}
         new = [name for name in names if name not in known or known[name].writer_id != self.id]
         upsert(tx, hosts, [{"name": name, "writer_id": self.id} for name in new], "writer_id")
-        if done := [row for name, row in known.items() if name not in names]:
-            _release(tx, {row.name: max(row.next_at, ready_at(row.name)) for row in done})
+        # A host that was passed to us is kept through its rest, or we would lose our turn.
+        idle = [row for name, row in known.items() if name not in names]
+        done = [row for row in idle if row.name in self._used or row.next_at <= time.time()]
+        _release(tx, {row.name: max(row.next_at, ready_at(row.name)) for row in done})
+        self._used = set(names)
         return {name: known[name].next_at for name in names if name in known}
 
     def close(self) -> None:

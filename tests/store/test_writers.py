@@ -1,0 +1,65 @@
+import time
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from deepsift.crawl.clerk import Clerk
+from deepsift.crawl.settings import Settings
+from deepsift.crawl.visitor import Visit
+from deepsift.errors import WorkspaceError
+from deepsift.net.messages import Response
+from deepsift.net.pacer import Pacer
+from deepsift.store import frontier, pages, schema, topics
+from deepsift.store.folder import Store
+from deepsift.store.writers import Writer
+from deepsift.topic.leads import Lead
+
+HOST = "shop.test"
+URL = f"http://{HOST}/"
+
+
+@pytest.fixture
+def store(tmp_path):
+    opened = Store(tmp_path, create=True)
+    with opened.database.write() as tx:
+        for name in "ab":
+            frontier.add(tx, topics.save(tx, name, {}).id, [(Lead(URL, "seed"), None)])
+    yield opened
+    opened.database.close()
+
+
+def test_a_stalled_writer_cannot_commit_once_its_work_is_reassigned(store):
+    with closing(Writer(store, 1, 0)) as stalled:
+        clerk = Clerk(store, stalled, 1, Settings(keep="all"))
+        [lead] = clerk.claim(1, Counter(), Pacer(0)).leads
+        with store.database.write() as tx:
+            tx.execute(schema.writers.update().values(expires=0))
+        Writer(store, 2, 0).close()
+        with pytest.raises(WorkspaceError, match="stalled"):
+            clerk.commit([Visit(lead, time.time(), Response(URL, 200, (), b"<p>Late", ""))])
+    with store.database.read() as tx:
+        assert pages.count(tx, 1) == (0, 0)
+        assert frontier.count(tx, 1) == {"queued": 1}
+
+
+@pytest.mark.parametrize("rest", [0, 60])
+def test_a_host_that_is_passed_on_stays_for_one_turn(store, rest):
+    def ready_at(host):
+        return time.time() + rest
+
+    with (
+        closing(Writer(store, 1, 0)) as first,
+        closing(Writer(store, 2, 0)) as second,
+        store.database.write() as tx,
+    ):
+        first.hold(tx, [HOST], ready_at)
+        second.ask_for_hosts(tx)
+        assert first.closed_hosts(tx, 99) == second.closed_hosts(tx, 99) == {HOST}
+        first.hold(tx, [], ready_at)
+        first.ask_for_hosts(tx)
+        if rest:
+            second.hold(tx, [], ready_at)
+        assert (first.closed_hosts(tx, 99), second.closed_hosts(tx, 99)) == ({HOST}, set())
+        second.hold(tx, [HOST], ready_at)
+        assert second.closed_hosts(tx, 99) == {HOST}
