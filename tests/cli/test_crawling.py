@@ -13,10 +13,6 @@ SHOP = "<title>Replica watch shop</title><p>Buy a replica watch, mirror quality,
 LINKS = "".join(f"<a href=/{number}>replica watch {number}</a> " for number in range(20))
 
 
-def known_fault(reason):
-    return pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)
-
-
 def answer(value):
     return 200, {"Content-Type": "application/json"}, json.dumps(value)
 
@@ -102,7 +98,6 @@ def test_examples_alone_say_what_to_keep(crawl, rows, serve, count):
     assert [page["url"] for page in rows("pages", "t")] == [f"{site.url}/"]
 
 
-@known_fault("the judge learns that the rarer language is off topic")
 def test_a_page_in_the_rarer_language_is_kept(crawl, rows, serve):
     pages = {f"/{number}": SHOP for number in range(7)}
     site = serve({**pages, "/zh": "<title>高仿手表批发</title>高仿手表厂家直销，支持货到付款。"})

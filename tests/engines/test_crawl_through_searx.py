@@ -13,8 +13,7 @@ def test_from_keywords_to_searchable_pages(searx, tmp_path):
         )
         assert (status.state, status.engine_failures) == ("finished", {})
         shops = {f"/watches/{number}" for number in range(1, 8)}
-        assert shops | {"/zh", "/ru"} <= set(searx.site.paths)
-        assert shops <= {
+        assert shops | {"/zh", "/ru"} <= {
             page.url.removeprefix(searx.site.url) for page in workspace.pages("watches")
         }
         assert workspace.search('"model 7"').matches[0].title == "Replica watch shop 7"

@@ -47,7 +47,7 @@ class Clerk:
         self._store, self._writer, self._settings = store, writer, settings
         self.topic = topic
         self._shelf = Shelf()
-        self._next_refit = 0.0
+        self._next_refit, self._learned_at = 0.0, 0
         with self.writing() as tx:
             self.run = runs.start(tx, topic, settings.budget, settings.engine_budget).id
             self.learner = Learner(tx, topic, settings)
@@ -101,7 +101,12 @@ class Clerk:
     def has_much_to_learn(self) -> bool:
         return self.fetched >= self._next_refit
 
+    @property
+    def has_news(self) -> bool:
+        return self.fetched > self._learned_at
+
     def learn(self) -> None:
+        self._learned_at = self.fetched
         self._next_refit = min(self.fetched * _REFIT_GROWTH + 3, self.fetched + _REFIT_AT_LEAST)
         if not self.learner.has_subject:
             return

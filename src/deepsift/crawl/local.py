@@ -37,7 +37,6 @@ def crawl(
             ending = runner.run(_fetch(store, clerk, pacer, settings, stop, report))
         clerk.claim(0, Counter(), pacer)  # leaves each host's rest for the next crawl
         if ending:
-            clerk.learn()
             _rank_pages(store, topic)
             with clerk.writing() as tx:
                 runs.update(tx, clerk.run, ending=ending)

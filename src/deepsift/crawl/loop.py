@@ -89,6 +89,9 @@ class Loop:
         return Counter(host_of(visit.lead.url) for visit, _ in self._visits.values())
 
     async def _ending(self, run: Run) -> str | None:
+        if self._clerk.has_news:
+            await asyncio.to_thread(self._clerk.learn)  # it may bring new words and pages to fetch
+            return None
         if not run.left:
             return "the budget is spent"
         with self._store.database.read() as tx:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from typing import Literal
 
 import Stemmer
 
@@ -15,9 +16,25 @@ _CJK_START = re.compile(f"[{CJK}]")
 _ASCII_GAPS = bytes(b if chr(b).isalnum() or b > 127 else 32 for b in range(256))
 _LONGEST_WORD = 40
 
+Script = Literal["other", "cjk", "cyrillic"]
+_SCRIPTS: tuple[tuple[Script, re.Pattern[str], int], ...] = (
+    ("other", re.compile(f"[^\\W\\d{CJK}\u0400-\u04ff]"), 1),
+    ("cjk", _CJK_START, 3),
+    ("cyrillic", re.compile("[\u0400-\u04ff]"), 1),
+)
+
 
 def is_cjk(run: str) -> bool:
     return _CJK_START.match(run) is not None
+
+
+def script_of(text: str) -> Script:
+    """The script that most of a text is in. A Chinese character counts as three letters."""
+    if text.isascii():
+        return "other"
+    sample = text[:: 1 + len(text) // 500]
+    sizes = {name: weight * len(letters.findall(sample)) for name, letters, weight in _SCRIPTS}
+    return max(sizes, key=sizes.__getitem__)
 
 
 def runs(folded: str) -> list[str]:

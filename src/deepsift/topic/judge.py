@@ -1,6 +1,6 @@
 """Is a page on topic? The keywords make the first guess, and the pages then teach each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,8 +15,9 @@ _ROUNDS = 2  # more let the topic drift away from its keywords
 _SHARPNESS = 6
 _KEYWORD_SHARE = 0.15
 _NEIGHBOUR_SHARE = 0.6
-_UNTAUGHT = 1.25  # so that one hit in a short text is just enough
+_UNTAUGHT = (1.25, 0.0)  # so that one hit in a short text is just enough
 _LEAST_CONTRAST = 0.01
+_LONE_CONTRAST = 0.15  # assumed for a single good page, which has no other to be compared with
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,16 @@ class Judge:
     """Linear in a text's words and keyword evidence: 0 is plainly off topic, 1 typical of it."""
 
     weights: Floats = field(default_factory=lambda: np.zeros(SIZE))
-    per_evidence: float = _UNTAUGHT
-    offset: float = 0.0
+    # For each script that it has learned, the worth of keyword evidence and an offset.
+    scales: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     def likeness(self, reading: Reading) -> float:
         words = self.weights[reading.vector.slots] @ reading.vector.values
-        return float(words) + self.per_evidence * reading.evidence
+        return float(words) + self.scales.get(reading.script, _UNTAUGHT)[0] * reading.evidence
 
     def score(self, reading: Reading) -> float:
-        return float(_squash(self.likeness(reading) + self.offset))
+        offset = self.scales.get(reading.script, _UNTAUGHT)[1]
+        return float(_squash(self.likeness(reading) + offset))
 
 
 def fit(
@@ -41,41 +43,53 @@ def fit(
     """A judge taught by `readings`, and their scores, each made without its own words' vote.
 
     `known` holds the labels that a person gave. `links` says which pages link to which.
+    Each script is learned apart, or the pages of the rarer one would all look unlike the topic.
     """
-    matrix = stack([reading.vector for reading in readings])
     given = np.array(known, dtype=float)  # None becomes NaN
-    evidence = _overrule(np.array([reading.evidence for reading in readings]), given)
-    neighbours = links + links.T
-    belief = evidence**2
-    for turn in range(_ROUNDS):
-        judge, likeness = _contrast(matrix, evidence, belief)
-        if turn:
-            pull = neighbours @ (belief - 0.4) / (neighbours.sum(axis=1) + 1)
-            likeness += _NEIGHBOUR_SHARE * _trust(evidence) * pull
-        belief = _overrule(_squash(likeness), given)
-    return judge, belief
+    weights, scales, scores = np.zeros(SIZE), {}, np.zeros(len(readings))
+    for script in {reading.script for reading in readings}:
+        rows = np.flatnonzero([reading.script == script for reading in readings])
+        group = _Group([readings[row] for row in rows], given[rows], links[rows][:, rows])
+        direction, scales[script], scores[rows] = group.fit()
+        weights += direction
+    return Judge(weights, scales), scores
 
 
-def _contrast(matrix: csr_array, evidence: Floats, belief: Floats) -> tuple[Judge, Floats]:
-    """The mean of the likely pages less the mean of the unlikely ones."""
-    # A page full of keywords is no counter-example: on one shop's site, all pages may be alike.
-    against = (1 - belief) * np.clip(1.5 - 2 * evidence, 0, 1)
-    shares = belief / (belief.sum() + 1e-9) - against / (against.sum() + 1)
-    direction = matrix.T @ shares.astype(np.float32)
-    along = matrix @ direction - shares
-    low = against @ along / (against.sum() + 1)
-    high = belief @ along / (belief.sum() + 1e-9)
-    trust = _trust(evidence)
-    per_word = trust * (1 - _KEYWORD_SHARE) / max(high - low, _LEAST_CONTRAST)
-    typical = max(belief @ evidence / (belief.sum() + 1e-9), 0.1)
-    per_evidence = trust * _KEYWORD_SHARE / typical + (1 - trust) * _UNTAUGHT
-    judge = Judge(direction * per_word, float(per_evidence), float(-low * per_word))
-    return judge, (along - low) * per_word + per_evidence * evidence
+class _Group:
+    def __init__(self, readings: Sequence[Reading], given: Floats, links: csr_array) -> None:
+        self._matrix = stack([reading.vector for reading in readings])
+        self._given = given
+        self._evidence = _overrule(np.array([reading.evidence for reading in readings]), given)
+        self._neighbours = links + links.T
+        # It takes a few good pages, or a person's word, before they show what they share.
+        support = self._evidence @ self._evidence + 4 * np.nansum(given)
+        self._trust = float(np.clip((support - 1) / 4, 0, 1))
 
+    def fit(self) -> tuple[Floats, tuple[float, float], Floats]:
+        belief = self._evidence**2
+        for turn in range(_ROUNDS):
+            direction, scale, likeness = self._contrast(belief)
+            if turn:
+                pull = self._neighbours @ (belief - 0.4) / (self._neighbours.sum(axis=1) + 1)
+                likeness += _NEIGHBOUR_SHARE * self._trust * pull
+            belief = _overrule(_squash(likeness), self._given)
+        return direction, scale, belief
 
-def _trust(evidence: Floats) -> float:
-    """How far to rely on learning. It takes a few good pages before they show what they share."""
-    return float(np.clip((evidence @ evidence - 1) / 4, 0, 1))
+    def _contrast(self, belief: Floats) -> tuple[Floats, tuple[float, float], Floats]:
+        """The mean of the likely pages less the mean of the unlikely ones."""
+        evidence, trust, mass = self._evidence, self._trust, belief.sum() + 1e-9
+        # A page full of keywords is no counter-example: on a shop's site, all may be alike.
+        against = (1 - belief) * np.clip(1.5 - 2 * evidence, 0, 1)
+        shares = belief / mass - against / (against.sum() + 1)
+        direction = self._matrix.T @ shares.astype(np.float32)
+        along = self._matrix @ direction - shares
+        low, high = against @ along / (against.sum() + 1), belief @ along / mass
+        contrast = max(high - low, _LEAST_CONTRAST, _LONE_CONTRAST / mass)
+        per_word = trust * (1 - _KEYWORD_SHARE) / contrast
+        typical = max(belief @ evidence / mass, 0.1)
+        per_evidence = trust * _KEYWORD_SHARE / typical + (1 - trust) * _UNTAUGHT[0]
+        likeness = (along - low) * per_word + per_evidence * evidence
+        return direction * per_word, (float(per_evidence), float(-low * per_word)), likeness
 
 
 def _overrule(guess: Floats, given: Floats) -> Floats:

@@ -15,7 +15,8 @@ def dump(ranker: Ranker) -> bytes:
         file,
         weights=_sparse(judge.weights),
         lessons=_sparse(ranker.lessons),
-        scalars=np.array([judge.per_evidence, judge.offset]),
+        scripts=np.array(list(judge.scales)),
+        scales=np.array(list(judge.scales.values())),
         pages=np.array(list(ranker.scores), dtype=np.int64),
         scores=np.array(list(ranker.scores.values())),
     )
@@ -24,7 +25,8 @@ def dump(ranker: Ranker) -> bytes:
 
 def load(data: bytes) -> Ranker:
     with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-        judge = Judge(_dense(arrays["weights"], SIZE), *arrays["scalars"].tolist())
+        scales = dict(zip(arrays["scripts"].tolist(), arrays["scales"].tolist(), strict=True))
+        judge = Judge(_dense(arrays["weights"], SIZE), scales)
         scores = dict(zip(arrays["pages"].tolist(), arrays["scores"].tolist(), strict=True))
         return Ranker(judge, scores, _dense(arrays["lessons"], TRAITS))
 

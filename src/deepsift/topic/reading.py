@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from deepsift.text.fold import fold
-from deepsift.text.tokens import is_cjk, word_counts
+from deepsift.text.tokens import Script, is_cjk, script_of, word_counts
 from deepsift.topic.matching import Pattern
 from deepsift.topic.vectors import Vector, Vocabulary
 
@@ -18,6 +18,7 @@ class Reading:
     vector: Vector
     hits: tuple[float, ...]  # for each keyword
     evidence: float  # how strongly the keywords alone speak for the text, from 0 to 1
+    script: Script
 
 
 class Reader:
@@ -37,7 +38,7 @@ class Reader:
         # Repeats of one keyword count for less and less, and a long text needs more of them.
         needed = 0.5 + counts.total() / 300
         doubt = math.prod(1 - 0.8 * times / (times + needed) for times in hits)
-        return Reading(self.vocabulary.vector(counts), hits, 1 - doubt)
+        return Reading(self.vocabulary.vector(counts), hits, 1 - doubt, script_of(folded))
 
     def counted(self, text: str) -> float:
         """The plain rule: five hits keep a page, or one in Chinese, where hits are scarcer."""

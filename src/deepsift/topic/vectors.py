@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from deepsift.text.tokens import is_cjk, stem
+from deepsift.text.tokens import script_of, stem
 
 SIZE = 2**20  # stems are hashed to this many slots, so memory is bounded
 Floats = NDArray[np.float64]
@@ -43,8 +43,7 @@ def slot_of(word: str) -> int:
 
 def frequency(word: str) -> float:
     """The share of ordinary running text that a folded word and its inflections make up."""
-    script = "cjk" if is_cjk(word) else "cyrillic" if "\u0400" <= word[0] <= "\u04ff" else "other"
-    return max(_frequencies(script).get(stem(word), 0.0), _RARE)
+    return max(_frequencies(script_of(word)).get(stem(word), 0.0), _RARE)
 
 
 @cache
