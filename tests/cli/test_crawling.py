@@ -86,9 +86,7 @@ def test_keyword_and_planner_files_fill_the_library(crawl, rows, serve):
     assert sorted(a["volume"] for a in library if a["volume"]) == list(range(300, 1300, 100))
 
 
-@pytest.mark.parametrize(
-    "count", [5, pytest.param(1, marks=known_fault("one example teaches nothing"))]
-)
+@pytest.mark.parametrize("count", [5, 1])
 def test_examples_alone_say_what_to_keep(crawl, rows, serve, count):
     site = serve({"/": SHOP, "/garden": "<p>Water tomatoes in the morning and mulch the bed."})
     shops = ("Crown", "Vault", "Outlet", "Depot", "Palace")[:count]
@@ -105,9 +103,7 @@ def test_a_page_in_the_rarer_language_is_kept(crawl, rows, serve):
     assert f"{site.url}/zh" in [page["url"] for page in rows("pages", "t")]
 
 
-@pytest.mark.parametrize(
-    "offered", ["Repair", pytest.param("watch repair", marks=known_fault("sent inside a phrase"))]
-)
+@pytest.mark.parametrize("offered", ["Repair", "watch repair"])
 def test_a_rejected_word_is_never_sent(crawl, rows, serve, offered):
     engine = serve({"/search": answer({"results": [], "suggestions": [offered]})})
     crawl("-k", "watch", "-k", "repair", "--engine", f"searxng={engine.url}", "--budget", "0")

@@ -46,10 +46,11 @@ def fit(
     Each script is learned apart, or the pages of the rarer one would all look unlike the topic.
     """
     given = np.array(known, dtype=float)  # None becomes NaN
-    weights, scales, scores = np.zeros(SIZE), {}, np.zeros(len(readings))
+    weights, scores = np.zeros(SIZE), np.zeros(len(readings))
+    scales: dict[str, tuple[float, float]] = {}
     for script in {reading.script for reading in readings}:
         rows = np.flatnonzero([reading.script == script for reading in readings])
-        group = _Group([readings[row] for row in rows], given[rows], links[rows][:, rows])
+        group = _Group([readings[row] for row in rows.tolist()], given[rows], links[rows][:, rows])
         direction, scales[script], scores[rows] = group.fit()
         weights += direction
     return Judge(weights, scales), scores
