@@ -1,0 +1,1 @@
+"""Code lengths, and what they tell: class, language, likeness of authors, groups."""

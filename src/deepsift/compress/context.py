@@ -1,0 +1,103 @@
+"""The context model: each character is coded given the few before it.
+
+    p(x|h) = (max(n(hx) - 0.5, 0) + 8.5 D(h) p(x|h')) / (n(h) + 8 D(h))
+
+n counts, D(h) is the number of different characters seen after h, and h' is h without its first
+character. In bits, each further character of context adds an escape cost that depends only on h,
+and takes off a gain that depends only on hx. So a text's cost is a sum over its n-grams, and a
+batch of texts is coded by sparse matrix products.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from deepsift.compress.ngrams import Ints, Level, Ngrams, code_points, find
+
+Floats = NDArray[np.float64]
+_Table = csr_array | NDArray[np.float32]
+_DISCOUNT, _CONCENTRATION = 0.5, 8
+_DENSE_CELLS = 2_000_000  # a dense table is quicker, where it fits
+
+
+class ContextCoder:
+    def __init__(self, ngrams: Ngrams) -> None:
+        self._ngrams = ngrams
+        first, width = ngrams.levels[0], ngrams.references
+        pooled = np.bincount(first.cells // width, first.counts, len(ngrams.alphabet)) + 0.5
+        self._pooled = np.append(pooled, 0.5) / (pooled.sum() + 0.5)  # the last is for unknown ones
+        self._tables = list(self._build())
+
+    def costs(self, texts: Sequence[str]) -> Floats:
+        """Bits for each text under each reference: the mean over the upper half of the orders."""
+        return _upper_mean(self.costs_by_order(texts))
+
+    def costs_by_order(self, texts: Sequence[str]) -> Floats:
+        """Bits, in an array of orders by texts by references."""
+        points = code_points(texts)
+        return self._costs(points, np.cumsum(points == 0) - 1, len(texts))
+
+    def costs_by_character(self, text: str) -> Floats:
+        """Bits for each character under each reference. They add up to `costs`."""
+        return _upper_mean(self._costs(code_points([text]), np.arange(-1, len(text)), len(text)))
+
+    def _costs(self, points: Ints, rows: Ints, size: int) -> Floats:
+        """`rows` says to which row of the result each point's cost is added."""
+        at = np.flatnonzero(points)
+        rows, contexts = rows[at], np.zeros(len(at), np.int64)
+        steps = np.zeros((len(self._tables), size, self._ngrams.references))
+        for order, numbers in enumerate(self._ngrams.walk(points)):
+            escapes, gains = self._tables[order]
+            steps[order] = _add_up(escapes, contexts, rows, size)
+            steps[order] -= _add_up(gains, numbers[at], rows, size)
+            if not order:
+                steps[0] -= np.bincount(rows, np.log2(self._pooled)[numbers[at]], size)[:, None]
+            contexts = numbers[at - 1]
+        return steps.cumsum(axis=0)
+
+    def _build(self) -> Iterator[tuple[_Table, _Table]]:
+        """For each order, the escape costs of its contexts and the gains of its n-grams."""
+        width, letters = self._ngrams.references, len(self._ngrams.alphabet)
+        below: Level | None = None
+        suffixes, chances = np.zeros(1, np.int64), self._pooled
+        for level in self._ngrams.levels:
+            numbers, owners = np.divmod(level.cells, width)
+            prefixes, last = np.divmod(level.keys, letters)
+            if below is None:
+                suffixes, lower = np.zeros(letters, np.int64), chances[numbers]
+            else:
+                suffixes = find(below.keys, suffixes[prefixes] * letters + last)
+                lower = chances[find(below.cells, suffixes[numbers] * width + owners)]
+            contexts, group = np.unique(prefixes[numbers] * width + owners, return_inverse=True)
+            distinct = np.bincount(group)
+            totals = np.bincount(group, level.counts) + _CONCENTRATION * distinct
+            escape = (_CONCENTRATION + _DISCOUNT) * distinct / totals
+            escaped = escape[group] * lower
+            chances = (level.counts - _DISCOUNT) / totals[group] + escaped
+            yield (
+                _table(contexts, -np.log2(escape), len(below.keys) if below else 1, width),
+                _table(level.cells, np.log2(chances / escaped), len(level.keys), width),
+            )
+            below = level
+
+
+def _table(cells: Ints, values: Floats, height: int, width: int) -> _Table:
+    rows, columns = np.divmod(cells, width)
+    starts = np.append(0, np.bincount(rows, minlength=height).cumsum())
+    parts = values.astype(np.float32), columns.astype(np.int32), starts.astype(np.int32)
+    table = csr_array(parts, shape=(height, width))
+    return table.toarray() if height * width <= _DENSE_CELLS else table
+
+
+def _add_up(table: _Table, numbers: Ints, rows: Ints, size: int) -> NDArray[np.float32]:
+    seen = numbers >= 0
+    starts = np.append(0, np.bincount(rows[seen], minlength=size).cumsum()).astype(np.int32)
+    parts = np.ones(starts[-1], np.float32), numbers[seen].astype(np.int32), starts
+    sums = csr_array(parts, shape=(size, table.shape[0])) @ table
+    return sums if isinstance(sums, np.ndarray) else sums.toarray()
+
+
+def _upper_mean(by_order: Floats) -> Floats:
+    return np.asarray(by_order[len(by_order) // 2 :].mean(axis=0))
