@@ -1,0 +1,64 @@
+"""INPUT as plain texts, streamed under a progress bar."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from deepsift.inputs.documents import Document
+
+Input = Annotated[
+    Path,
+    typer.Argument(
+        metavar="INPUT", help="A file, a folder, or - for standard input.", allow_dash=True
+    ),
+]
+_BATCH_TEXTS, _BATCH_CHARACTERS = 1000, 500_000
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    id: str
+    text: str
+    label: str | None
+
+
+def read_texts(path: Path) -> Iterator[Text]:
+    from deepsift.page.plain import plain_text
+
+    return (Text(each.id, plain_text(each), each.label) for each in documents(path))
+
+
+def documents(path: Path) -> Iterator["Document"]:
+    from deepsift.inputs.documents import read_documents
+
+    return read_documents(path)
+
+
+def batches(texts: Iterable[Text]) -> Iterator[list[Text]]:
+    batch: list[Text] = []
+    size = 0
+    for text in texts:
+        batch.append(text)
+        size += len(text.text)
+        if len(batch) == _BATCH_TEXTS or size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def empty_labels(path: Path) -> list[str]:
+    """The sub-folders of a training folder that hold no text."""
+    from deepsift.inputs.documents import read_documents
+
+    folders = sorted(each for each in path.glob("[!.]*") if each.is_dir()) if path.is_dir() else []
+    return [
+        folder.name
+        for folder in folders
+        if not any(each.html or each.text.strip() for each in read_documents(folder))
+    ]
