@@ -88,7 +88,7 @@ def _table(cells: Ints, values: Floats, height: int, width: int) -> _Table:
     starts = np.append(0, np.bincount(rows, minlength=height).cumsum())
     parts = values.astype(np.float32), columns.astype(np.int32), starts.astype(np.int32)
     table = csr_array(parts, shape=(height, width))
-    return table.toarray() if height * width <= _DENSE_CELLS else table
+    return np.asarray(table.toarray(), np.float32) if height * width <= _DENSE_CELLS else table
 
 
 def _add_up(table: _Table, numbers: Ints, rows: Ints, size: int) -> NDArray[np.float32]:
