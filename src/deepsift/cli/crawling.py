@@ -46,6 +46,10 @@ def crawl(
     strategy: Annotated[
         Literal["best", "bfs", "dfs", "paper"] | None, _option(None, "The order.  [best]")
     ] = None,
+    bank: Annotated[
+        str | None, _option("BANK", "Let a trained bank judge the pages.", "--bank")
+    ] = None,
+    bank_label: Annotated[Texts, _option("LABEL", "The bank's class that is on topic.")] = None,
     folder: Folder = None,
 ) -> None:
     """Create a topic or go on with it. Its settings are remembered.
@@ -76,6 +80,8 @@ def crawl(
         "proxy": proxy,
         "keep": keep,
         "strategy": strategy,
+        "bank": bank,
+        "bank_labels": bank_label,
     }
     with deepsift.Workspace(folder) as workspace:
         given = {name: value for name, value in options.items() if value is not None}

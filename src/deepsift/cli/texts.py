@@ -34,9 +34,22 @@ def read_texts(path: Path) -> Iterator[Text]:
 
 
 def documents(path: Path) -> Iterator["Document"]:
-    from deepsift.inputs.documents import read_documents
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
-    return read_documents(path)
+    from deepsift.inputs.documents import read_documents, size_of
+
+    if not sys.stderr.isatty():
+        yield from read_documents(path)
+        return
+    columns = "Reading", BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    console = Console(stderr=True, soft_wrap=True)
+    # Rows go above the bar only if they are bound for the terminal anyway.
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        task = bar.add_task("", total=size_of(path))
+        yield from read_documents(path, lambda size: bar.advance(task, size))
 
 
 def batches(texts: Iterable[Text]) -> Iterator[list[Text]]:

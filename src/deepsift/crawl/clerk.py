@@ -5,27 +5,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from deepsift.crawl import trails
 from deepsift.crawl.bounds import HOST_REFUSALS, REFUSALS
-from deepsift.crawl.learner import Learner, Lesson
+from deepsift.crawl.keeper import Keeper
+from deepsift.crawl.learner import Learner
 from deepsift.crawl.outcome import MAX_ATTEMPTS, Outcome, interpret
 from deepsift.crawl.scout import Scout
 from deepsift.crawl.settings import Settings
-from deepsift.crawl.shelf import Shelf
 from deepsift.crawl.visitor import Visit
-from deepsift.net.messages import Response
 from deepsift.net.pacer import Pacer
 from deepsift.store import frontier, pages, runs
-from deepsift.store.archive import Capture
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.frontier import Settled
 from deepsift.store.pages import Fetch
 from deepsift.store.writers import Writer
 from deepsift.text.urls import host_of
-from deepsift.topic.judge import KEEP
 from deepsift.topic.leads import Lead
 
 _LOOKAHEAD = 3  # seconds of work that may be claimed for one host
@@ -46,11 +42,11 @@ class Clerk:
     def __init__(self, store: Store, writer: Writer, topic: int, settings: Settings) -> None:
         self._store, self._writer, self._settings = store, writer, settings
         self.topic = topic
-        self._shelf = Shelf()
         self._next_refit, self._learned_at = 0.0, 0
         with self.writing() as tx:
             self.run = runs.start(tx, topic, settings.budget, settings.engine_budget).id
             self.learner = Learner(tx, topic, settings)
+            self._keeper = Keeper(writer.archive, self.learner, keeps_all=settings.keep == "all")
             self.scout = Scout(topic, settings, self.learner)
             self.fetched = pages.count(tx, topic)[0]
             frontier.reopen(tx, topic, settings.seeds, MAX_ATTEMPTS, REFUSALS)
@@ -87,7 +83,7 @@ class Clerk:
     def commit(self, visits: Sequence[Visit]) -> None:
         outcomes = [interpret(visit) for visit in visits]
         sent = [outcome for outcome in outcomes if outcome.visit.sent_at is not None]
-        fetches = [self._judge(outcome) for outcome in sent]
+        fetches = [self._keeper.judge(outcome) for outcome in sent]
         found = [lead for pair in zip(sent, fetches, strict=True) for lead in self._leads(*pair)]
         with self.writing() as tx:
             pages.save(tx, self.topic, self.run, fetches)
@@ -115,7 +111,7 @@ class Clerk:
         if lesson:
             with self.writing() as tx:
                 self.learner.adopt(tx, lesson)
-                self._rejudge(tx, lesson)
+                self._keeper.rejudge(tx, lesson)
                 if self.scout.is_ranked:
                     self.scout.rerank(tx)
 
@@ -143,31 +139,15 @@ class Clerk:
                 return leads
             frontier.settle(tx, (Settled(id, "skipped", why) for id, why in reasons.items() if why))
 
-    def _keeps(self, score: float) -> bool:
-        return self._settings.keep == "all" or score >= KEEP
-
-    def _judge(self, outcome: Outcome) -> Fetch:
-        lead, response, page = outcome.visit.lead, outcome.visit.response, outcome.page
-        at = outcome.visit.sent_at or 0
-        if response is None:
-            return Fetch(lead.id, at, None, outcome.reason or "stopped")
-        if page is None:
-            return Fetch(lead.id, at, response.status, outcome.reason, response.address)
-        score, capture = self.learner.score(lead.id, page), _capture(response, at)
-        location = self._writer.archive.write(capture) if self._keeps(score) else None
-        if location is None:
-            self._shelf.put(lead.id, page, capture)
-        return Fetch(lead.id, at, response.status, "", response.address, page, score, location)
-
     def _leads(self, outcome: Outcome, fetch: Fetch) -> Iterable[Lead]:
         lead, page, settings = outcome.visit.lead, outcome.page, self._settings
         yield from trails.from_redirect(outcome)
         if outcome.feed:
             yield from trails.from_feed(lead, outcome.feed)
-        if page and (fetch.location or lead.is_urgent or settings.strategy != "paper"):
+        if page and (fetch.copy or lead.is_urgent or settings.strategy != "paper"):
             yield from trails.from_page(lead, page, fetch.score)
-        if page and (fetch.location or lead.is_urgent):
-            upward = fetch.location is not None and settings.keep != "all"
+        if page and (fetch.copy or lead.is_urgent):
+            upward = fetch.copy is not None and settings.keep != "all"
             yield from trails.around_kept_page(outcome, page, upward=upward)
 
     def _close_loops(self, tx: Transaction, outcomes: Sequence[Outcome]) -> None:
@@ -178,26 +158,3 @@ class Clerk:
                 frontier.settle(tx, [Settled(lead.id, "failed", "redirects in a loop")])
             else:
                 frontier.revisit(tx, [target.id for target in ring[1:2]])
-
-    def _rejudge(self, tx: Transaction, lesson: Lesson) -> None:
-        scores, fates, lost = {}, {}, []
-        for page, score in zip(lesson.pages, lesson.scores, strict=True):
-            id, keep = page.lead.id, self._keeps(score)
-            if keep and not page.archived:
-                if (held := self._shelf.take(id)) is None:
-                    lost.append(id)  # a kept page needs its archived copy, so it is fetched again
-                    continue
-                pages.complete(tx, page.fetch_id, held[0], self._writer.archive.write(held[1]))
-            if keep != page.kept:
-                fates[id] = keep
-            if keep != page.kept or abs(score - page.score) > 0.005:
-                scores[id] = score
-        pages.rescore(tx, scores, fates)
-        frontier.revisit(tx, lost)
-
-
-def _capture(response: Response, at: float) -> Capture:
-    moment = datetime.fromtimestamp(at, UTC)
-    return Capture(
-        response.url, moment, response.status, response.headers, response.body, response.address
-    )

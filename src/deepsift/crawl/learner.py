@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from deepsift.compress.bank import Bank
 from deepsift.crawl.settings import Settings
 from deepsift.page.parse import Page
 from deepsift.store import frontier, pages, topics
 from deepsift.store.database import Transaction
 from deepsift.store.pages import Standing
 from deepsift.topic import judge, model
+from deepsift.topic.banks import bank_score
 from deepsift.topic.cooccurrence import Cooccurrence
 from deepsift.topic.judge import KEEP
 from deepsift.topic.keywords import Keyword
@@ -29,6 +31,7 @@ _MAX_LIBRARY = 300  # beyond it, no more words are proposed from pages
 class _Note:
     reading: Reading
     links: Sequence[int]  # hashes of URLs
+    ruled: float | None  # its score by a fixed rule, if the topic has one
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Learner:
     def __init__(self, tx: Transaction, topic: int, settings: Settings) -> None:
         self._topic = topic
         self._by_count = settings.strategy == "paper"
+        self._labels = settings.bank_labels
+        self._bank = Bank.from_bytes(topics.bank(tx, topic)) if self._labels else None
         self._version = 0
         self.ranker = Ranker()
         self.reader = Reader(())
@@ -53,7 +58,7 @@ class Learner:
 
     @property
     def has_subject(self) -> bool:
-        return bool(self.reader.keywords or self._examples)
+        return bool(self.reader.keywords or self._examples or self._bank)
 
     def sync(self, tx: Transaction) -> None:
         """Take up a model that another process has saved."""
@@ -63,10 +68,8 @@ class Learner:
     def score(self, id: int, page: Page) -> float:
         if not self.has_subject:
             return 1.0
-        reading = self._note(id, page.title, page.text, [link.url for link in page.links]).reading
-        return (
-            self.reader.counted(page.text) if self._by_count else self.ranker.judge.score(reading)
-        )
+        note = self._note(id, page.title, page.text, [link.url for link in page.links])
+        return self.ranker.judge.score(note.reading) if note.ruled is None else note.ruled
 
     def study(self, tx: Transaction) -> Lesson | None:
         """Fit everything anew. This only reads; `adopt` makes the lesson count."""
@@ -76,10 +79,11 @@ class Learner:
         readings = [note.reading for note in notes] + [reading for reading, _ in self._examples]
         if not readings:
             return None
-        known = [None] * len(sample) + [relevant for _, relevant in self._examples]
+        known = [None if note.ruled is None else note.ruled >= KEEP for note in notes]
+        known += [relevant for _, relevant in self._examples]
         fitted, scores = judge.fit(readings, known, _link_matrix(sample, notes, len(readings)))
-        if self._by_count:
-            scores[: len(sample)] = [page.score for page in sample]
+        if self._by_count or self._bank:
+            scores[: len(sample)] = [note.ruled for note in notes]
         kept = [reading for reading, score in zip(readings, scores, strict=True) if score >= KEEP]
         failed = frontier.latest_failed(tx, self._topic, _LAST // 4)
         ranker = self._ranker(fitted, sample, scores[: len(sample)], failed)
@@ -102,8 +106,14 @@ class Learner:
         return library
 
     def _note(self, id: int, title: str, text: str, links: Sequence[str]) -> _Note:
-        note = self._notes[id] = _Note(self.reader.page(title, text), list(map(hash, links)))
-        return note
+        reading, ruled = self.reader.page(title, text), self._by_rule(title, text)
+        self._notes[id] = _Note(reading, list(map(hash, links)), ruled)
+        return self._notes[id]
+
+    def _by_rule(self, title: str, text: str) -> float | None:
+        if self._bank:
+            return bank_score(self._bank, self._labels, f"{title}\n{text}")
+        return self.reader.counted(text) if self._by_count else None
 
     def _notes_of(self, tx: Transaction, ids: Sequence[int]) -> list[_Note]:
         missing = [id for id in ids if id not in self._notes]

@@ -28,6 +28,7 @@ class Settings:
     proxy: str | None = field(default=None, repr=False)
     keep: Keep = "relevant"
     strategy: Strategy = "best"
+    bank_labels: Sequence[str] = ()  # if there are any, the topic's bank judges its pages
 
     def __post_init__(self) -> None:
         for name, kind in _CHOICES.items():

@@ -1,6 +1,7 @@
 """Documents from a file, a folder or standard input, one at a time."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from deepsift.errors import InputError
+from deepsift.inputs import mail
 from deepsift.inputs.files import STDIN, head_text, name_of, open_bytes, read_lines
 from deepsift.inputs.tables import Row, read_table
 
@@ -17,6 +19,8 @@ _FIELDS = ("id", "text", "html", "url", "label")
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx")
 _HTML = re.compile(r"\s*<(?:!doctype\s|!--|\?xml\s|[a-z][a-z0-9]*[\s/>])", re.IGNORECASE)
 _JSON = re.compile(r'\s*\{\s*"')
+_HEADER = r"(?:[\w-]+:.*\n(?:[ \t].*\n)*)"
+_MAIL = re.compile(rf"(?={_HEADER}*?from:){_HEADER}*?(?:received|message-id|mime-version):", re.I)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -29,22 +33,32 @@ class Document:
     html: str | bytes | None = None
     url: str = ""
     label: str | None = None
+    is_mail: bool = False  # then `html` may still hold quoted replies
 
 
 # A reader takes a stream, its name for messages, and the id to give or to number rows under.
 _Reader = Callable[[IO[bytes], str, str], Iterator[Document]]
 
 
-def read_documents(path: Path) -> Iterator[Document]:
-    """The documents of a file, a folder or `-`. A folder's sub-folders are labels."""
+def read_documents(path: Path, advance: Callable[[int], None] | None = None) -> Iterator[Document]:
+    """The documents of a file, a folder or `-`. A folder's sub-folders are labels.
+
+    `advance` is told of the bytes read, which add up to `size_of(path)`.
+    """
     if path == STDIN or not path.is_dir():
-        yield from _read_file(path, path.name)
+        yield from _read_file(path, path.name, advance)
         return
     for file in _files(path):
         place = file.relative_to(path)
         label = place.parts[0] if len(place.parts) > 1 else None
-        for document in _read_file(file, place.as_posix()):
+        for document in _read_file(file, place.as_posix(), advance):
             yield replace(document, label=document.label or label)
+
+
+def size_of(path: Path) -> int | None:
+    if path != STDIN and path.is_dir():
+        return sum(file.stat().st_size for file in _files(path))
+    return path.stat().st_size if path != STDIN and path.is_file() else None
 
 
 def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
@@ -63,17 +77,32 @@ def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield entry
 
 
-def _read_file(path: Path, id: str) -> Iterator[Document]:
+def _read_file(path: Path, id: str, advance: Callable[[int], None] | None) -> Iterator[Document]:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     with open_bytes(path) as stream:
         named = (reader for reader, suffixes in _FORMATS if suffix in suffixes)
         reader = next(named, None) or _sniff(head_text(stream))
-        yield from reader(stream, name_of(path), id)
+        done = 0
+        for document in reader(stream, name_of(path), id):
+            if advance:
+                # The place in the packed file. A reader that took it all may have closed it.
+                position = (size_of(path) or done) if stream.closed else _place(stream)
+                advance(position - done)
+                done = position
+            yield document
+
+
+def _place(stream: IO[bytes]) -> int:
+    return os.lseek(stream.fileno(), 0, os.SEEK_CUR)
 
 
 def _sniff(head: str) -> _Reader:
     if _JSON.match(head):
         return _read_json_lines
+    if mail.MBOX_START.match(head.encode()):
+        return _read_mbox
+    if _MAIL.match(head):
+        return _read_mail
     return _read_html if _HTML.match(head) else _read_text
 
 
@@ -83,6 +112,22 @@ def _read_text(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
 
 def _read_html(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
     yield Document(id, html=stream.read())
+
+
+def _read_mail(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
+    yield _message(stream.read(), name, id)
+
+
+def _read_mbox(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
+    for number, raw in enumerate(mail.split_mbox(stream), 1):
+        yield _message(raw, f"{name}, message {number}", f"{id}:{number}")
+
+
+def _message(raw: bytes, name: str, id: str) -> Document:
+    body, is_html = mail.read_body(raw, name)
+    if is_html:
+        return Document(id, html=body, is_mail=True)
+    return Document(id, text=mail.without_quotes(body), is_mail=True)
 
 
 def _read_table(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
@@ -134,5 +179,7 @@ _FORMATS: tuple[tuple[_Reader, tuple[str, ...]], ...] = (
     (_read_text, (".txt", ".md")),
     (_read_html, (".html", ".htm", ".xhtml")),
     (_read_json_lines, (".jsonl", ".ndjson", ".json")),
+    (_read_mail, (".eml",)),
+    (_read_mbox, (".mbox", ".mbx")),
     (_read_table, (".csv", ".tsv", ".xlsx", ".xls")),
 )

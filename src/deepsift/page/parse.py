@@ -52,12 +52,6 @@ def parse_page(markup: str | bytes, url: str = "", charset: str | None = None) -
     )
 
 
-def text_of(markup: str | bytes) -> str:
-    """The title and all visible text."""
-    page = parse_page(markup)
-    return f"{page.title}\n{page.text}".strip()
-
-
 def looks_binary(body: bytes) -> bool:
     """Whether a body is no text at all, whatever its header says."""
     head = body[:1024]

@@ -19,8 +19,16 @@ _JOINED = pages.join(urls, urls.c.id == pages.c.id).join(fetches, fetches.c.id =
 
 
 @dataclass(frozen=True, slots=True)
+class Copy:
+    """What only a kept page has."""
+
+    location: Location
+    language: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Fetch:
-    """One request. It has a `page` if it gave one, and a `location` if that page is kept."""
+    """One request. It has a `page` if it gave one, and a `copy` if that page is kept."""
 
     url_id: int
     at: float
@@ -29,7 +37,7 @@ class Fetch:
     address: str = ""
     page: Page | None = None
     score: float = 0.0
-    location: Location | None = None
+    copy: Copy | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +72,7 @@ def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
     first = (tx.scalar(select(func.max(fetches.c.id))) or 0) + 1
     numbered = dict(enumerate(batch, first))
     tx.execute(fetches.insert(), [_fetch_row(id, run, fetch) for id, fetch in numbered.items()])
-    _note_captures(tx, {id: fetch.location for id, fetch in numbered.items() if fetch.location})
+    _note_captures(tx, {id: fetch.copy.location for id, fetch in numbered.items() if fetch.copy})
     sequence = _next_sequence(tx)
     rows = [
         {
@@ -72,13 +80,14 @@ def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
             "topic_id": topic,
             "fetch_id": id,
             "score": fetch.score,
-            "kept": fetch.location is not None,
-            "sequence": sequence if fetch.location else None,
+            "kept": fetch.copy is not None,
+            "language": fetch.copy and fetch.copy.language,
+            "sequence": sequence if fetch.copy else None,
         }
         for id, fetch in numbered.items()
         if fetch.page
     ]
-    upsert(tx, pages, rows, "fetch_id", "score", "kept", "sequence")
+    upsert(tx, pages, rows, "fetch_id", "score", "kept", "language", "sequence")
 
 
 def _fetch_row(id: int, run: int, fetch: Fetch) -> dict[str, Any]:
@@ -93,7 +102,7 @@ def _fetch_row(id: int, run: int, fetch: Fetch) -> dict[str, Any]:
         "address": fetch.address,
         "title": page.title,
         "links": [(link.url, link.anchor) for link in page.links],
-        "text": page.text if fetch.location else page.text[:DISCARDED_TEXT],
+        "text": page.text if fetch.copy else page.text[:DISCARDED_TEXT],
     }
 
 
@@ -105,10 +114,11 @@ def _note_captures(tx: Transaction, locations: Mapping[int, Location]) -> None:
     upsert(tx, captures, rows)
 
 
-def complete(tx: Transaction, fetch_id: int, page: Page, location: Location) -> None:
+def complete(tx: Transaction, standing: Standing, page: Page, copy: Copy) -> None:
     """Give a page that was first discarded all that a kept page has."""
-    update_each(tx, fetches, [{"at": fetch_id, "text": page.text}])
-    _note_captures(tx, {fetch_id: location})
+    update_each(tx, fetches, [{"at": standing.fetch_id, "text": page.text}])
+    update_each(tx, pages, [{"at": standing.lead.id, "language": copy.language}])
+    _note_captures(tx, {standing.fetch_id: copy.location})
 
 
 def rescore(tx: Transaction, scores: Mapping[int, float], kept: Mapping[int, bool]) -> None:

@@ -93,6 +93,9 @@ examples = Table(
     _column("relevant", Boolean),
 )
 
+# A copy, so that a topic does not depend on a file outside the workspace.
+banks = Table("banks", metadata, _topic(key=True), _column("data", LargeBinary))
+
 models = Table(
     "models",
     metadata,

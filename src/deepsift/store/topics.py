@@ -86,6 +86,15 @@ def has_subject(tx: Transaction, topic: int) -> bool:
     return bool(tx.scalar(example)) or any(each.state == "accepted" for each in keywords(tx, topic))
 
 
+def bank(tx: Transaction, topic: int) -> bytes:
+    query = select(schema.banks.c.data).where(schema.banks.c.topic_id == topic)
+    return bytes(tx.execute(query).scalar_one())
+
+
+def save_bank(tx: Transaction, topic: int, data: bytes) -> None:
+    upsert(tx, schema.banks, [{"topic_id": topic, "data": data}], "data")
+
+
 def newer_model(tx: Transaction, topic: int, than: int) -> tuple[int, bytes] | None:
     """The topic's model and its version, if that is above `than`."""
     table = schema.models

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, cast
 
+from deepsift.compress.bank import Bank
 from deepsift.crawl.settings import Keep, Scope, Settings, Strategy
 from deepsift.engines.secrets import Secrets
 from deepsift.engines.spec import parse_engine
@@ -16,11 +17,12 @@ from deepsift.inputs.lists import parse_domain, parse_seed
 from deepsift.inputs.planner import read_planner
 from deepsift.net.guard import Guard
 from deepsift.net.routes import Router
-from deepsift.page.parse import text_of
+from deepsift.page.plain import plain_text
 from deepsift.store import topics
 from deepsift.store.database import Transaction
 from deepsift.text.tokens import runs
 from deepsift.text.urls import host_of, normalize, site_of
+from deepsift.topic.banks import OFF_TOPIC, wanted_labels
 from deepsift.topic.keywords import Keyword, key_of
 
 T = TypeVar("T")
@@ -31,7 +33,6 @@ _HIDDEN = "[hidden]"  # as `Secrets` writes it
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _LONGEST_NAME = 200
 _PLANNER_IDEAS = 10
-_COUNTER_EXAMPLES = frozenset({"irrelevant", "off-topic", "negative", "ham"})
 
 
 class Options(TypedDict, total=False):
@@ -52,6 +53,8 @@ class Options(TypedDict, total=False):
     proxy: str | None
     keep: Keep
     strategy: Strategy
+    bank: AnyPath | None
+    bank_labels: Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -63,13 +66,15 @@ class Plan:
     keywords: list[Keyword]
     ideas: list[Keyword]
     examples: list[tuple[str, bool]]
+    bank: Bank | None
 
     def check_start(self, *, has_subject: bool) -> None:
         settings = self.settings
-        if not (has_subject or self.keywords or self.examples):
+        if not (has_subject or self.keywords or self.examples or settings.bank_labels):
             if settings.keep != "all":
                 raise InputError(
-                    "Say what to look for with -k WORD or --examples PATH, or use --keep all."
+                    "Say what to look for with -k WORD, --examples PATH or --bank BANK, "
+                    "or use --keep all."
                 )
             if not settings.seeds:
                 raise InputError("Without keywords there is nothing to search for. Add --seed URL.")
@@ -87,6 +92,8 @@ class Plan:
         topics.save_keywords(tx, topic.id, self.keywords, "state")
         topics.save_keywords(tx, topic.id, self.ideas, "volume")
         topics.save_examples(tx, topic.id, self.examples)
+        if self.bank:
+            topics.save_bank(tx, topic.id, self.bank.to_bytes())
         return topic
 
 
@@ -100,7 +107,25 @@ def plan(name: str, stored: Mapping[str, Any], options: Options) -> Plan:
         idea for path in several(options.get("planner", ())) for idea in _ideas(path, keywords)
     ]
     examples = [each for path in several(options.get("examples", ())) for each in _examples(path)]
-    return Plan(name, _settings(Settings(**stored), options), keywords, ideas, examples)
+    bank = Bank.load(path) if (path := options.get("bank")) else None
+    old = Settings(**stored)
+    labels = _bank_labels(bank, options, name, keywords)
+    settings = replace(
+        _settings(old, options), bank_labels=old.bank_labels if labels is None else labels
+    )
+    return Plan(name, settings, keywords, ideas, examples, bank)
+
+
+def _bank_labels(
+    bank: Bank | None, options: Options, topic: str, keywords: list[Keyword]
+) -> list[str] | None:
+    """The labels that are on topic; none to go without a bank; None to change nothing."""
+    given = several(options.get("bank_labels", ()))
+    if bank:
+        return wanted_labels(bank, given, topic, [each.word for each in keywords])
+    if given:
+        raise InputError("--bank-label goes with --bank. Give the bank too.")
+    return [] if "bank" in options else None
 
 
 def several(values: Iterable[T]) -> list[T]:
@@ -204,7 +229,7 @@ def _examples(path: AnyPath) -> list[tuple[str, bool]]:
 
 def _texts(path: Path) -> Iterator[tuple[str, bool]]:
     for document in read_documents(path):
-        text = document.text if document.html is None else text_of(document.html)
+        text = plain_text(document)
         if text.strip():
-            relevant = (document.label or "").casefold() not in _COUNTER_EXAMPLES
+            relevant = (document.label or "").casefold() not in OFF_TOPIC
             yield text.encode(errors="replace").decode(), relevant
