@@ -2,8 +2,9 @@ from pathlib import Path
 
 import deepsift
 
-NAMES = """DeepsiftError InputError KeptPage Keyword Match Problem Results Site Status Workspace
-    WorkspaceError fold""".split()
+NAMES = """Bank DeepsiftError Group InputError KeptPage Keyword Match Passage Prediction Problem
+    Results Site Status Tree Verification Workspace WorkspaceError build_tree cluster entropy fold
+    identify_languages relative_entropy verify""".split()
 METHODS = "close crawl keywords pages problems search set_keywords sites status topics".split()
 
 

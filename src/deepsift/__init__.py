@@ -6,36 +6,54 @@ The names in `__all__` are the whole public interface.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from deepsift.errors import DeepsiftError, InputError, WorkspaceError
-
 if TYPE_CHECKING:
-    from deepsift.text.fold import fold
-    from deepsift.workspace.rows import KeptPage, Keyword, Match, Problem, Results, Site, Status
-    from deepsift.workspace.workspace import Workspace
-
-__all__ = [
-    "DeepsiftError",
-    "InputError",
-    "KeptPage",
-    "Keyword",
-    "Match",
-    "Problem",
-    "Results",
-    "Site",
-    "Status",
-    "Workspace",
-    "WorkspaceError",
-    "fold",
-]
+    from deepsift.compress.bank import Bank as Bank
+    from deepsift.compress.bank import Passage as Passage
+    from deepsift.compress.entropy import entropy as entropy
+    from deepsift.compress.entropy import relative_entropy as relative_entropy
+    from deepsift.compress.groups import Group as Group
+    from deepsift.compress.groups import cluster as cluster
+    from deepsift.compress.language import identify_languages as identify_languages
+    from deepsift.compress.prediction import Prediction as Prediction
+    from deepsift.compress.trees import Tree as Tree
+    from deepsift.compress.trees import build_tree as build_tree
+    from deepsift.compress.verification import Verification as Verification
+    from deepsift.compress.verification import verify as verify
+    from deepsift.errors import DeepsiftError as DeepsiftError
+    from deepsift.errors import InputError as InputError
+    from deepsift.errors import WorkspaceError as WorkspaceError
+    from deepsift.text.fold import fold as fold
+    from deepsift.workspace.rows import KeptPage as KeptPage
+    from deepsift.workspace.rows import Keyword as Keyword
+    from deepsift.workspace.rows import Match as Match
+    from deepsift.workspace.rows import Problem as Problem
+    from deepsift.workspace.rows import Results as Results
+    from deepsift.workspace.rows import Site as Site
+    from deepsift.workspace.rows import Status as Status
+    from deepsift.workspace.workspace import Workspace as Workspace
 
 # Imported on first use, so that `deepsift --help` need not wait for NumPy and SQLAlchemy.
-_HOMES = {"Workspace": "workspace.workspace", "fold": "text.fold"}
+_NAMES = {
+    "compress.bank": "Bank Passage",
+    "compress.entropy": "entropy relative_entropy",
+    "compress.groups": "Group cluster",
+    "compress.language": "identify_languages",
+    "compress.prediction": "Prediction",
+    "compress.trees": "Tree build_tree",
+    "compress.verification": "Verification verify",
+    "errors": "DeepsiftError InputError WorkspaceError",
+    "text.fold": "fold",
+    "workspace.rows": "KeptPage Keyword Match Problem Results Site Status",
+    "workspace.workspace": "Workspace",
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'deepsift' has no attribute {name!r}")
-    return getattr(import_module(f"deepsift.{_HOMES.get(name, 'workspace.rows')}"), name)
+    return getattr(import_module(f"deepsift.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from deepsift.cli import crawling, listings
+from deepsift.cli import classifying, clustering, crawling, identifying, listings
 from deepsift.cli.terminal import say
 from deepsift.errors import DeepsiftError, InputError
 
@@ -27,6 +27,11 @@ for command in (
     listings.pages,
     listings.sites,
     listings.keywords,
+    classifying.train,
+    classifying.classify,
+    identifying.language,
+    identifying.verify,
+    clustering.cluster,
 ):
     app.command()(command)
 
