@@ -119,7 +119,7 @@ class Bank:
         spans = _pieces(text)
         without = self._score([text[:start] + text[end:] for start, end in spans])[0]
         losses = logits[best] - logits[second] - (without[:, best] - without[:, second])
-        weights = (losses / np.log(2)).tolist()
+        weights = (losses / np.log(2)).round(3).tolist()
         least = max(max(weights) / 4, 1e-6)
         passages = _passages(text, spans, weights, least)
         return sorted(passages, key=lambda passage: -passage.weight)[:_MOST_PASSAGES]
@@ -162,6 +162,6 @@ def _passages(
             continue
         if passages and not text[passages[-1].end : start].strip():
             before = passages.pop()
-            start, weight = before.start, weight + before.weight
+            start, weight = before.start, round(weight + before.weight, 3)
         passages.append(Passage(start, end, text[start:end], weight))
     return passages

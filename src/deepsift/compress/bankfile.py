@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from dataclasses import asdict, fields
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,20 @@ from deepsift.compress.training import Trained
 from deepsift.errors import InputError
 
 _VERSION, _HEADER = 1, "deepsift-bank.json"
+_ZIP_HEADER = 30  # bytes before the name of a member
+
+
+def is_bank(path: Path) -> bool:
+    """By the name of its first member, which a bank that was cut short still has."""
+    try:
+        return path.is_file() and _HEADER.encode() in _head(path)
+    except OSError:
+        return False
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_ZIP_HEADER + len(_HEADER))[_ZIP_HEADER:]
 
 
 def pack(trained: Trained) -> bytes:

@@ -9,7 +9,7 @@ from deepsift.compress.context import ContextCoder, Floats
 from deepsift.compress.deflate import DeflateCoder
 from deepsift.compress.huffman import HuffmanCoder
 from deepsift.compress.linear import Linear, fit_linear
-from deepsift.compress.ngrams import Ints, Ngrams, code_points, count
+from deepsift.compress.ngrams import START, Ints, Ngrams, code_points, count
 from deepsift.text.fold import fold
 
 METHODS = ("auto", "context", "deflate", "huffman")
@@ -37,7 +37,7 @@ class Model:
         self, method: str, references: References, ngrams: Ngrams | None, linear: Linear | None
     ) -> None:
         self.method, self.ngrams, self.linear = method, ngrams, linear
-        byte_coder = {"deflate": DeflateCoder, "huffman": HuffmanCoder}.get(method, DeflateCoder)
+        byte_coder = HuffmanCoder if method == "huffman" else DeflateCoder
         self._coder: ContextCoder | DeflateCoder | HuffmanCoder = (
             ContextCoder(ngrams) if ngrams else byte_coder([*map(prepare, references)])
         )
@@ -75,5 +75,7 @@ def prepare(texts: Sequence[str]) -> list[str]:
     """One spelling, single spaces, and 0 for each digit: what tells is the shape of a number."""
     if not texts:
         return []
-    joined = "\n".join([" ".join(fold(text[:LONGEST]).split()) for text in texts])
-    return joined.encode().translate(_DIGITS).decode().split("\n")
+    # All at once, as short texts would spend most of their time in calls.
+    joined = fold(START.join([text[:LONGEST].replace(START, " ") for text in texts]))
+    spaced = " ".join(joined.encode().translate(_DIGITS).decode().split())
+    return [text.strip() for text in spaced.split(START)]

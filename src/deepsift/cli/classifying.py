@@ -1,0 +1,162 @@
+"""Commands that make a bank and use it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from deepsift.cli.flags import Format
+from deepsift.cli.output import show, write
+from deepsift.cli.terminal import command, harmless, say
+from deepsift.cli.texts import Input, batches, empty_labels, read_texts
+from deepsift.errors import InputError
+
+if TYPE_CHECKING:
+    from deepsift.compress.bank import Bank, Passage
+
+Method = Literal["auto", "context", "deflate", "huffman"]
+_COLUMNS = ("id", "label", "probability", "bits")
+_FEW, _CONTEXT = 20, 80
+
+
+@dataclass(frozen=True, slots=True)
+class Classified:
+    id: str
+    label: str
+    probability: float
+    bits: float
+
+
+@dataclass(frozen=True, slots=True)
+class Explained(Classified):
+    passages: list["Passage"]
+
+
+def train(
+    source: Input,
+    out: Annotated[Path, typer.Option(metavar="BANK", help="The file to write.")],
+    method: Annotated[
+        Method | None, typer.Option(help="The coder.  [default: auto, or with --add the bank's]")
+    ] = None,
+    add: Annotated[bool, typer.Option("--add", help="Keep the examples that BANK has.")] = False,
+) -> None:
+    """Make a bank from labelled texts, and show how well it sorts them."""
+    from deepsift.compress.bank import Bank
+
+    old = Bank.load(out) if add else None
+    if old and method not in (None, old.method):
+        raise InputError(f"{out} uses the method {old.method}. Leave out --method to add to it.")
+    _check_target(out)
+    if empty := empty_labels(source):
+        raise InputError(f"The class {empty[0]!r} has no text. Add examples, or remove its folder.")
+    examples = list(_examples(source))
+    say(f"Read {len(examples):,} examples. Training and cross-validating...")
+    bank = old.add(examples) if old else Bank.train(examples, method=method or "auto")
+    done = "Added to" if old else "Replaced" if out.exists() else "Saved"
+    bank.save(out)
+    write(_matrix(bank.confusion))
+    _summarise(bank.confusion)
+    say(f"{done} the bank {out}. To use it: {command('classify', 'INPUT', '--bank', str(out))}")
+
+
+def _check_target(out: Path) -> None:
+    """Before the work, so that neither it nor another file is lost."""
+    from deepsift.compress.bankfile import is_bank
+
+    if not out.parent.is_dir():
+        raise InputError(f"The folder {out.parent} does not exist. Make it, or change --out.")
+    if out.exists() and not is_bank(out):
+        raise InputError(f"{out} exists and is not a bank. Remove it, or change --out.")
+
+
+def _examples(source: Path) -> Iterator[tuple[str, str]]:
+    for text in read_texts(source):
+        if not text.label:
+            raise InputError(
+                f"The text {text.id} has no label. Give each row a `label`, or put the files "
+                "in one sub-folder for each label."
+            )
+        yield text.text, text.label
+
+
+def _matrix(confusion: dict[str, dict[str, int]]) -> Iterator[str]:
+    from rich.cells import cell_len
+
+    rows = [["true \\ found", *map(harmless, confusion)]]
+    rows += [[harmless(label), *map(str, row.values())] for label, row in confusion.items()]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = [" " * (width - cell_len(a)) for a, width in zip(row, widths, strict=True)]
+        yield "  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])])
+
+
+def _summarise(confusion: dict[str, dict[str, int]]) -> None:
+    sizes = {label: sum(row.values()) for label, row in confusion.items()}
+    if total := sum(sizes.values()):
+        right = sum(row[label] for label, row in confusion.items())
+        say(f"Cross-validated on {total:,} different examples: {right / total:.1%} right.")
+    if few := [label for label, size in sizes.items() if size < _FEW]:
+        say(f"Fewer than {_FEW} examples, so expect mistakes: {', '.join(few)}. --add takes more.")
+
+
+def classify(
+    source: Input,
+    bank: Annotated[Path, typer.Option("--bank", metavar="BANK", help="A file that `train` made.")],
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show the passages that decided.")
+    ] = False,
+    style: Format = "table",
+) -> None:
+    """Give each text the label of the class that codes it best."""
+    from deepsift.compress.bank import Bank
+
+    loaded = Bank.load(bank)
+    results = _classified(source, loaded)
+    empty = "The input has no texts."
+    if not explain:
+        show((row for _, row in results), Classified, style, _COLUMNS, empty)
+        return
+    explained = (
+        (text, Explained(a.id, a.label, a.probability, a.bits, loaded.explain(text)))
+        for text, a in results
+    )
+    if style == "table":
+        write(_paragraphs(explained))
+    else:
+        show((row for _, row in explained), Explained, style, (), empty)
+
+
+def _classified(source: Path, bank: "Bank") -> Iterator[tuple[str, Classified]]:
+    for batch in batches(read_texts(source)):
+        for each, found in zip(batch, bank.classify([a.text for a in batch]), strict=True):
+            numbers = round(found.probability, 4), round(found.bits, 3)
+            yield each.text, Classified(each.id, found.label, *numbers)
+
+
+def _paragraphs(results: Iterable[tuple[str, Explained]]) -> Iterator[str]:
+    for text, row in results:
+        yield harmless(f"{row.id}  {row.label}  probability {row.probability}  bits {row.bits}")
+        yield f"  {_highlighted(harmless(text), row.passages)}\n"
+
+
+def _highlighted(text: str, passages: Iterable["Passage"]) -> str:
+    """Brackets show in a file or a pipe too. Long stretches between them are cut."""
+    from rich.console import Console
+    from rich.text import Text
+
+    line, end = Text(), 0
+    for passage in sorted(passages, key=lambda passage: passage.start):
+        line.append(_shortened(text[end : passage.start]))
+        line.append(f"⟦{text[passage.start : passage.end]}⟧", "bold yellow")
+        end = passage.end
+    line.append(_shortened(text[end:]))
+    console = Console(soft_wrap=True)
+    with console.capture() as shown:
+        console.print(line, end="")
+    return shown.get()
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 2 * _CONTEXT else f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}"
