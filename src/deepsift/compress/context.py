@@ -17,7 +17,8 @@ from scipy.sparse import csr_array
 from deepsift.compress.ngrams import Ints, Level, Ngrams, code_points, find
 
 Floats = NDArray[np.float64]
-_Table = csr_array | NDArray[np.float32]
+_Singles = NDArray[np.float32]
+_Table = csr_array | _Singles
 _DISCOUNT, _CONCENTRATION = 0.5, 8
 _DENSE_CELLS = 2_000_000  # a dense table is quicker, where it fits
 
@@ -61,37 +62,58 @@ class ContextCoder:
         """For each order, the escape costs of its contexts and the gains of its n-grams."""
         width, letters = self._ngrams.references, len(self._ngrams.alphabet)
         below: Level | None = None
-        suffixes, chances = np.zeros(1, np.int64), self._pooled
+        suffixes, chances = np.zeros(letters, np.int64), self._pooled.astype(np.float32)
         for level in self._ngrams.levels:
-            numbers, owners = np.divmod(level.cells, width)
-            prefixes, last = np.divmod(level.keys, letters)
+            prefixes = level.keys // letters
             if below is None:
-                suffixes, lower = np.zeros(letters, np.int64), chances[numbers]
+                lower = chances[level.cells // width]
             else:
-                suffixes = find(below.keys, suffixes[prefixes] * letters + last)
-                lower = chances[find(below.cells, suffixes[numbers] * width + owners)]
-            contexts, group = np.unique(prefixes[numbers] * width + owners, return_inverse=True)
-            distinct = np.bincount(group)
-            totals = np.bincount(group, level.counts) + _CONCENTRATION * distinct
-            escape = (_CONCENTRATION + _DISCOUNT) * distinct / totals
-            escaped = escape[group] * lower
-            chances = (level.counts - _DISCOUNT) / totals[group] + escaped
+                suffixes = find(below.keys, suffixes[prefixes] * letters + level.keys % letters)
+                lower = chances[find(below.cells, _moved(level.cells, suffixes, width))]
+            contexts, group = _groups(_moved(level.cells, prefixes, width))
+            escapes, gains, chances = _smooth(level.counts, group, lower)
             yield (
-                _table(contexts, -np.log2(escape), len(below.keys) if below else 1, width),
-                _table(level.cells, np.log2(chances / escaped), len(level.keys), width),
+                _table(contexts, escapes, len(below.keys) if below else 1, width),
+                _table(level.cells, gains, len(level.keys), width),
             )
             below = level
 
 
-def _table(cells: Ints, values: Floats, height: int, width: int) -> _Table:
+def _moved(cells: Ints, numbers: Ints, width: int) -> Ints:
+    """The cells of other n-grams, in the same references."""
+    return cells + ((numbers - np.arange(len(numbers))) * width)[cells // width]
+
+
+def _groups(values: Ints) -> tuple[Ints, NDArray[np.int32]]:
+    """`np.unique` with its inverse, in less time and memory for values that are nearly sorted."""
+    order = values.argsort(kind="stable")
+    values = values[order]
+    is_first = np.ones(len(values), bool)
+    is_first[1:] = values[1:] != values[:-1]
+    group = np.empty(len(values), np.int32)
+    group[order] = is_first.cumsum(dtype=np.int32) - 1
+    return values[is_first], group
+
+
+def _smooth(counts: Ints, group: NDArray[np.int32], lower: _Singles) -> tuple[_Singles, ...]:
+    """Each context's escape cost; each cell's gain and its probability."""
+    distinct = np.bincount(group).astype(np.float32)
+    totals = np.bincount(group, counts).astype(np.float32) + _CONCENTRATION * distinct
+    escape = (_CONCENTRATION + _DISCOUNT) * distinct / totals
+    escaped = escape[group] * lower
+    chances = (counts.astype(np.float32) - _DISCOUNT) / totals[group] + escaped
+    return -np.log2(escape), np.log2(chances / escaped), chances
+
+
+def _table(cells: Ints, values: _Singles, height: int, width: int) -> _Table:
     rows, columns = np.divmod(cells, width)
     starts = np.append(0, np.bincount(rows, minlength=height).cumsum())
-    parts = values.astype(np.float32), columns.astype(np.int32), starts.astype(np.int32)
+    parts = values, columns.astype(np.int32), starts.astype(np.int32)
     table = csr_array(parts, shape=(height, width))
     return np.asarray(table.toarray(), np.float32) if height * width <= _DENSE_CELLS else table
 
 
-def _add_up(table: _Table, numbers: Ints, rows: Ints, size: int) -> NDArray[np.float32]:
+def _add_up(table: _Table, numbers: Ints, rows: Ints, size: int) -> _Singles:
     seen = numbers >= 0
     starts = np.append(0, np.bincount(rows[seen], minlength=size).cumsum()).astype(np.int32)
     parts = np.ones(starts[-1], np.float32), numbers[seen].astype(np.int32), starts

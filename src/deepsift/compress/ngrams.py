@@ -31,7 +31,7 @@ class Ngrams:
         yield numbers
         for level in self.levels[1:]:
             at = np.flatnonzero((numbers[:-1] >= 0) & (letters[1:] > 0)) + 1
-            found = find(level.keys, numbers[at - 1] * len(self.alphabet) + letters[at])
+            found = _find_scattered(level.keys, numbers[at - 1] * len(self.alphabet) + letters[at])
             numbers = np.full(len(points), -1)
             numbers[at] = found
             yield numbers
@@ -71,3 +71,11 @@ def find(known: Ints, wanted: Ints) -> Ints:
         return np.full(len(wanted), -1)
     places = np.searchsorted(known, wanted).clip(max=len(known) - 1)
     return np.where(known[places] == wanted, places, -1)
+
+
+def _find_scattered(known: Ints, wanted: Ints) -> Ints:
+    """A search in order stays in the processor's cache, which more than pays for the sorting."""
+    order = wanted.argsort()
+    places = np.empty_like(order)
+    places[order] = find(known, wanted[order])
+    return places
