@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from contextlib import ExitStack, redirect_stdout
+from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -46,12 +47,16 @@ def _steps(web: DemoWeb, folder: Path) -> None:
     _head(13, folder, "keywords", _TOPIC)
     for query in ("super clone", "復刻"):
         _step(folder, "search", query, "--limit", "2")
+    reports = folder / "reported-messages.csv"
+    reports.write_bytes(files("deepsift.demo").joinpath("reports.csv").read_bytes())
+    _step(None, "language", str(reports))
+    _step(None, "cluster", str(reports))
 
 
-def _step(folder: Path, *words: str, pipe: str = "") -> None:
+def _step(folder: Path | None, *words: str, pipe: str = "") -> None:
     """What is shown is what is run."""
     say(f"\n$ {command(*words, workspace=folder)}{pipe}")
-    if status := app([*words, "-w", str(folder)], standalone_mode=False):
+    if status := app([*words, *(["-w", str(folder)] if folder else [])], standalone_mode=False):
         raise typer.Exit(status)
 
 
