@@ -3,15 +3,16 @@
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from deepsift.compress.bankfile import pack, unpack
+from deepsift.compress.batches import batches
 from deepsift.compress.calibration import softmax
 from deepsift.compress.context import Floats
 from deepsift.compress.models import LONGEST, prepare
@@ -19,7 +20,6 @@ from deepsift.compress.prediction import UNKNOWN, Prediction
 from deepsift.compress.training import Trained, train
 from deepsift.errors import DeepsiftError, InputError
 
-_BATCH = 200_000  # characters coded at once, which bounds the memory
 _PIECE = re.compile(r"[\u2e80-\u9fff]{1,2}|[^\s\u2e80-\u9fff]{1,40}")
 _MOST_PIECES, _MOST_PASSAGES = 40, 5
 
@@ -131,18 +131,12 @@ class Bank:
         trained = self._trained
         logits, bits = np.zeros((2, len(texts), len(self.labels)))
         known = np.zeros(len(texts), bool)
-        for part in _batches(texts):
+        for part in batches(texts):
             prepared = prepare(texts[part])
             evidence = trained.model.evidence(prepared)
             logits[part], bits[part] = trained.calibration.logits(evidence), evidence.bits
             known[part] = trained.familiarity.knows(prepared, evidence)
         return logits, bits, known
-
-
-def _batches(texts: Sequence[str]) -> Iterator[slice]:
-    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-    starts = np.flatnonzero(np.diff(ends // _BATCH, prepend=-1)).tolist()
-    return (slice(start, end) for start, end in pairwise([*starts, len(texts)]))
 
 
 def _pieces(text: str) -> list[tuple[int, int]]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
+from deepsift.compress.batches import batches
 from deepsift.compress.context import Floats
 from deepsift.compress.ngrams import Ints, Ngrams, code_points
 
@@ -31,7 +32,7 @@ def fit_linear(ngrams: Ngrams, references: Sequence[Sequence[str]], order: int) 
     texts = [text for each in references for text in each]
     classes = np.repeat(np.arange(len(references)), [len(each) for each in references])
     width = sum(len(level.keys) for level in ngrams.levels[:order])
-    frequencies = _frequencies(ngrams, texts, width)
+    frequencies = vstack([_frequencies(ngrams, texts[a], width) for a in batches(texts)], "csr")
     documents = np.bincount(frequencies.indices, minlength=width)
     rarity = (1 + np.log((1 + len(texts)) / (1 + documents))).astype(np.float32)
     svm = LinearSVC(class_weight="balanced", dual=True, tol=0.1, max_iter=50, random_state=0)

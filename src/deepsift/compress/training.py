@@ -2,10 +2,11 @@
 
 import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from deepsift.compress.batches import batches
 from deepsift.compress.calibration import Calibration, calibrate
 from deepsift.compress.deflate import as_bytes
 from deepsift.compress.familiarity import Familiarity, measure_familiarity
@@ -24,6 +25,8 @@ from deepsift.compress.prediction import UNKNOWN
 from deepsift.errors import InputError
 
 _LARGE = 2_000_000  # characters, above which three folds and shorter n-grams save time
+_MOST_DEFLATED = 10_000  # examples times classes: zlib is slow, so a sample is held out
+_TOLERATED = 1.1  # times the mistakes, for a quicker `context` bank
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,11 @@ def train(examples: Iterable[tuple[str, str]], method: str) -> Trained:
     references = [prepare(texts) for texts in grouped.values()]
     texts = [text for each in references for text in each]
     large = sum(map(len, texts)) > _LARGE
-    order = min(order_for(texts), 5 if large else 6)
+    order = min(order_for(texts), 4 if large else 6)
     evidence, classes = _held_out(method, references, order, 3 if large else 5)
+    if method == "context":
+        evidence = _shortened(evidence, classes)
+        order = len(evidence.rates)
     calibration = calibrate(evidence, classes)
     confusion = np.zeros((len(grouped), len(grouped)), np.int64)
     np.add.at(confusion, (classes, calibration.logits(evidence).argmax(axis=1)), 1)
@@ -90,18 +96,31 @@ def _check(found: Mapping[str, Mapping[str, str]]) -> None:
 def _held_out(method: str, references: References, order: int, folds: int) -> tuple[Evidence, Ints]:
     """Each example's evidence under a model that has not seen it, and its class."""
     references = [each if len(each) > 1 else _halves(each[0]) for each in references]
+    pairs = sum(map(len, references)) * len(references)
+    step = folds * (1 + pairs // _MOST_DEFLATED if method == "deflate" else 1)
     parts, classes = [], []
     for fold in range(min(folds, max(map(len, references)))):
         rest = [[a for at, a in enumerate(each) if at % folds != fold] for each in references]
-        held = [(text, c) for c, each in enumerate(references) for text in each[fold::folds]]
-        parts.append(fit(method, rest, order).evidence([text for text, _ in held]))
-        classes += [c for _, c in held]
+        held = [text for each in references for text in each[fold::step]]
+        model = fit(method, rest, order)
+        parts += [model.evidence(held[part]) for part in batches(held)]
+        classes += [at for at, each in enumerate(references) for _ in each[fold::step]]
     evidence = Evidence(
         np.concatenate([part.rates for part in parts], axis=1),
         np.concatenate([part.margins for part in parts], axis=1),
         np.concatenate([part.lengths for part in parts]),
     )
     return evidence, np.array(classes)
+
+
+def _shortened(evidence: Evidence, classes: Ints) -> Evidence:
+    """The longest n-grams are the slowest to find, so they must pay for themselves."""
+    shorter = replace(evidence, rates=evidence.rates[:-1])
+    with_them, without = (
+        (calibrate(each, classes).logits(each).argmax(axis=1) != classes).sum()
+        for each in (evidence, shorter)
+    )
+    return shorter if without <= _TOLERATED * with_them else evidence
 
 
 def _halves(text: str) -> list[str]:
