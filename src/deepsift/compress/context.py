@@ -21,6 +21,7 @@ _Singles = NDArray[np.float32]
 _Table = csr_array | _Singles
 _DISCOUNT, _CONCENTRATION = 0.5, 8
 _DENSE_CELLS = 2_000_000  # a dense table is quicker, where it fits
+_GATHERED_CELLS = 4_000_000  # so is copying a sparse table's rows, against multiplying by it
 
 
 class ContextCoder:
@@ -116,6 +117,10 @@ def _table(cells: Ints, values: _Singles, height: int, width: int) -> _Table:
 def _add_up(table: _Table, numbers: Ints, rows: Ints, size: int) -> _Singles:
     seen = numbers >= 0
     starts = np.append(0, np.bincount(rows[seen], minlength=size).cumsum()).astype(np.int32)
+    if isinstance(table, csr_array) and len(numbers) * table.shape[1] <= _GATHERED_CELLS:
+        picked = table[numbers[seen]]
+        merged = picked.data, picked.indices, picked.indptr[starts]
+        return np.asarray(csr_array(merged, shape=(size, table.shape[1])).toarray(), np.float32)
     parts = np.ones(starts[-1], np.float32), numbers[seen].astype(np.int32), starts
     sums = csr_array(parts, shape=(size, table.shape[0])) @ table
     return sums if isinstance(sums, np.ndarray) else sums.toarray()
