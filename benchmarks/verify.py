@@ -75,8 +75,6 @@ def main():
     args = parser.parse_args()
     train = articles("train")
     dev = {a: texts[-20:] for a, texts in train.items()} if args.tune else articles("dev")
-    if args.check:  # the first 30 authors, to be quick
-        train = dict(list(train.items())[:30])
     found = {}
     for name in ["background"] if args.check else CASES:
         found[name] = rates(*trials(train, dev, **CASES[name]))
