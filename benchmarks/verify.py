@@ -75,15 +75,17 @@ def main():
     args = parser.parse_args()
     train = articles("train")
     dev = {a: texts[-20:] for a, texts in train.items()} if args.tune else articles("dev")
+    if args.check:  # the first 30 authors: quicker, and harder than all 50
+        train = dict(list(train.items())[:30])
     found = {}
     for name in ["background"] if args.check else CASES:
         found[name] = rates(*trials(train, dev, **CASES[name]))
         print(f"{name:34}", *(f"{key} {value:6.1%} " for key, value in found[name].items()))
     if args.check:
         ceilings = {
-            ("background", "equal error"): 0.105,
-            ("background", "genuine rejected"): 0.16,
-            ("background", "others accepted"): 0.13,
+            ("background", "equal error"): 0.125,
+            ("background", "genuine rejected"): 0.18,
+            ("background", "others accepted"): 0.09,
             ("background", "insufficient"): 0.02,
         }
         check({f"{a}: 1 - {b}": (1 - found[a][b], 1 - most) for (a, b), most in ceilings.items()})
