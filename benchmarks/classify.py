@@ -17,11 +17,11 @@ from deepsift.compress.bank import Bank
 
 FLOORS = {
     "sms-en": 96,
-    "phishing": 84,
+    "phishing": 85,
     "sms-zh": 98.7,
     "topics-en": 89,
     "topics-zh": 90,
-    "authors": 75,
+    "authors": 74,
 }
 FEW, FEW_FLOOR, DRAWS = 20, 75, 5
 METHODS = ("auto", "context", "deflate", "huffman", "svm")

@@ -98,9 +98,7 @@ def _summarise(confusion: dict[str, dict[str, int]]) -> None:
         right = sum(row[label] for label, row in confusion.items())
         say(f"Cross-validated on {total:,} different examples: {right / total:.1%} right.")
     if few := [label for label, size in sizes.items() if size < _FEW]:
-        say(
-            f"Fewer than {_FEW} examples tested, so expect mistakes: {', '.join(few)}. --add takes more."
-        )
+        say(f"Tested on fewer than {_FEW} examples: {', '.join(few)}. Give more with --add.")
 
 
 def classify(

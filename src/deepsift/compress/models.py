@@ -16,7 +16,6 @@ METHODS = ("auto", "context", "deflate", "huffman")
 References = Sequence[Sequence[str]]
 LONGEST = 100_000  # characters of a text that are read
 _DIGITS = bytes.maketrans(b"123456789", b"000000000")
-_LINEAR_ORDERS = (0, 1, 2, 2, 4, 4, 5)  # by the order of the context model
 _NGRAM_BITS, _MOST_WEIGHTS = 28, 20_000_000
 
 
@@ -59,8 +58,7 @@ def fit(method: str, prepared: References, order: int) -> Model:
     ngrams = count(prepared, order) if method in ("auto", "context") else None
     if method != "auto" or ngrams is None:
         return Model(method, prepared, ngrams, None)
-    longest = _LINEAR_ORDERS[order]
-    weights = np.cumsum([len(level.keys) for level in ngrams.levels[:longest]]) * len(prepared)
+    weights = np.cumsum([len(level.keys) for level in ngrams.levels[:-1]]) * len(prepared)
     affordable = max(1, int((weights <= _MOST_WEIGHTS).sum()))
     return Model(method, prepared, ngrams, fit_linear(ngrams, prepared, affordable))
 

@@ -45,7 +45,7 @@ def train(examples: Iterable[tuple[str, str]], method: str) -> Trained:
     references = [prepare(texts) for texts in grouped.values()]
     texts = [text for each in references for text in each]
     large = sum(map(len, texts)) > _LARGE
-    order = min(order_for(texts), 4 if large else 6)
+    order = min(order_for(texts), 5 if large else 6)
     evidence, classes = _held_out(method, references, order, 3 if large else 5)
     if method == "context":
         evidence = _shortened(evidence, classes)
