@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from turbohtml import Document, Element
+from turbohtml import Element, Node
 
 from deepsift.page import tree
-from deepsift.text.urls import normalize
+from deepsift.page.tree import Dom
 
 _LONGEST_TITLE = 500
 _LONGEST_ANCHOR = 200
@@ -37,18 +37,18 @@ class Page:
 
 def parse_page(markup: str | bytes, url: str = "", charset: str | None = None) -> Page:
     """Read an HTML page. `charset` is the one that its HTTP header declares, if any."""
-    document = tree.build(markup, charset)
-    tree.make_readable(document)
-    codec = tree.codec_of(document)
-    base = _base(document, url)
-    title, body = document.find("title"), document.find("body")
+    return page_of(tree.read_dom(markup, url, charset))
+
+
+def page_of(dom: Dom) -> Page:
+    title, body = dom.document.find("title"), dom.document.find("body")
     return Page(
-        url=url,
+        url=dom.url,
         title=tree.line_of(title)[:_LONGEST_TITLE] if title else "",
         text="\n".join(tree.lines_of(body)) if body else "",
-        links=_links(document, url, base, codec),
-        feeds=tuple(_feeds(document, base)),
-        refresh=_refresh(document, url, base, codec),
+        links=links_in(dom.document, dom),
+        feeds=tuple(_feeds(dom)),
+        refresh=_refresh(dom),
     )
 
 
@@ -60,24 +60,19 @@ def looks_binary(body: bytes) -> bool:
     return head.startswith(b"%PDF-") or len(_BINARY.findall(head)) > max(2, len(head) // 50)
 
 
-def _base(document: Document, url: str) -> str:
-    element = document.select_one("base[href]")
-    return (element and normalize(element.attr("href") or "", url)) or url
-
-
-def _links(document: Document, url: str, base: str, codec: str) -> tuple[Link, ...]:
+def links_in(node: Node, dom: Dom) -> tuple[Link, ...]:
     anchors: dict[str, str] = {}
     targets: dict[str, str | None] = {}
-    for element in document.iter_elements(("a", "area", "frame", "iframe")):
+    for element in node.iter_elements(("a", "area", "frame", "iframe"), include_self=True):
         reference = element.attr("href") or element.attr("src")
         if not reference:
             continue
         reference = reference.partition("#")[0]
         if reference not in targets:
-            targets[reference] = normalize(reference, base, codec)
+            targets[reference] = dom.resolve(reference)
         target = targets[reference]
         # An item is often linked twice, from its picture and from its name.
-        if target and target != url and not anchors.get(target):
+        if target and target != dom.url and not anchors.get(target):
             anchors[target] = _anchor(element)[:_LONGEST_ANCHOR]
     return tuple(Link(target, anchor) for target, anchor in anchors.items())
 
@@ -89,15 +84,15 @@ def _anchor(element: Element) -> str:
     return " ".join((image.attr("alt") or element.attr("title") or "").split())
 
 
-def _feeds(document: Document, base: str) -> Iterator[str]:
-    for element in document.iter_elements("link"):
+def _feeds(dom: Dom) -> Iterator[str]:
+    for element in dom.document.iter_elements("link"):
         kind = (element.attr("type") or "").lower()
-        if kind in _FEED_TYPES and (url := normalize(element.attr("href") or "", base)):
+        if kind in _FEED_TYPES and (url := dom.resolve(element.attr("href") or "")):
             yield url
 
 
-def _refresh(document: Document, url: str, base: str, codec: str) -> str | None:
-    element = document.select_one("meta[http-equiv='refresh' i]")
+def _refresh(dom: Dom) -> str | None:
+    element = dom.document.select_one("meta[http-equiv='refresh' i]")
     match = _REFRESH.match(element.attr("content") or "") if element else None
-    target = match and normalize(match["quoted"] or match["bare"] or "", base, codec)
-    return target if target and target != url else None
+    target = match and dom.resolve(match["quoted"] or match["bare"] or "")
+    return target if target and target != dom.url else None

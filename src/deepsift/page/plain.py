@@ -13,8 +13,7 @@ def plain_text(document: Document) -> str:
     if document.html is None:
         return document.text
     if document.is_mail:
-        root = tree.build(document.html)
-        tree.make_readable(root)
+        root = tree.read_dom(document.html).document
         return without_quotes("\n".join(tree.lines_of(root.remove(f"head, {_QUOTES}"))))
     page = parse_page(document.html)
     return f"{page.title}\n{page.text}".strip()

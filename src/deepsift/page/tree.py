@@ -1,9 +1,12 @@
 """Bytes to a tree whose `.text`, at any node, is what a reader would see there."""
 
 import codecs
+from dataclasses import dataclass
 
 import turbohtml
 from turbohtml import Document, Node, Text
+
+from deepsift.text.urls import normalize
 
 BLOCKS = frozenset(
     "address article aside blockquote br caption center dd details dialog div dl dt fieldset "
@@ -26,8 +29,31 @@ _CODECS = {
 }
 
 
-def build(markup: str | bytes, charset: str | None = None) -> Document:
+@dataclass(frozen=True, slots=True)
+class Dom:
+    """A page, decoded and parsed once. Only this package looks inside, and never changes it."""
+
+    document: Document
+    url: str
+    base: str
+    codec: str  # the Python codec in which its links and forms send their queries
+    has_scripts: bool
+
+    def resolve(self, reference: str) -> str | None:
+        return normalize(reference, self.base, self.codec)
+
+
+def read_dom(markup: str | bytes, url: str = "", charset: str | None = None) -> Dom:
     """Parse as a browser does. `charset` is the one that the HTTP header declares."""
+    document = _build(markup, charset)
+    has_scripts = document.select_one("script:not([type*=json])") is not None
+    _make_readable(document)
+    element = document.select_one("base[href]")
+    base = (element and normalize(element.attr("href") or "", url)) or url
+    return Dom(document, url, base, _codec_of(document), has_scripts)
+
+
+def _build(markup: str | bytes, charset: str | None) -> Document:
     if isinstance(markup, str):
         return turbohtml.parse(markup, positions=False)
     try:
@@ -36,8 +62,7 @@ def build(markup: str | bytes, charset: str | None = None) -> Document:
         return turbohtml.parse(markup, detect_encoding=True, positions=False)
 
 
-def codec_of(document: Document) -> str:
-    """The Python codec in which the page's links and forms send their queries."""
+def _codec_of(document: Document) -> str:
     label = (document.encoding or "utf-8").lower()
     try:
         codec = codecs.lookup(_CODECS.get(label, label)).name
@@ -46,7 +71,7 @@ def codec_of(document: Document) -> str:
     return "utf-8" if codec.startswith("utf") else codec
 
 
-def make_readable(document: Document) -> None:
+def _make_readable(document: Document) -> None:
     """Drop what is never shown, and put white space where the layout would part words."""
     document.remove(_UNSEEN)
     for element in list(document.iter_elements("iframe")):
