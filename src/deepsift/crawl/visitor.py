@@ -11,6 +11,7 @@ from deepsift.errors import FetchError, RefusedAddressError
 from deepsift.net.client import Client, retry_after
 from deepsift.net.messages import Request, Response
 from deepsift.net.pacer import Pacer
+from deepsift.net.rendered import Rendered
 from deepsift.net.robots import Robots, fetch_robots
 from deepsift.text.urls import host_of, origin_of
 from deepsift.topic.leads import Lead
@@ -32,6 +33,7 @@ class Visit:
     response: Response | None = None
     error: FetchError | None = None
     sitemaps: tuple[str, ...] = ()
+    rendered: Rendered | None = None
 
 
 class Visitor:

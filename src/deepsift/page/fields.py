@@ -1,0 +1,206 @@
+"""Records as the rows of a table: a title, a link, a date, a price and the other columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from turbohtml import Element, Node, Text
+
+from deepsift.page.tree import BLOCKS, Dom, line_of
+
+_AMOUNT = r"\d{1,9}(?:[., \xa0]\d{3}){0,4}(?:[.,]\d{1,8})?(?!\d)"
+_CODE = r"USDT?|EUR|GBP|RMB|CNY|RUB|UAH|BTC"
+_PRICE = re.compile(
+    rf"(?:[$€£¥￥₽₴₹]|\b(?:{_CODE})) ?{_AMOUNT}"
+    rf"|(?<![\d.,]){_AMOUNT} ?(?:[$€£₽₴]|万?[元円]|(?:{_CODE}|руб(?:л\w+)?|грн)\b)"
+)
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|(?:sept?|oct|nov|dec)(?:[eo]m?ber)?|ма[йя]|(?:янв|фев|мар|апр|июн|июл|авг|сен|окт|ноя|дек"
+    r"|січ|лют|бер|кві|тра|чер|лип|сер|вер|жов|лис|гру)\w{0,6})\.?"
+)
+_DATE = re.compile(
+    r"(?<![\d.])(?=\d)(?:(?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d"
+    rf"|\d\d?月\d\d?日|\d\d?(?:st|nd|rd|th)?[ -]{_MONTH},?[ -]\d{{4}}"
+    r"|\d{1,3} (?:minute|hour|day|week|month|year)s? ago|\d{1,3} ?(?:分钟|小时|天)前"
+    rf"|\d{{1,3}} \w+ (?:назад|тому))|\b{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}",
+    re.IGNORECASE,
+)
+_DIGIT = re.compile(r"\d")
+_NAME = re.compile(r"[^\W\d_]{3}[^\d\s:]*")  # not a generated or numbered class
+_TITLE = re.compile(r"title|subject|headline|name", re.IGNORECASE)
+_BYLINE = re.compile(r"user|author|member|poster|profile", re.IGNORECASE)
+_HEADINGS = frozenset("h1 h2 h3 h4 h5 h6".split())
+_CELLS = frozenset({"td", "th"})
+_PARTS = (BLOCKS - {"br"}) | _CELLS | {"time"}
+_STRUCK = frozenset({"s", "del", "strike"})
+_OWN_NAMES = ("title", "link", "date", "price")
+_LONGEST_TITLE, _LONGEST_LINE, _MOST_COLUMNS = 300, 120, 40
+
+
+@dataclass(slots=True)
+class _Column:
+    """One place in the records' template, and each record's text there."""
+
+    name: str
+    weight: int = 1  # how much its markup looks like a title's
+    is_struck: bool = False
+    pieces: dict[int, list[str]] = field(default_factory=dict)
+    texts: dict[int, str] = field(default_factory=dict)
+    links: dict[int, str] = field(default_factory=dict)
+    inner: dict[tuple[str, str, int], "_Column"] = field(default_factory=dict)
+
+
+def align(records: Sequence[Sequence[Element]], dom: Dom) -> list[dict[str, str]]:
+    """The fields of each record. A name means the same column in all of them."""
+    if not records:
+        return []
+    columns = _Template(records).columns
+    rows: list[dict[str, str]] = [{} for _ in records]
+    shared = [each for each in columns if 2 * len(each.texts) >= len(rows)]
+    varied = [each for each in shared if len(set(each.texts.values())) > 1 or len(rows) == 1]
+    title = max(varied, key=_title_score, default=None)
+    for number, (row, record) in enumerate(zip(rows, records, strict=True)):
+        if title and number in title.texts:
+            row["title"] = title.texts[number][:_LONGEST_TITLE]
+        if link := _link(title.links.get(number) if title else None, record, dom):
+            row["link"] = link
+    used = [title, _find("date", _DATE, columns, rows), _find("price", _PRICE, columns, rows)]
+    others = [each for each in shared if not any(each is taken for taken in used)]
+    _add_columns([each for each in others if _is_data(each)][:_MOST_COLUMNS], rows)
+    return rows
+
+
+class _Template:
+    """The records laid over each other: parts with the same path share a column."""
+
+    def __init__(self, records: Sequence[Sequence[Element]]) -> None:
+        self._headers = _headers(records[0][0]) if records[0] else []
+        root = _Column("")
+        self._columns = [root]
+        for number, record in enumerate(records):
+            self._read(number, record, root)
+        for column in self._columns:
+            lines = ((n, " ".join("".join(parts).split())) for n, parts in column.pieces.items())
+            column.texts = {number: line for number, line in lines if line}
+        self.columns = [column for column in self._columns if column.texts]
+
+    def _read(self, number: int, record: Sequence[Element], root: _Column) -> None:
+        seen: dict[tuple[int, str, str], int] = {}
+        pending: list[tuple[Node, _Column, str | None]]
+        pending = [(element, root, None) for element in reversed(record)]
+        tops = set(record)
+        while pending:
+            node, column, link = pending.pop()
+            if isinstance(node, Text):
+                column.pieces.setdefault(number, []).append(text := node.text)
+                if link and not text.isspace():
+                    column.links.setdefault(number, link)
+            elif isinstance(node, Element):
+                tag = node.tag
+                # A record's own classes tell odd from even, or new from old.
+                style = "" if node in tops else _class_of(node)
+                if tag in _PARTS or tag in _STRUCK or style or (tag == "a" and not link):
+                    place = id(column), tag, "" if tag in _CELLS else style
+                    seen[place] = count = seen.get(place, -1) + 1
+                    column = self._inner(column, (tag, place[2], count * (tag != "p")), style)
+                link = node.attr("href") if tag == "a" else link
+                pending.extend([(child, column, link) for child in reversed(node.children)])
+
+    def _inner(self, outer: _Column, key: tuple[str, str, int], style: str) -> _Column:
+        if key not in outer.inner:
+            tag, _, count = key
+            header = self._headers[count] if tag in _CELLS and count < len(self._headers) else ""
+            name = outer.name if outer.name in self._headers else ""
+            name = header or name or style or outer.name
+            struck = outer.is_struck or tag in _STRUCK
+            outer.inner[key] = _Column(name, _weight(tag, style, outer.weight), struck)
+            self._columns.append(outer.inner[key])
+        return outer.inner[key]
+
+
+def _class_of(element: Element) -> str:
+    names = element.attr("class")
+    return next(filter(_NAME.fullmatch, names.split()), "") if names else ""
+
+
+def _weight(tag: str, style: str, outer: int) -> int:
+    if _BYLINE.search(style) or not outer:
+        return 0
+    return max(outer, 4 if tag in _HEADINGS else 3 if _TITLE.search(style) else 1)
+
+
+def _headers(record: Element) -> list[str]:
+    """The column names of the table that a record is a row of."""
+    table = record.closest("table") if record.tag == "tr" else None
+    row = table.find("tr") if table else None
+    if row is None or row == record:
+        return []
+    cells = [cell for cell in row.children if isinstance(cell, Element)][:_MOST_COLUMNS]
+    if not any(cell.tag == "th" for cell in cells) and row.closest("thead") is None:
+        return []
+    return [line_of(cell)[:40].lower() for cell in cells]
+
+
+def _title_score(column: _Column) -> float:
+    """Titles are linked or set as headings, differ from each other, and are a line long."""
+    texts = set(column.texts.values())
+    letters = sum(sum(map(str.isalpha, text[:40])) for text in texts)
+    is_prose = sum(map(len, texts)) > _LONGEST_TITLE // 2 * len(texts)
+    linked = len(set(column.links.values())) / len(column.texts)
+    return float(letters**0.5 * len(texts) * (column.weight + 0.2) * (1 + 3 * linked)) / (
+        4 if is_prose else 1
+    )
+
+
+def _link(of_title: str | None, record: Iterable[Element], dom: Dom) -> str | None:
+    """The title's link, or else the record's first."""
+    if of_title and (url := _elsewhere(of_title, dom)):
+        return url
+    anchors = (each for part in record for each in part.iter_elements("a", include_self=True))
+    return next(filter(None, (_elsewhere(each.attr("href"), dom) for each in anchors)), None)
+
+
+def _elsewhere(reference: str | None, dom: Dom) -> str | None:
+    url = dom.resolve(reference) if reference and not reference.startswith("#") else None
+    return url if url != dom.url else None
+
+
+def _find(
+    name: str, pattern: re.Pattern[str], columns: list[_Column], rows: list[dict[str, str]]
+) -> _Column | None:
+    """Fill in a field, from the column that most often has it. Returns one that holds no more."""
+    found = [(_matches(pattern, each), each) for each in columns if not each.is_struck]
+    found.sort(key=lambda pair: (-len(pair[0]), pair[1].weight != 1))
+    for matches, _ in found:
+        for number, match in matches.items():
+            rows[number].setdefault(name, match)
+    return found[0][1] if found and found[0][0] == found[0][1].texts else None
+
+
+def _matches(pattern: re.Pattern[str], column: _Column) -> dict[int, str]:
+    short = (each for each in column.texts.items() if len(each[1]) <= _LONGEST_LINE)
+    return {
+        n: match[0] for n, text in short if _DIGIT.search(text) and (match := pattern.search(text))
+    }
+
+
+def _is_data(column: _Column) -> bool:
+    """A button or a label reads the same in every record; so may a named column."""
+    texts = set(column.texts.values())
+    if not any(char.isalnum() for text in texts for char in text):
+        return False
+    return len(texts) > 1 or bool(column.name and not column.links)
+
+
+def _add_columns(columns: list[_Column], rows: list[dict[str, str]]) -> None:
+    taken = Counter(_OWN_NAMES)
+    for place, column in enumerate(columns, 1):
+        stem = name = re.sub(r"\W+", "_", column.name.lower()).strip("_") or f"column_{place}"
+        while taken[name]:
+            taken[stem] += 1
+            name = f"{stem}_{taken[stem]}"
+        taken[name] += 1
+        for number, text in column.texts.items():
+            rows[number][name] = text
