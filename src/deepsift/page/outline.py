@@ -1,77 +1,121 @@
-"""A page's lines, each with the element that holds it, found in one pass."""
+"""A page's elements as columns of numbers, so that any subtree is measured at once."""
 
-from dataclasses import dataclass, field
+import re
+from functools import lru_cache
 
 from turbohtml import Element, Node, Text
 
-from deepsift.page.tree import _BREAK
+_NUMBER = re.compile(r"\d+")
+_FURNITURE_TAGS = frozenset("nav aside footer header select menu".split())
+_FURNITURE = re.compile(
+    r"nav|menu|footer|sidebar|related|similar|recommend|popular|widget|facet|filter|breadcrumb",
+    re.IGNORECASE,
+)
+_SHAPE_BITS = 1024
 
 
-@dataclass(slots=True)
-class Line:
-    text: str
-    box: int  # the element in which it starts
-    size: int = 0
-    linked: int = 0  # how much of `size` is inside links
+@lru_cache(maxsize=4096)
+def _read_classes(attribute: str) -> tuple[tuple[str, ...], bool]:
+    """The class names without their serial numbers, and whether any suggests furniture."""
+    names = tuple(dict.fromkeys(without_numbers(attribute).split()))
+    return names[:6], _FURNITURE.search(attribute) is not None
 
 
-@dataclass(slots=True)
+def without_numbers(name: str) -> str:
+    return _NUMBER.sub("0", name)
+
+
 class Outline:
-    """The elements that hold text are numbered, each after its parent. The root is 0."""
+    """The elements that hold text, numbered in document order. Sizes count UTF-8 bytes
+    without white space, which makes a Chinese sentence about as large as its translation."""
 
-    boxes: list[Element]
-    parents: list[int] = field(default_factory=lambda: [0])
-    in_link: list[bool] = field(default_factory=lambda: [False])
-    lines: list[Line] = field(default_factory=list)
+    def __init__(self, body: Element) -> None:
+        self.elements = [body]
+        self.numbers: dict[Node | None, int] = {body: 0}
+        self.parent = [0]
+        self.size = [0]
+        self.start = [0]  # the size of the text before the element
+        self.digits = [0]  # pieces of text that hold a number, as dates and prices do
+        self.pieces = [0]
+        self._read_text(body)
+        self._look_down()
+        self._sum_up()
 
-    def totals(self, values: list[float]) -> list[float]:
-        """For each element, the sum of a value a line over all the lines inside it."""
-        sums = [0.0] * len(self.boxes)
-        for line, value in zip(self.lines, values, strict=True):
-            sums[line.box] += value
-        parents = self.parents
-        for box in range(len(sums) - 1, 0, -1):
-            sums[parents[box]] += sums[box]
-        return sums
+    def _read_text(self, body: Element) -> None:
+        numbers, total = self.numbers, 0
+        for node in body.descendants:
+            if type(node) is not Text or (text := node.data).isspace():
+                continue
+            parent = node.parent
+            number = numbers.get(parent)
+            if number is None:
+                number = self._add(parent, total)
+            size = len(text.strip().encode(errors="replace").translate(None, b" \t\n"))
+            total += size
+            self.size[number] += size
+            self.pieces[number] += 1
+            if size < 60 and _NUMBER.search(text):
+                self.digits[number] += 1
 
+    def _add(self, node: Node | None, start: int) -> int:
+        """Number an element, after those of its ancestors that have no number yet."""
+        chain = []
+        while node not in self.numbers and isinstance(node, Element):
+            chain.append(node)
+            node = node.parent
+        number = self.numbers[node]
+        for element in reversed(chain):
+            self.parent.append(number)
+            number = self.numbers[element] = len(self.elements)
+            self.elements.append(element)
+            self.start.append(start)
+            self.size.append(0)
+            self.digits.append(0)
+            self.pieces.append(0)
+        return number
 
-def outline_of(root: Element) -> Outline:
-    outline = Outline([root])
-    numbers: dict[Node | None, int] = {root: 0}
-    blocks = root.text.split(_BREAK)
-    place, line = 0, None
-    for node in root.descendants:
-        if type(node) is not Text:
-            continue
-        data = node.data
-        if data == _BREAK:
-            place, line = place + 1, None
-            continue
-        for piece in data.split(_BREAK):
-            if piece := piece.strip():
-                box = _number(node.parent, numbers, outline)
-                if line is None:
-                    line = Line(" ".join(blocks[place].split()), box)
-                    outline.lines.append(line)
-                line.size += len(piece)
-                line.linked += len(piece) * outline.in_link[box]
-            if _BREAK not in data:
-                break
-            place, line = place + 1, None
-        else:
-            place -= 1
-    return outline
+    def _look_down(self) -> None:
+        """Note what each element is, and what it inherits."""
+        self.tag = tags = [element.tag for element in self.elements]
+        self.classes: list[tuple[str, ...]] = [()] * len(tags)
+        self.route = routes = [0] * len(tags)  # equal for equal tags from the body down
+        self.furniture = furniture = [0] * len(tags)  # the nearest menu, footer or the like
+        self.shape = [0] * len(tags)  # a bit for each kind of element in the subtree
+        known: dict[tuple[int, str], int] = {}
+        kinds: dict[tuple[str, str, tuple[str, ...]], int] = {}
+        for number in range(1, len(tags)):
+            tag, parent = tags[number], self.parent[number]
+            attribute = self.elements[number].attr("class")
+            names, hinted = _read_classes(attribute[:200]) if attribute else ((), False)
+            self.classes[number] = names
+            routes[number] = known.setdefault((routes[parent], tag), number)
+            furniture[number] = number if hinted or tag in _FURNITURE_TAGS else furniture[parent]
+            kind = kinds.setdefault((tags[parent], tag, names[:1]), len(kinds))
+            self.shape[number] = 1 << kind % _SHAPE_BITS
 
+    def _sum_up(self) -> None:
+        size, digits, pieces, shape = self.size, self.digits, self.pieces, self.shape
+        self.linked = linked = [0] * len(size)  # the size of the text inside links
+        self.prose = prose = [0] * len(size)  # the size of the text in long, unlinked runs
+        self.end = end = list(range(1, len(size) + 1))  # the first number after the subtree
+        in_link = [False] * len(size)
+        for number, own in enumerate(size):
+            if self.tag[number] == "a" or in_link[self.parent[number]]:
+                in_link[number], linked[number] = True, own
+            elif own > 120:
+                prose[number] = own
+        for number in range(len(size) - 1, 0, -1):
+            parent = self.parent[number]
+            size[parent] += size[number]
+            linked[parent] += linked[number]
+            prose[parent] += prose[number]
+            digits[parent] += digits[number]
+            pieces[parent] += pieces[number]
+            shape[parent] |= shape[number]
+            if end[number] > end[parent]:
+                end[parent] = end[number]
 
-def _number(element: Node | None, numbers: dict[Node | None, int], outline: Outline) -> int:
-    unseen = []
-    while (number := numbers.get(element)) is None and isinstance(element, Element):
-        unseen.append(element)
-        element = element.parent
-    number = number or 0
-    for each in reversed(unseen):
-        outline.parents.append(number)
-        outline.in_link.append(outline.in_link[number] or each.tag == "a")
-        number = numbers[each] = len(outline.boxes)
-        outline.boxes.append(each)
-    return number
+    def common_ancestor(self, first: int, last: int) -> int:
+        while self.end[first] <= last:
+            first = self.parent[first]
+        return first
