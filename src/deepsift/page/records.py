@@ -8,10 +8,10 @@ from turbohtml import Element
 
 from deepsift.page.dvf import dvf_records
 from deepsift.page.fields import align
-from deepsift.page.groups import groups_in
-from deepsift.page.outline import Outline
 from deepsift.page.parse import Link, links_in
-from deepsift.page.signals import signals_of
+from deepsift.page.record_groups import groups_in
+from deepsift.page.record_signals import signals_of
+from deepsift.page.record_tree import Tree
 from deepsift.page.tree import Dom, line_of
 
 
@@ -42,15 +42,15 @@ def _search(dom: Dom) -> list[list[Element]]:
     body = dom.document.find("body")
     if body is None:
         return []
-    outline = Outline(body)
-    groups = groups_in(outline)
+    tree = Tree(body)
+    groups = groups_in(tree)
     scores = [
         s["unlinked share"] * s["alike"] * s["shared parts"] * s["count"] * s["with links"]
-        for s in signals_of(groups, outline)
+        for s in signals_of(groups, tree)
     ]
     if max(scores, default=0) < 0.4:
         return []
-    return [[outline.elements[n] for n in row] for row in groups[scores.index(max(scores))].rows]
+    return [[tree.elements[n] for n in row] for row in groups[scores.index(max(scores))].rows]
 
 
 def _record(row: Sequence[Element], fields: Mapping[str, str], dom: Dom) -> Record:

@@ -1,0 +1,136 @@
+"""What speaks for and against a group being the page's records."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from math import log, sqrt
+
+from deepsift.page.record_groups import Group
+from deepsift.page.record_tree import Tree
+
+_SAMPLE = 12  # records that are looked at closely
+_RUNNING_TEXT = frozenset("p blockquote h1 h2 h3 h4 h5 h6 ul ol".split())
+_INLINE = frozenset("a span b i em strong font small".split())
+
+
+def signals_of(groups: Sequence[Group], tree: Tree) -> list[dict[str, float]]:
+    sizes = [_totals(group.rows, tree.size) for group in groups]
+    totals = [sum(each) for each in sizes]
+    return [
+        _bulk(group, each, tree)
+        | _likeness(group, tree)
+        | _place(group, total, tree)
+        | _rivals(group, total, groups, totals)
+        for group, each, total in zip(groups, sizes, totals, strict=True)
+    ]
+
+
+def _totals(rows: Sequence[Sequence[int]], column: list[int]) -> list[int]:
+    return [column[row[0]] if len(row) == 1 else sum([column[n] for n in row]) for row in rows]
+
+
+def _bulk(group: Group, sizes: list[int], tree: Tree) -> dict[str, float]:
+    count, total = len(sizes), sum(sizes)
+    members = [number for row in group.rows for number in row]
+    linked = sum([tree.linked[number] for number in members])
+    prose = sum([tree.prose[number] for number in members])
+    ordered = sorted(sizes)
+    middle = ordered[(count - 1) // 2]
+    return {
+        "count": log(min(count, 30)),
+        "few": 2 / count,
+        "page share": sqrt(total / tree.size[0]),
+        "unlinked share": sqrt((total - linked) / (tree.size[0] - tree.linked[0] + 1)),
+        "size": log(min(middle, 300)),
+        "oversize": log(max(middle / 600, 1)),
+        "largest's share": ordered[-1] / total,
+        "smallest to middle": ordered[0] / middle,
+        "all links": (linked / total) ** 3,
+        "prose": prose / total,
+        "prose elsewhere": sqrt((tree.prose[0] - prose) / tree.size[0]),
+        "prose per record elsewhere": log(1 + (tree.prose[0] - prose) / (total + 200)),
+    }
+
+
+def _likeness(group: Group, tree: Tree) -> dict[str, float]:
+    rows = group.rows
+    if len(rows) > _SAMPLE:
+        rows = [*rows[: _SAMPLE // 2], *rows[-_SAMPLE // 2 :]]
+    shapes = [_shape(row, tree) for row in rows]
+    alike = [(a & b).bit_count() / (a | b).bit_count() for a, b in pairwise(shapes)]
+    shared = sorted((a & b).bit_count() for a, b in pairwise(shapes))[len(alike) // 2]
+    sizes = _totals(rows, tree.size)
+    return {
+        "alike": sum(alike) / len(alike),
+        "least alike": min(alike),
+        "shared parts": log(1 + min(shared, 20)),
+        "pieces": log(min(sorted(_totals(rows, tree.pieces))[len(rows) // 2], 10)),
+        "with links": _share(_totals(rows, tree.linked)),
+        "with numbers": _share(_totals(rows, tree.digits)),
+        "open with a link": _share([_opens_with_link(row[0], tree) for row in rows]),
+        "distinct": len(set(sizes)) / len(rows),
+    }
+
+
+def _shape(row: Sequence[int], tree: Tree) -> int:
+    shape = 0
+    for number in row:
+        shape |= tree.shape[number]
+    return shape
+
+
+def _share(values: Sequence[int]) -> float:
+    return 1 - values.count(0) / len(values)
+
+
+def _opens_with_link(number: int, tree: Tree) -> bool:
+    start = tree.start[number]
+    for inner in range(number, min(tree.end[number], number + 10)):
+        if tree.start[inner] > start + 8:  # a serial number may come first
+            break
+        if tree.tag[inner] == "a":
+            return True
+    return False
+
+
+def _place(group: Group, total: int, tree: Tree) -> dict[str, float]:
+    first, last = group.heads[0], group.heads[-1]
+    region = tree.common_ancestor(first, last)
+    final = group.rows[-1][-1]
+    stretch = tree.start[final] + tree.size[final] - tree.start[first]
+    tag = tree.tag[group.heads[len(group.heads) // 2]]
+    furniture = tree.furniture[first]
+    return {
+        "unbroken": total / stretch,
+        "fills its region": total / tree.size[region],
+        "siblings": tree.parent[first] == tree.parent[last],
+        "one route": len({tree.route[head] for head in group.heads}) == 1,
+        "late": tree.start[first] / tree.size[0],
+        "furniture": furniture > 0 and tree.size[furniture] < 0.6 * tree.size[0],
+        "running text": tag in _RUNNING_TEXT,
+        "section": tag == "section",
+        "inline": tag in _INLINE,
+        "classed": all(tree.classes[head] for head in group.heads),
+        "numbered": _share([_numbered(head, tree) for head in group.heads[:_SAMPLE]]),
+        "several siblings": group.width > 1,
+    }
+
+
+def _numbered(number: int, tree: Tree) -> bool:
+    return (tree.elements[number].attr("id") or "x")[-2:].isdigit()
+
+
+def _rivals(
+    group: Group, total: int, groups: Sequence[Group], totals: list[int]
+) -> dict[str, float]:
+    """Whether the same text divides into more records, as a grid's rows do, or into fewer."""
+    finer = coarser = 0.0
+    count, first, last = len(group.heads), group.heads[0], group.heads[-1]
+    for other, size in zip(groups, totals, strict=True):
+        if other.heads[0] > last or other.heads[-1] < first:
+            continue
+        common = min(size, total) / max(size, total)
+        if len(other.heads) > 1.6 * count:
+            finer = max(finer, common)
+        elif count > 1.6 * len(other.heads):
+            coarser = max(coarser, common)
+    return {"divides": finer**2, "combines": coarser**2}
