@@ -1,20 +1,68 @@
-"""What a page is about, without its menus, side bars and footers."""
+"""What a page is about, without its menus, side bars and footers.
 
-from deepsift.page.outline import outline_of
+Two small logistic models, fitted by scripts/train_main_text.py, judge each line.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from operator import mul
+from pathlib import Path
+
+from deepsift.page import cues
+from deepsift.page.blocks import Layout, layout_of
+from deepsift.page.cues import Markup
 from deepsift.page.tree import Dom
 
-_FURNITURE = ("nav", "aside", "footer", "select")
+WEIGHTS = Path(__file__).with_name("main_text.json")
+_LEAST_ODDS = -0.3  # a little under even, since a lost line costs more than a stray one
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    names: Mapping[str, float]
+    surroundings: Sequence[float]
 
 
 def main_text(dom: Dom) -> str:
-    """The lines of `Page.text` that belong to the page's own content."""
+    """The lines of `Page.text` that are the page's own content."""
     body = dom.document.find("body")
-    if body is None:
-        return ""
-    outline = outline_of(body)
-    gains = outline.totals([line.size - 2.0 * line.linked - 10 for line in outline.lines])
-    best = gains.index(max(gains))
-    kept = [best == 0]
-    for box, element in enumerate(outline.boxes[1:], 1):
-        kept.append(box == best or (kept[outline.parents[box]] and element.tag not in _FURNITURE))
-    return "\n".join(line.text for line in outline.lines if kept[line.box])
+    return "\n".join(main_lines(layout_of(body), _shipped())) if body else ""
+
+
+def main_lines(layout: Layout, weights: Weights) -> list[str]:
+    if not layout.lines:
+        return []
+    odds = [sum(map(mul, row, weights.surroundings)) for row in evidence(layout, weights.names)]
+    # Where nothing looks like an article, the likeliest lines are still what the page is about.
+    least = min(_LEAST_ODDS, max(odds) - 1.5)
+    return [line for line, each in zip(layout.lines, odds, strict=True) if each >= least]
+
+
+def evidence(layout: Layout, names: Mapping[str, float]) -> list[tuple[float, ...]]:
+    sizes = cues.sizes_of(layout)
+    markups = list(map(cues.markup_of, layout.blocks))
+    places = _places(layout, markups, names)
+    looks = cues.looks_of(layout, sizes)
+    known = {look: _weigh(cues.look_names(look), names) for look in set(looks)}
+    odds = [known[look] + places[owner] for look, owner in zip(looks, layout.owners, strict=True)]
+    return cues.surroundings(layout, sizes, markups, odds)
+
+
+def _places(layout: Layout, markups: list[Markup], names: Mapping[str, float]) -> list[float]:
+    """For each block, what its own markup and that of the blocks above it say."""
+    known = {markup: _weigh(cues.markup_names(markup), names) for markup in set(markups)}
+    places = [0.0] * len(markups)
+    for block, parent in enumerate(layout.parents):
+        places[block] = known[markups[block]] + cues.FADING * places[parent]
+    return places
+
+
+def _weigh(found: set[str], names: Mapping[str, float]) -> float:
+    return sum([names[name] for name in found if name in names])
+
+
+@cache
+def _shipped() -> Weights:
+    return Weights(**json.loads(WEIGHTS.read_text(encoding="utf-8")))
