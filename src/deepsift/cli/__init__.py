@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from deepsift.cli import classifying, clustering, crawling, identifying, listings
+from deepsift.cli import classifying, clustering, crawling, extracting, identifying, listings
 from deepsift.cli.terminal import say
 from deepsift.errors import DeepsiftError, InputError
 
@@ -25,8 +25,10 @@ for command in (
     listings.status,
     listings.search,
     listings.pages,
+    listings.records,
     listings.sites,
     listings.keywords,
+    extracting.extract,
     classifying.train,
     classifying.classify,
     identifying.language,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from deepsift.errors import InputError
-from deepsift.inputs import mail
+from deepsift.inputs import mail, warc
 from deepsift.inputs.files import STDIN, head_text, name_of, open_bytes, read_lines
 from deepsift.inputs.tables import Row, read_table
 
@@ -34,6 +34,7 @@ class Document:
     url: str = ""
     label: str | None = None
     is_mail: bool = False  # then `html` may still hold quoted replies
+    charset: str | None = None  # the one that its HTTP header declared
 
 
 # A reader takes a stream, its name for messages, and the id to give or to number rows under.
@@ -99,6 +100,8 @@ def _place(stream: IO[bytes]) -> int:
 def _sniff(head: str) -> _Reader:
     if _JSON.match(head):
         return _read_json_lines
+    if warc.START.match(head):
+        return _read_warc
     if mail.MBOX_START.match(head.encode()):
         return _read_mbox
     if _MAIL.match(head):
@@ -112,6 +115,11 @@ def _read_text(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
 
 def _read_html(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
     yield Document(id, html=stream.read())
+
+
+def _read_warc(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
+    for page in warc.read_pages(stream, name):
+        yield Document(f"{id}:{page.number}", html=page.body, url=page.url, charset=page.charset)
 
 
 def _read_mail(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
@@ -179,6 +187,7 @@ _FORMATS: tuple[tuple[_Reader, tuple[str, ...]], ...] = (
     (_read_text, (".txt", ".md")),
     (_read_html, (".html", ".htm", ".xhtml")),
     (_read_json_lines, (".jsonl", ".ndjson", ".json")),
+    (_read_warc, (".warc",)),
     (_read_mail, (".eml",)),
     (_read_mbox, (".mbox", ".mbx")),
     (_read_table, (".csv", ".tsv", ".xlsx", ".xls")),

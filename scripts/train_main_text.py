@@ -1,0 +1,128 @@
+"""Fit the main-text weights, and score the method on sites that it was not fitted to.
+
+    python scripts/train_main_text.py maintext.jsonl.gz
+
+Each line of the file has `site`, `kind`, `html` and the gold `text`. docs/extracting.md credits
+the data behind the shipped weights.
+"""
+
+import gzip
+import json
+import re
+import sys
+import zlib
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from statistics import fmean
+
+import numpy as np
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from deepsift.page import cues
+from deepsift.page.main_text import WEIGHTS, Weights, evidence, main_lines
+from deepsift.page.blocks import layout_of
+from deepsift.page.tree import read_dom
+
+FOLDS = 5
+LEAST_SITES = 10  # a word that fewer sites use is their own, and says nothing of other sites
+STRENGTH = 1.0
+TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+
+
+class Example:
+    def __init__(self, row):
+        self.site, self.kind, self.gold = row["site"], row["kind"], tokens(row["text"])
+        self.layout = layout_of(read_dom(row["html"]).document.find("body"))
+        lines = [tokens(line) for line in self.layout.lines]
+        known = {run for length in (1, 2, 3, 4) for run in runs(self.gold, length)}
+        self.labels = [is_content(line, known) for line in lines]
+        # A line matters as much as it moves its page's score.
+        scale = len(self.gold) + 0.2 * sum(map(len, lines))
+        self.importance = [len(line) / scale for line in lines]
+        self.names = names_of(self.layout)
+
+    def f1(self, weights):
+        found = tokens(" ".join(main_lines(self.layout, weights)))
+        return 2 * (Counter(found) & Counter(self.gold)).total() / (len(found) + len(self.gold))
+
+
+def tokens(text):
+    return TOKEN.findall(text.casefold())
+
+
+def runs(words, length):
+    return list(zip(*(words[start:] for start in range(length)), strict=False))
+
+
+def is_content(line, known):
+    return bool(line) and fmean(run in known for run in runs(line, min(4, len(line)))) >= 0.5
+
+
+def names_of(layout):
+    places = []
+    for block, parent in zip(layout.blocks, layout.parents, strict=True):
+        above = places[parent] if places else {}
+        place = Counter({name: count * cues.FADING for name, count in above.items()})
+        place.update(cues.markup_names(cues.markup_of(block)))
+        places.append(place)
+    looks = cues.looks_of(layout, cues.sizes_of(layout))
+    return [
+        {**places[owner], **dict.fromkeys(cues.look_names(look), 2.0)}
+        for owner, look in zip(layout.owners, looks, strict=True)
+    ]
+
+
+def regress(matrix, examples, strength):
+    labels = [label for each in examples for label in each.labels]
+    importance = [value for each in examples for value in each.importance]
+    model = LogisticRegression(C=strength, fit_intercept=False, max_iter=500)
+    return model.fit(matrix, labels, importance).coef_[0].round(3).tolist()
+
+
+def fit_names(examples):
+    sites = defaultdict(set)
+    for each in examples:
+        for name in set().union(*each.names):
+            sites[name].add(each.site)
+    common = {name: 1 for name, users in sites.items() if len(users) >= LEAST_SITES}
+    columns = DictVectorizer().fit([common])
+    matrix = columns.transform([line for each in examples for line in each.names])
+    weights = zip(columns.feature_names_, regress(matrix, examples, STRENGTH), strict=True)
+    # Looks were entered twice over, so that they are held back less than the many words.
+    return {name: weight * (2 if "=" in name else 1) for name, weight in weights}
+
+
+def folds(examples, salt):
+    for fold in range(FOLDS):
+        held = [zlib.crc32(each.site.encode()) // salt % FOLDS == fold for each in examples]
+        pairs = list(zip(examples, held, strict=True))
+        yield [each for each, out in pairs if not out], [each for each, out in pairs if out]
+
+
+def fit(examples):
+    """The second model learns from what the first says of sites that are new to it."""
+    rows, order = [], []
+    for known, new in folds(examples, FOLDS):
+        names = fit_names(known)
+        rows += [row for each in new for row in evidence(each.layout, names)]
+        order += new
+    return Weights(fit_names(examples), regress(np.array(rows), order, 10 * STRENGTH))
+
+
+def main():
+    with gzip.open(sys.argv[1], "rt", encoding="utf-8") as lines:
+        examples = [Example(json.loads(line)) for line in lines]
+    WEIGHTS.write_text(json.dumps(asdict(fit(examples)), indent=0) + "\n", encoding="utf-8")
+    scores = defaultdict(list)
+    for known, new in folds(examples, 1):
+        weights = fit(known)
+        for each in new:
+            scores[each.kind].append(each.f1(weights))
+    scores["overall"] = [score for kind in scores.values() for score in kind]
+    for kind, values in scores.items():
+        print(f"{kind:14} F1 {fmean(values):.3f} on {len(values)} pages of held-out sites")
+
+
+if __name__ == "__main__":
+    main()
