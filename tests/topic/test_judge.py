@@ -12,7 +12,12 @@ from deepsift.topic.reading import Reader
 def fitted(texts, keywords=("replica watch",), known=None):
     reader = Reader(keywords)
     readings = [reader.page("", text) for text in texts]
-    judge, scores = fit(readings, known or [None] * len(texts), csr_array((len(texts), len(texts))))
+    judge, scores = fit(
+        readings,
+        known or [None] * len(texts),
+        csr_array((len(texts), len(texts))),
+        range(len(texts)),
+    )
     return reader, readings, judge, (scores >= KEEP).tolist()
 
 
@@ -63,3 +68,15 @@ def test_w_ij_is_the_share_of_the_parents_pages(texts):
         [Keyword("bezel", parent="replica watch")]
     )
     assert word.w_ij == round(sum("bezel" in text for text in texts[:12]) / 12, 3)
+
+
+def test_a_confirmed_template_raises_its_look_alikes(texts):
+    readings = [
+        Reader(["replica watch"]).page("", text) for text in [*texts, "shipping and returns"]
+    ]
+    size = len(readings)
+    alone, alike = (
+        fit(readings, [None] * size, csr_array((size, size)), [0] * 16 + [1] * 12 + [last])[1][-1]
+        for last in (2, 0)
+    )
+    assert alike > alone + 0.1

@@ -9,7 +9,7 @@ import deepsift
 from deepsift.cli.flags import Folder, Format, Topic
 from deepsift.cli.output import show, write
 from deepsift.cli.terminal import command, harmless, say
-from deepsift.workspace.rows import KeptPage, Keyword, Match, Problem, Site, Status
+from deepsift.workspace.rows import KeptPage, KeptRecord, Keyword, Match, Problem, Site, Status
 
 _STATUS = ("topic", "state", "fetched", "kept", "harvest", "queued", "failed", "skipped")
 
@@ -75,6 +75,13 @@ def pages(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
     hint = f"No page is kept. To see why: {command('status', topic, workspace=folder)}"
     with deepsift.Workspace(folder) as workspace:
         show(workspace.pages(topic), KeptPage, style, ("score", "url", "title"), hint)
+
+
+def records(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
+    """List the listings and posts on topic, each judged on its own."""
+    with deepsift.Workspace(folder) as workspace:
+        columns = ("score", "url", "text")
+        show(workspace.records(topic), KeptRecord, style, columns, "No record is kept.")
 
 
 def sites(topic: Topic, folder: Folder = None, style: Format = "table") -> None:

@@ -44,6 +44,7 @@ def _steps(web: DemoWeb, folder: Path) -> None:
     _step(folder, "crawl", _TOPIC, *words, "--engine", f"searxng={web.engine_url}", *limits)
     _step(folder, "sites", _TOPIC)
     _head(9, folder, "pages", _TOPIC)
+    _head(5, folder, "records", _TOPIC)
     _head(13, folder, "keywords", _TOPIC)
     for query in ("super clone", "復刻"):
         _step(folder, "search", query, "--limit", "2")

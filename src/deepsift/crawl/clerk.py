@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from deepsift.crawl import trails
 from deepsift.crawl.bounds import HOST_REFUSALS, REFUSALS
@@ -13,20 +13,22 @@ from deepsift.crawl.learner import Learner
 from deepsift.crawl.outcome import MAX_ATTEMPTS, Outcome, interpret
 from deepsift.crawl.scout import Scout
 from deepsift.crawl.settings import Settings
+from deepsift.crawl.sitebook import SiteBook
 from deepsift.crawl.visitor import Visit
 from deepsift.net.pacer import Pacer
+from deepsift.page.repeats import repeated_links
 from deepsift.store import frontier, pages, runs
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.frontier import Settled
-from deepsift.store.pages import Fetch
+from deepsift.store.pages import Content
 from deepsift.store.writers import Writer
 from deepsift.text.urls import host_of
 from deepsift.topic.leads import Lead
 
 _LOOKAHEAD = 3  # seconds of work that may be claimed for one host
 _MOST_FOR_HOST = 48
-_REFIT_GROWTH, _REFIT_AT_LEAST = 1.15, 2000
+_REFIT_GROWTH, _REFIT_AT_LEAST = 1.15, 800
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,11 +44,14 @@ class Clerk:
     def __init__(self, store: Store, writer: Writer, topic: int, settings: Settings) -> None:
         self._store, self._writer, self._settings = store, writer, settings
         self.topic = topic
+        self._sites = SiteBook(store.database, topic)
         self._next_refit, self._learned_at = 0.0, 0
         with self.writing() as tx:
             self.run = runs.start(tx, topic, settings.budget, settings.engine_budget).id
             self.learner = Learner(tx, topic, settings)
-            self._keeper = Keeper(writer.archive, self.learner, keeps_all=settings.keep == "all")
+            self._keeper = Keeper(
+                writer.archive, self.learner, self._sites, keeps_all=settings.keep == "all"
+            )
             self.scout = Scout(topic, settings, self.learner)
             self.fetched = pages.count(tx, topic)[0]
             frontier.reopen(tx, topic, settings.seeds, MAX_ATTEMPTS, REFUSALS)
@@ -81,17 +86,19 @@ class Clerk:
             return Claim(leads, rests, runs.get(tx, self.run))
 
     def commit(self, visits: Sequence[Visit]) -> None:
-        outcomes = [interpret(visit) for visit in visits]
-        sent = [outcome for outcome in outcomes if outcome.visit.sent_at is not None]
-        fetches = [self._keeper.judge(outcome) for outcome in sent]
-        found = [lead for pair in zip(sent, fetches, strict=True) for lead in self._leads(*pair)]
+        outcomes, fetches, found = [], [], list[Lead]()
+        for outcome in map(interpret, visits):
+            if outcome.visit.sent_at is not None:
+                fetches.append(self._keeper.judge(outcome))
+                found += self._leads(outcome, fetches[-1].content)
+            outcomes.append(replace(outcome, dom=None))  # a whole batch of trees could be huge
         with self.writing() as tx:
-            pages.save(tx, self.topic, self.run, fetches)
+            self._keeper.save(tx, self.topic, self.run, fetches)
             frontier.settle(tx, (outcome.settled() for outcome in outcomes))
-            self._close_loops(tx, sent)
+            self._close_loops(tx, outcomes)
             self.scout.take(tx, found)
-            runs.charge(tx, self.run, len(sent) - len(outcomes))
-        self.fetched += sum(fetch.page is not None for fetch in fetches)
+            runs.charge(tx, self.run, len(fetches) - len(outcomes))
+        self.fetched += sum(fetch.content is not None for fetch in fetches)
 
     @property
     def has_much_to_learn(self) -> bool:
@@ -139,16 +146,22 @@ class Clerk:
                 return leads
             frontier.settle(tx, (Settled(id, "skipped", why) for id, why in reasons.items() if why))
 
-    def _leads(self, outcome: Outcome, fetch: Fetch) -> Iterable[Lead]:
-        lead, page, settings = outcome.visit.lead, outcome.page, self._settings
-        yield from trails.from_redirect(outcome)
+    def _leads(self, outcome: Outcome, content: Content | None) -> Iterable[Lead]:
+        lead, settings = outcome.visit.lead, self._settings
+        if target := outcome.redirect or (content and content.page.refresh):
+            yield trails.from_redirect(lead, target)
         if outcome.feed:
             yield from trails.from_feed(lead, outcome.feed)
-        if page and (fetch.copy or lead.is_urgent or settings.strategy != "paper"):
-            yield from trails.from_page(lead, page, fetch.score)
-        if page and (fetch.copy or lead.is_urgent):
-            upward = fetch.copy is not None and settings.keep != "all"
-            yield from trails.around_kept_page(outcome, page, upward=upward)
+        if content is None:
+            return
+        page, is_notable = content.page, content.kept or lead.is_urgent
+        if is_notable or settings.strategy != "paper":
+            marks = self._sites.of(page.url).repeats.marks
+            aside = repeated_links(page, marks) if self.scout.is_ranked and marks else ()
+            yield from trails.from_page(lead, content, aside)
+        if is_notable:
+            upward = content.kept and settings.keep != "all"
+            yield from trails.around_kept_page(outcome.visit, page, upward=upward)
 
     def _close_loops(self, tx: Transaction, outcomes: Sequence[Outcome]) -> None:
         """A ring of redirects gets one more request, as it may have handed over a cookie."""

@@ -1,65 +1,130 @@
 """Keeping and discarding: what a fetched page gets, now or when the judge thinks again."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from deepsift.compress.language import identify_languages
 from deepsift.compress.prediction import UNKNOWN
 from deepsift.crawl.learner import Learner, Lesson
-from deepsift.crawl.outcome import Outcome
+from deepsift.crawl.outcome import Outcome, dom_of
 from deepsift.crawl.shelf import Shelf
+from deepsift.crawl.sitebook import SiteBook
+from deepsift.crawl.visitor import Visit
 from deepsift.net.messages import Response
-from deepsift.page.parse import Page
-from deepsift.store import frontier, pages
+from deepsift.page.main_text import main_text
+from deepsift.page.parse import Page, page_of
+from deepsift.page.records import Record, find_records
+from deepsift.page.templates import fingerprint
+from deepsift.page.tree import Dom
+from deepsift.store import frontier, pages, records
 from deepsift.store.archive import ArchiveWriter, Capture
 from deepsift.store.database import Transaction
-from deepsift.store.pages import Copy, Fetch
+from deepsift.store.pages import Content, Copy, Fetch, Standing
+from deepsift.store.records import Judged, Mark
 from deepsift.topic.judge import KEEP
+
+_NOTABLE = 0.02  # a smaller change of score is not worth a write
 
 
 class Keeper:
-    def __init__(self, archive: ArchiveWriter, learner: Learner, *, keeps_all: bool) -> None:
-        self._archive, self._learner, self._keeps_all = archive, learner, keeps_all
+    def __init__(
+        self, archive: ArchiveWriter, learner: Learner, sites: SiteBook, *, keeps_all: bool
+    ) -> None:
+        self._archive, self._learner, self._sites = archive, learner, sites
+        self._keeps_all = keeps_all
         self._shelf = Shelf()
 
     def judge(self, outcome: Outcome) -> Fetch:
-        lead, response, page = outcome.visit.lead, outcome.visit.response, outcome.page
-        at = outcome.visit.sent_at or 0
+        visit, response = outcome.visit, outcome.visit.response
+        at = visit.sent_at or 0
         if response is None:
-            return Fetch(lead.id, at, None, outcome.reason or "stopped")
-        if page is None:
-            return Fetch(lead.id, at, response.status, outcome.reason, response.address)
-        score, capture = self._learner.score(lead.id, page), _capture(response, at)
-        copy = self._copy(page, capture) if self._keeps(score) else None
-        if copy is None:
-            self._shelf.put(lead.id, page, capture)
-        return Fetch(lead.id, at, response.status, "", response.address, page, score, copy)
+            return Fetch(visit.lead.id, at, None, outcome.reason or "stopped")
+        content = self._content(visit, response, outcome.dom) if outcome.dom else None
+        return Fetch(visit.lead.id, at, response.status, outcome.reason, response.address, content)
+
+    def save(self, tx: Transaction, topic: int, run: int, fetches: Sequence[Fetch]) -> None:
+        pages.save(tx, topic, run, fetches)
+        self._label(tx, {each.url_id: each.content for each in fetches if each.content})
+        self._sites.save(tx)
 
     def rejudge(self, tx: Transaction, lesson: Lesson) -> None:
-        scores, fates, lost = {}, {}, []
-        for page, score in zip(lesson.pages, lesson.scores, strict=True):
+        old_marks = records.marks(tx, [page.lead.id for page in lesson.pages])
+        scores, fates, marks, completed = {}, {}, [], {}
+        for page, score, parts in zip(lesson.pages, lesson.scores, lesson.records, strict=True):
             id, keep = page.lead.id, self._keeps(score)
-            if keep and not page.archived:
-                if (held := self._shelf.take(id)) is None:
-                    lost.append(id)  # a kept page needs its archived copy, so it is fetched again
+            if not page.archived and self._keeps(max([score, *parts])):
+                if (content := self._complete(tx, page, bare=id not in old_marks)) is None:
                     continue
-                pages.complete(tx, page, held[0], self._copy(*held))
-            if keep != page.kept:
+                completed[id] = content
+            changed = self._remarked(old_marks.get(id, ()), parts)
+            marks += [new for _, new in changed]
+            if keep != page.kept or any(old.kept != new.kept for old, new in changed):
                 fates[id] = keep
-            if keep != page.kept or abs(score - page.score) > 0.005:
+            if id in fates or abs(score - page.score) > _NOTABLE:
                 scores[id] = score
         pages.rescore(tx, scores, fates)
-        frontier.revisit(tx, lost)
+        records.remark(tx, marks)
+        self._label(tx, completed)
 
     def _keeps(self, score: float) -> bool:
         return self._keeps_all or score >= KEEP
 
-    def _copy(self, page: Page, capture: Capture) -> Copy:
-        language = identify_languages([page.text])[0].label
-        return Copy(self._archive.write(capture), None if language == UNKNOWN else language)
+    def _content(self, visit: Visit, response: Response, dom: Dom) -> Content:
+        """Records cost more than a score, and the copy more still, so each must be earned."""
+        id, page, shapes = visit.lead.id, page_of(dom), fingerprint(dom)
+        site = self._sites.of(page.url)
+        site.repeats.study(page.text)
+        template = site.template_of(shapes)
+        score, is_suspect = self._learner.glance(id, page)
+        judged: list[Judged] = []
+        if is_suspect or self._keeps(score):
+            score, judged = self._weigh(id, page, site.records_of(dom, shapes, template))
+        content = Content(page, score, self._keeps(score), template, judged)
+        if content.kept or any(each.kept for each in judged):
+            return replace(content, copy=self._copy(visit, response, dom))
+        self._shelf.put(visit)
+        return content
 
+    def _weigh(self, id: int, page: Page, found: Sequence[Record]) -> tuple[float, list[Judged]]:
+        score, parts = self._learner.weigh(id, page, [record.text for record in found])
+        return score, [Judged(a, b, self._keeps(b)) for a, b in zip(found, parts, strict=True)]
 
-def _capture(response: Response, at: float) -> Capture:
-    moment = datetime.fromtimestamp(at, UTC)
-    return Capture(
-        response.url, moment, response.status, response.headers, response.body, response.address
-    )
+    def _copy(self, visit: Visit, response: Response, dom: Dom) -> Copy:
+        at = datetime.fromtimestamp(visit.sent_at or 0, UTC)
+        capture = Capture(
+            response.url, at, response.status, response.headers, response.body, response.address
+        )
+        places = {"response": self._archive.write(capture)}
+        if rendered := visit.rendered:
+            for kind, body in (
+                ("dom", rendered.html.encode()),
+                ("screenshot", rendered.screenshot),
+            ):
+                places[kind] = self._archive.write_view(kind, response.url, at, body)
+        return Copy(places, main_text(dom))
+
+    def _complete(self, tx: Transaction, page: Standing, *, bare: bool) -> Content | None:
+        """Give a discarded page what a kept one has. If we no longer hold it, fetch it again."""
+        visit = self._shelf.take(page.lead.id)
+        if visit is None or visit.response is None:
+            frontier.revisit(tx, [page.lead.id])
+            return None
+        dom = dom_of(visit, visit.response)
+        parsed, copy = page_of(dom), self._copy(visit, visit.response, dom)
+        judged = self._weigh(page.lead.id, parsed, find_records(dom).records)[1] if bare else []
+        content = Content(parsed, page.score, page.kept, page.template, judged, copy)
+        pages.complete(tx, page, content)
+        return content
+
+    def _remarked(self, marks: Sequence[Mark], scores: Sequence[float]) -> list[tuple[Mark, Mark]]:
+        pairs = ((a, Mark(a.id, b, self._keeps(b))) for a, b in zip(marks, scores, strict=True))
+        return [(a, b) for a, b in pairs if a.kept != b.kept or abs(a.score - b.score) > _NOTABLE]
+
+    def _label(self, tx: Transaction, contents: dict[int, Content]) -> None:
+        """Languages are far cheaper in a batch."""
+        texts = {
+            id: each.copy.main_text or each.page.text for id, each in contents.items() if each.copy
+        }
+        found = zip(texts, identify_languages(list(texts.values())) if texts else [], strict=True)
+        pages.set_languages(tx, {id: each.label for id, each in found if each.label != UNKNOWN})

@@ -1,8 +1,9 @@
 """What a crawl knows of its topic, and how it learns from the pages that it has fetched."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,15 +11,16 @@ from scipy.sparse import csr_array
 from deepsift.compress.bank import Bank
 from deepsift.crawl.settings import Settings
 from deepsift.page.parse import Page
-from deepsift.store import frontier, pages, topics
+from deepsift.store import frontier, pages, records, topics
 from deepsift.store.database import Transaction
 from deepsift.store.pages import Standing
 from deepsift.topic import judge, model
-from deepsift.topic.banks import bank_score
+from deepsift.topic.banks import bank_scores
 from deepsift.topic.cooccurrence import Cooccurrence
 from deepsift.topic.judge import KEEP
 from deepsift.topic.keywords import Keyword
 from deepsift.topic.leads import Lead
+from deepsift.topic.notes import Notary, Note, Rule
 from deepsift.topic.ranking import Ranker
 from deepsift.topic.reading import Reader, Reading
 from deepsift.topic.vectors import Floats
@@ -27,18 +29,12 @@ _FIRST, _LAST = 500, 1000  # the pages that it learns from
 _MAX_LIBRARY = 300  # beyond it, no more words are proposed from pages
 
 
-@dataclass(frozen=True, slots=True)
-class _Note:
-    reading: Reading
-    links: Sequence[int]  # hashes of URLs
-    ruled: float | None  # its score by a fixed rule, if the topic has one
-
-
 @dataclass(frozen=True)
 class Lesson:
     ranker: Ranker
     pages: Sequence[Standing]
     scores: Sequence[float]
+    records: Sequence[Sequence[float]]  # the scores of each page's records
     keywords: Sequence[Keyword]
 
 
@@ -51,7 +47,8 @@ class Learner:
         self._version = 0
         self.ranker = Ranker()
         self.reader = Reader(())
-        self._notes: dict[int, _Note] = {}
+        self._notes: dict[int, Note] = {}
+        self._links: dict[int, list[int]] = {}  # hashes of the URLs that each page links to
         self._examples: list[tuple[Reading, bool]] = []
         self._read_library(tx, force=True)
         self.sync(tx)
@@ -65,30 +62,38 @@ class Learner:
         if newer := topics.newer_model(tx, self._topic, self._version):
             self._version, self.ranker = newer[0], model.load(newer[1])
 
-    def score(self, id: int, page: Page) -> float:
+    def glance(self, id: int, page: Page) -> tuple[float, bool]:
+        """A first score, and whether some part of the page may be on topic all the same."""
         if not self.has_subject:
-            return 1.0
-        note = self._note(id, page.title, page.text, [link.url for link in page.links])
-        return self.ranker.judge.score(note.reading) if note.ruled is None else note.ruled
+            return 1.0, False
+        note = self._notes[id] = self._notary.of_page(page.title, page.text)
+        self._links[id] = [hash(link.url) for link in page.links]
+        is_suspect = note.whole.reading.evidence > 0 or not self.reader.keywords
+        return note.score(self.ranker.judge), is_suspect or self._bank is not None
+
+    def weigh(self, id: int, page: Page, parts: Sequence[str]) -> tuple[float, list[float]]:
+        """The scores of a page that has had its glance, and of its records."""
+        if not self.has_subject:
+            return 1.0, [1.0] * len(parts)
+        note = self._notary.with_records(self._notes[id], page.title, page.text, parts)
+        self._notes[id] = note
+        return note.score(self.ranker.judge), note.record_scores(self.ranker.judge)
 
     def study(self, tx: Transaction) -> Lesson | None:
         """Fit everything anew. This only reads; `adopt` makes the lesson count."""
         library = self._read_library(tx)
         sample = pages.sample(tx, self._topic, _FIRST, _LAST)
         notes = self._notes_of(tx, [page.lead.id for page in sample])
-        readings = [note.reading for note in notes] + [reading for reading, _ in self._examples]
+        readings = [note.whole.reading for note in notes] + [each for each, _ in self._examples]
         if not readings:
             return None
-        known = [None if note.ruled is None else note.ruled >= KEEP for note in notes]
-        known += [relevant for _, relevant in self._examples]
-        fitted, scores = judge.fit(readings, known, _link_matrix(sample, notes, len(readings)))
-        if self._by_count or self._bank:
-            scores[: len(sample)] = [note.ruled for note in notes]
+        fitted, scores = self._fit(sample, notes, readings)
         kept = [reading for reading, score in zip(readings, scores, strict=True) if score >= KEEP]
         failed = frontier.latest_failed(tx, self._topic, _LAST // 4)
         ranker = self._ranker(fitted, sample, scores[: len(sample)], failed)
         words = self._keywords(library, Cooccurrence(kept, self.reader), fitted)
-        return Lesson(ranker, sample, scores[: len(sample)].tolist(), words)
+        parts = [note.record_scores(fitted) for note in notes]
+        return Lesson(ranker, sample, scores[: len(sample)].tolist(), parts, words)
 
     def adopt(self, tx: Transaction, lesson: Lesson) -> None:
         self._version = topics.save_model(tx, self._topic, model.dump(lesson.ranker))
@@ -101,27 +106,42 @@ class Learner:
         accepted = tuple(sorted(each.word for each in library if each.state == "accepted"))
         if force or accepted != self.reader.keywords:
             self.reader, self._notes = Reader(accepted), {}
+            self._notary = Notary(self.reader, self._rule())
             examples = topics.examples(tx, self._topic)
             self._examples = [(self.reader.page("", text), good) for text, good in examples]
         return library
 
-    def _note(self, id: int, title: str, text: str, links: Sequence[str]) -> _Note:
-        reading, ruled = self.reader.page(title, text), self._by_rule(title, text)
-        self._notes[id] = _Note(reading, list(map(hash, links)), ruled)
-        return self._notes[id]
-
-    def _by_rule(self, title: str, text: str) -> float | None:
+    def _rule(self) -> Rule | None:
         if self._bank:
-            return bank_score(self._bank, self._labels, f"{title}\n{text}")
-        return self.reader.counted(text) if self._by_count else None
+            return partial(bank_scores, self._bank, self._labels)
+        return (lambda texts: list(map(self.reader.counted, texts))) if self._by_count else None
 
-    def _notes_of(self, tx: Transaction, ids: Sequence[int]) -> list[_Note]:
+    def _notes_of(self, tx: Transaction, ids: Sequence[int]) -> list[Note]:
+        """Notes are made again from stored text where needed, and all others are forgotten."""
         missing = [id for id in ids if id not in self._notes]
-        stored = pages.by_id(tx, missing)
+        stored, parts = pages.by_id(tx, missing), records.texts(tx, missing)
         for id, _, links in pages.links(tx, missing):
-            self._note(id, stored[id].title, stored[id].text, links)
+            title, text = stored[id].title, stored[id].text
+            note = self._notary.of_page(title, text)
+            self._notes[id] = self._notary.with_records(note, title, text, parts.get(id, ()))
+            self._links[id] = list(map(hash, links))
         self._notes = {id: self._notes[id] for id in ids}
+        self._links = {id: self._links[id] for id in ids}
         return list(self._notes.values())
+
+    def _fit(
+        self, sample: Sequence[Standing], notes: Sequence[Note], readings: Sequence[Reading]
+    ) -> tuple[judge.Judge, Floats]:
+        ruled = [note.whole.ruled for note in notes]
+        known = [None if score is None else score >= KEEP for score in ruled]
+        known += [relevant for _, relevant in self._examples]
+        links = _link_matrix(sample, self._links, len(readings))
+        templates = [page.template or -page.lead.id for page in sample]
+        templates += range(len(self._examples))  # each is unlike any other
+        fitted, scores = judge.fit(readings, known, links, templates)
+        if None not in ruled:
+            scores[: len(sample)] = ruled
+        return fitted, scores
 
     def _ranker(
         self,
@@ -151,9 +171,11 @@ class Learner:
         return list(counts.measured(words))
 
 
-def _link_matrix(sample: Sequence[Standing], notes: Sequence[_Note], size: int) -> csr_array:
+def _link_matrix(
+    sample: Sequence[Standing], links: Mapping[int, Sequence[int]], size: int
+) -> csr_array:
     numbers = {hash(page.lead.url): number for number, page in enumerate(sample)}
-    rows = [[numbers[link] for link in note.links if link in numbers] for note in notes]
+    rows = [[numbers[link] for link in links[a.lead.id] if link in numbers] for a in sample]
     ends = np.cumsum([0, *map(len, rows), *[0] * (size - len(rows))])
     targets = np.array([number for row in rows for number in row], dtype=int)
     return csr_array((np.ones(len(targets)), targets, ends), shape=(size, size))

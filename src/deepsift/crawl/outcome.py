@@ -7,7 +7,8 @@ from deepsift.crawl.visitor import PASSING_STATUSES, Visit
 from deepsift.net.client import redirect_target
 from deepsift.net.messages import Response
 from deepsift.page.feeds import Feed, read_feed
-from deepsift.page.parse import Page, looks_binary, parse_page
+from deepsift.page.parse import looks_binary
+from deepsift.page.tree import Dom, read_dom
 from deepsift.store.frontier import REDIRECTS_TO, Settled, State
 
 MAX_ATTEMPTS = 3
@@ -19,7 +20,7 @@ class Outcome:
     visit: Visit
     state: State
     reason: str = ""
-    page: Page | None = None
+    dom: Dom | None = None
     feed: Feed | None = None
     redirect: str | None = None
 
@@ -65,6 +66,11 @@ def _content(visit: Visit, response: Response) -> Outcome:
         return Outcome(visit, "failed", f"not a web page but {kind[:80]}")
     if looks_binary(response.body):
         return Outcome(visit, "failed", "not a web page but binary data")
-    markup = response.body if kind in _MARKUP else b"<plaintext>" + response.body
-    page = parse_page(markup, response.url, response.charset)
-    return Outcome(visit, "fetched", page=page, redirect=page.refresh)
+    return Outcome(visit, "fetched", dom=dom_of(visit, response))
+
+
+def dom_of(visit: Visit, response: Response) -> Dom:
+    if visit.rendered:
+        return read_dom(visit.rendered.html, response.url)
+    plain = b"" if response.media_type in _MARKUP else b"<plaintext>"
+    return read_dom(plain + response.body, response.url, response.charset)

@@ -2,25 +2,29 @@
 
 from collections import OrderedDict
 
-from deepsift.page.parse import Page
-from deepsift.store.archive import Capture
+from deepsift.crawl.visitor import Visit
 
-_ROOM = 32_000_000  # bytes of response bodies
+_ROOM = 64_000_000  # bytes
 
 
 class Shelf:
     def __init__(self) -> None:
-        self._held: OrderedDict[int, tuple[Page, Capture]] = OrderedDict()
+        self._held: OrderedDict[int, Visit] = OrderedDict()
         self._size = 0
 
-    def put(self, id: int, page: Page, capture: Capture) -> None:
-        self.take(id)
-        self._held[id] = page, capture
-        self._size += len(capture.body)
+    def put(self, visit: Visit) -> None:
+        self.take(visit.lead.id)
+        self._held[visit.lead.id] = visit
+        self._size += _size(visit)
         while self._size > _ROOM:
             self.take(next(iter(self._held)))
 
-    def take(self, id: int) -> tuple[Page, Capture] | None:
-        if held := self._held.pop(id, None):
-            self._size -= len(held[1].body)
-        return held
+    def take(self, id: int) -> Visit | None:
+        if visit := self._held.pop(id, None):
+            self._size -= _size(visit)
+        return visit
+
+
+def _size(visit: Visit) -> int:
+    views = len(visit.rendered.html) + len(visit.rendered.screenshot) if visit.rendered else 0
+    return 4000 + views + len(visit.response.body if visit.response else b"")

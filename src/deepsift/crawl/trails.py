@@ -1,46 +1,47 @@
 """The leads that a visit gives."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
-from deepsift.crawl.outcome import Outcome
+from deepsift.crawl.visitor import Visit
 from deepsift.page.feeds import Feed
 from deepsift.page.parse import Page
+from deepsift.store.pages import Content
 from deepsift.text.urls import parents
 from deepsift.topic.leads import Lead, Via
 
 _MAX_PARENTS = 2  # besides the root
+_MAX_OWN = 5  # links of a record that its text is taken to describe
+_LONGEST_CUE = 400
+_OFF_TOPIC = 0.1
 
 
-def from_redirect(outcome: Outcome) -> Iterator[Lead]:
+def from_redirect(lead: Lead, target: str) -> Lead:
     """The target takes over all that was known of the link."""
-    lead = outcome.visit.lead
-    if outcome.redirect:
-        yield replace(
-            lead,
-            url=outcome.redirect,
-            via="redirect",
-            parent=lead.id,
-            hops=lead.hops + 1,
-            attempts=0,
-        )
+    return replace(lead, url=target, via="redirect", parent=lead.id, hops=lead.hops + 1, attempts=0)
 
 
-def from_page(lead: Lead, page: Page, score: float) -> Iterator[Lead]:
-    sources = {lead.id: round(score, 3)}
-    for link in page.links:
-        yield Lead(link.url, "link", link.anchor, sources, parent=lead.id)
+def from_page(lead: Lead, content: Content, aside: Container[str]) -> Iterator[Lead]:
+    """A link in a record goes by that record's text. `aside` are the links in the site's frame."""
+    sources = {lead.id: round(content.score, 3)}
+    holders = {link.url: each for each in content.records for link in each.record.links[:_MAX_OWN]}
+    for link in content.page.links:
+        if holder := holders.get(link.url):
+            cue, is_aside = holder.record.text[:_LONGEST_CUE], holder.score < _OFF_TOPIC
+        else:
+            cue, is_aside = link.anchor, link.url in aside
+        yield Lead(link.url, "link", cue, sources, parent=lead.id, aside=is_aside)
 
 
-def around_kept_page(outcome: Outcome, page: Page, *, upward: bool) -> Iterator[Lead]:
+def around_kept_page(visit: Visit, page: Page, *, upward: bool) -> Iterator[Lead]:
     """Places that may list more of the same: feeds, sitemaps, and the folders above the page."""
     above = parents(page.url) if upward else []
     places: dict[Via, list[str]] = {
         "feed": list(page.feeds),
-        "sitemap": list(outcome.visit.sitemaps),
+        "sitemap": list(visit.sitemaps),
         "parent": above[:_MAX_PARENTS] + above[_MAX_PARENTS:][-1:],
     }
-    origin = outcome.visit.lead.id
+    origin = visit.lead.id
     for via, found in places.items():
         yield from (Lead(url, via, sources={origin: 1.0}, parent=origin) for url in found)
 
@@ -48,6 +49,6 @@ def around_kept_page(outcome: Outcome, page: Page, *, upward: bool) -> Iterator[
 def from_feed(lead: Lead, feed: Feed) -> Iterator[Lead]:
     """A list of a whole site vouches for its entries about as much as the site has paid."""
     for entry in feed.entries:
-        cue = f"{entry.title} {entry.summary}".strip()[:400]
+        cue = f"{entry.title} {entry.summary}".strip()[:_LONGEST_CUE]
         via: Via = "sitemap" if feed.kind == "index" else "link"
         yield Lead(entry.url, via, cue, {lead.id: 0.5}, parent=lead.id)

@@ -27,6 +27,7 @@ _ORIGINAL = "X-Archive-Orig-"
 _NOT_IN_NAME = re.compile(r"[^A-Za-z0-9!#$%&'*+.^_`|~-]")
 _NOT_IN_VALUE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _NOT_IN_URL = re.compile(r"[^!-~]+")
+_VIEWS = {b"\x89PNG": "image/png", b"\xff\xd8": "image/jpeg"}
 
 _Headers = tuple[tuple[str, str], ...]
 
@@ -63,10 +64,21 @@ class ArchiveWriter:
 
     def write(self, capture: Capture) -> Location:
         """Add a record. It is safe from a power cut only after `sync`."""
+        return self._write(_response(capture))
+
+    def write_view(self, kind: str, url: str, date: datetime, body: bytes) -> Location:
+        """Add what a browser made of a page, as a resource named `urn:KIND:URL`."""
+        media = next(
+            (b for a, b in _VIEWS.items() if body.startswith(a)), "text/html;charset=utf-8"
+        )
+        fields = [("WARC-Target-URI", f"urn:{kind}:{url}"), ("Content-Type", media)]
+        return self._write(_record("resource", date, fields, body))
+
+    def _write(self, record: bytes) -> Location:
         if self._size >= _FILE_SIZE:
             self.close()
         with _writing(self._folder):
-            return self._append(self._file or self._start_file(), _response(capture))
+            return self._append(self._file or self._start_file(), record)
 
     def sync(self) -> None:
         with _writing(self._folder):

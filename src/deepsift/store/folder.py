@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from deepsift.errors import InputError, WorkspaceError
-from deepsift.store import pages
+from deepsift.store import changes
 from deepsift.store.database import Database
 from deepsift.store.index import Index
 
@@ -37,7 +37,7 @@ class Store:
 
     def update_index(self, *, wait: bool) -> None:
         with self.database.read() as tx:
-            if pages.last_change(tx) <= self.index.reached():
+            if changes.latest(tx) <= self.index.reached():
                 return
         with self.database.read() as tx:
-            self.index.catch_up(lambda reached: pages.changes(tx, reached), wait=wait)
+            self.index.catch_up(lambda reached: changes.since(tx, reached), wait=wait)

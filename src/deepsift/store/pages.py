@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, exists, func, select
 
 from deepsift.page.parse import Page
-from deepsift.store import frontier
+from deepsift.store import frontier, records
 from deepsift.store.archive import Location
 from deepsift.store.database import Transaction, chunks, update_each, upsert
-from deepsift.store.index import Change, Document
+from deepsift.store.records import Judged
 from deepsift.store.schema import captures, commits, fetches, pages, urls
 from deepsift.topic.leads import Lead
 
@@ -20,24 +20,32 @@ _JOINED = pages.join(urls, urls.c.id == pages.c.id).join(fetches, fetches.c.id =
 
 @dataclass(frozen=True, slots=True)
 class Copy:
-    """What only a kept page has."""
+    """What only a kept page has, or one with a kept record."""
 
-    location: Location
-    language: str | None
+    places: Mapping[str, Location]  # in the archive, by kind
+    main_text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    page: Page
+    score: float
+    kept: bool
+    template: int | None = None
+    records: Sequence[Judged] = ()
+    copy: Copy | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Fetch:
-    """One request. It has a `page` if it gave one, and a `copy` if that page is kept."""
+    """One request. It has `content` if it gave a page."""
 
     url_id: int
     at: float
     status: int | None
     reason: str = ""
     address: str = ""
-    page: Page | None = None
-    score: float = 0.0
-    copy: Copy | None = None
+    content: Content | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +60,7 @@ class Stored:
     authority: float
     language: str | None
     fetched_at: float
+    main_text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +71,7 @@ class Standing:
     fetch_id: int
     score: float
     kept: bool
+    template: int | None
     archived: bool
 
 
@@ -70,28 +80,30 @@ def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
         return
     # Writers take turns, so ids can be handed out here and the rows go in as one statement.
     first = (tx.scalar(select(func.max(fetches.c.id))) or 0) + 1
-    numbered = dict(enumerate(batch, first))
-    tx.execute(fetches.insert(), [_fetch_row(id, run, fetch) for id, fetch in numbered.items()])
-    _note_captures(tx, {id: fetch.copy.location for id, fetch in numbered.items() if fetch.copy})
+    tx.execute(fetches.insert(), [_fetch_row(id, run, a) for id, a in enumerate(batch, first)])
+    found = [(id, a.url_id, a.content) for id, a in enumerate(batch, first) if a.content]
+    seen = set(tx.scalars(select(pages.c.id).where(pages.c.id.in_([a.url_id for a in batch]))))
     sequence = _next_sequence(tx)
     rows = [
         {
-            "id": fetch.url_id,
+            "id": page,
             "topic_id": topic,
-            "fetch_id": id,
-            "score": fetch.score,
-            "kept": fetch.copy is not None,
-            "language": fetch.copy and fetch.copy.language,
-            "sequence": sequence if fetch.copy else None,
+            "fetch_id": fetch,
+            "score": content.score,
+            "kept": content.kept,
+            "template": content.template,
+            "sequence": sequence if content.copy or page in seen else None,
         }
-        for id, fetch in numbered.items()
-        if fetch.page
+        for fetch, page, content in found
     ]
-    upsert(tx, pages, rows, "fetch_id", "score", "kept", "language", "sequence")
+    upsert(tx, pages, rows, "fetch_id", "score", "kept", "template", "sequence")
+    _note_captures(tx, {fetch: content.copy for fetch, _, content in found if content.copy})
+    for fetch, page, content in found:
+        records.add(tx, page, fetch, content.records)
 
 
 def _fetch_row(id: int, run: int, fetch: Fetch) -> dict[str, Any]:
-    page = fetch.page or Page("", "", "")
+    content = fetch.content or Content(Page("", "", ""), 0, False)
     return {
         "id": id,
         "url_id": fetch.url_id,
@@ -100,29 +112,40 @@ def _fetch_row(id: int, run: int, fetch: Fetch) -> dict[str, Any]:
         "status": fetch.status,
         "reason": fetch.reason,
         "address": fetch.address,
-        "title": page.title,
-        "links": [(link.url, link.anchor) for link in page.links],
-        "text": page.text if fetch.copy else page.text[:DISCARDED_TEXT],
+        "title": content.page.title,
+        "links": [(link.url, link.anchor) for link in content.page.links],
+        **_texts(content),
     }
 
 
-def _note_captures(tx: Transaction, locations: Mapping[int, Location]) -> None:
+def _texts(content: Content) -> dict[str, str]:
+    if content.copy:
+        return {"text": content.page.text, "main_text": content.copy.main_text}
+    return {"text": content.page.text[:DISCARDED_TEXT], "main_text": ""}
+
+
+def _note_captures(tx: Transaction, copies: Mapping[int, Copy]) -> None:
     rows = [
-        {"fetch_id": id, "file": at.file, "start": at.offset, "length": at.length}
-        for id, at in locations.items()
+        {"fetch_id": id, "kind": kind, "file": at.file, "start": at.offset, "length": at.length}
+        for id, copy in copies.items()
+        for kind, at in copy.places.items()
     ]
     upsert(tx, captures, rows)
 
 
-def complete(tx: Transaction, standing: Standing, page: Page, copy: Copy) -> None:
-    """Give a page that was first discarded all that a kept page has."""
-    update_each(tx, fetches, [{"at": standing.fetch_id, "text": page.text}])
-    update_each(tx, pages, [{"at": standing.lead.id, "language": copy.language}])
-    _note_captures(tx, {standing.fetch_id: copy.location})
+def complete(tx: Transaction, standing: Standing, content: Content) -> None:
+    """Add to a page that was first discarded what a kept page has."""
+    update_each(tx, fetches, [{"at": standing.fetch_id, **_texts(content)}])
+    _note_captures(tx, {standing.fetch_id: content.copy} if content.copy else {})
+    records.add(tx, standing.lead.id, standing.fetch_id, content.records)
+
+
+def set_languages(tx: Transaction, codes: Mapping[int, str]) -> None:
+    update_each(tx, pages, [{"at": id, "language": code} for id, code in codes.items()])
 
 
 def rescore(tx: Transaction, scores: Mapping[int, float], kept: Mapping[int, bool]) -> None:
-    """Set new scores. `kept` holds only the pages whose fate changes."""
+    """Set new scores. `kept` holds only the pages where some fate changes."""
     update_each(tx, pages, [{"at": id, "score": score} for id, score in scores.items()])
     if kept:
         sequence = _next_sequence(tx)
@@ -139,23 +162,10 @@ def _next_sequence(tx: Transaction) -> int:
     return int(tx.execute(query.returning(commits.c.sequence)).scalar_one())
 
 
-def last_change(tx: Transaction) -> int:
-    return tx.scalar(select(func.max(pages.c.sequence))) or 0
-
-
-def changes(tx: Transaction, after: int) -> Iterator[Change]:
-    """What the index must do to catch up."""
-    query = _stored().add_columns(pages.c.sequence).where(pages.c.sequence > after)
-    for *values, sequence in tx.execute(query.order_by(pages.c.sequence)):
-        page = Stored(*values)
-        document = Document(page.id, page.topic_id, page.url, page.title, page.text)
-        yield Change(sequence, page.id, document if page.kept else None)
-
-
 def _stored() -> Select[*tuple[Any, ...]]:
     columns = [pages.c.id, pages.c.topic_id, urls.c.url, fetches.c.title, fetches.c.text]
     columns += [pages.c.score, pages.c.kept, pages.c.authority, pages.c.language]
-    return select(*columns, fetches.c.fetched_at).select_from(_JOINED)
+    return select(*columns, fetches.c.fetched_at, fetches.c.main_text).select_from(_JOINED)
 
 
 def by_id(tx: Transaction, ids: Collection[int]) -> dict[int, Stored]:
@@ -203,12 +213,12 @@ def sample(tx: Transaction, topic: int, first: int, last: int) -> list[Standing]
     ours = select(pages.c.id).where(pages.c.topic_id == topic)
     ids = {*tx.scalars(ours.order_by(pages.c.fetch_id).limit(first))}
     ids |= {*tx.scalars(ours.order_by(pages.c.fetch_id.desc()).limit(last))}
-    archived = captures.c.fetch_id.is_not(None)
-    query = select(*frontier.COLUMNS, pages.c.fetch_id, pages.c.score, pages.c.kept, archived)
+    archived = exists().where(captures.c.fetch_id == pages.c.fetch_id)
+    query = select(*frontier.COLUMNS, pages.c.fetch_id, pages.c.score, pages.c.kept)
+    query = query.add_columns(pages.c.template, archived)
     query = query.join_from(pages, urls, urls.c.id == pages.c.id).order_by(pages.c.fetch_id)
-    query = query.outerjoin(captures, captures.c.fetch_id == pages.c.fetch_id)
     rows = tx.execute(query.where(pages.c.id.in_(ids)))
-    return [Standing(frontier.lead_of(row), *row[-4:]) for row in rows]
+    return [Standing(frontier.lead_of(row), *row[-5:]) for row in rows]
 
 
 def links(tx: Transaction, ids: Collection[int]) -> Iterator[tuple[int, str, list[str]]]:

@@ -124,6 +124,7 @@ urls = Table(
     _column("hops", Integer),
     _column("listed", Double),
     _column("sources", JSON),
+    _column("aside", Boolean),
     _column("cue", Text),
     Index("urls_by_priority", "topic_id", "state", "priority", "not_before", "host"),
     sqlite_autoincrement=True,
@@ -143,6 +144,7 @@ fetches = Table(
     _column("title", Text),
     _column("links", JSON),  # pairs of URL and anchor
     _column("text", Text),
+    _column("main_text", Text),
 )
 
 # What a topic thinks of a URL's latest content. Narrow, as scores change at each refit.
@@ -151,20 +153,45 @@ pages = Table(
     metadata,
     Column("id", Id, ForeignKey("urls.id"), primary_key=True, autoincrement=False),
     _topic(),
-    Column("fetch_id", Id, ForeignKey("fetches.id"), nullable=False),
+    Column("fetch_id", Id, ForeignKey("fetches.id"), nullable=False, index=True),
     _column("score", Double),
     _column("kept", Boolean),
     _column("authority", Double, 0),
     Column("language", Text),
+    Column("template", BigInteger),
     Column("sequence", BigInteger, index=True),  # the last commit that concerns the index
     Index("pages_by_fetch", "topic_id", "fetch_id"),
 )
 
-# Where the archive holds a fetch's response.
+records = Table(
+    "records",
+    metadata,
+    _id(),
+    Column("page_id", Id, ForeignKey("pages.id"), nullable=False, index=True),
+    Column("fetch_id", Id, ForeignKey("fetches.id"), nullable=False, index=True),
+    _column("score", Double),
+    _column("kept", Boolean),
+    _column("links", JSON),
+    _column("fields", JSON),
+    _column("text", Text),
+    sqlite_autoincrement=True,
+)
+
+sites = Table(
+    "sites",
+    metadata,
+    _topic(key=True),
+    Column("site", Text, primary_key=True),
+    _column("repeats", JSON),
+    _column("templates", JSON),
+)
+
+# Where the archive holds a fetch's response and, if it was rendered, its DOM and screenshot.
 captures = Table(
     "captures",
     metadata,
     Column("fetch_id", Id, ForeignKey("fetches.id"), primary_key=True, autoincrement=False),
+    Column("kind", Text, primary_key=True),
     _column("file", Text),
     _column("start", BigInteger),
     _column("length", BigInteger),

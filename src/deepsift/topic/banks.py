@@ -13,10 +13,9 @@ OFF_TOPIC = frozenset("irrelevant off-topic negative ham other legit legitimate 
 log = logging.getLogger(__name__)
 
 
-def bank_score(bank: Bank, labels: Sequence[str], text: str) -> float:
-    """The probability that a text has one of `labels`."""
-    chances = zip(bank.labels, bank.probabilities([text])[0].tolist(), strict=True)
-    return float(sum(chance for label, chance in chances if label in labels))
+def bank_scores(bank: Bank, labels: Sequence[str], texts: Sequence[str]) -> list[float]:
+    """The probability that each text has one of `labels`."""
+    return list((bank.probabilities(texts) @ [label in labels for label in bank.labels]).tolist())
 
 
 def wanted_labels(

@@ -1,11 +1,12 @@
 """Is a page on topic? The keywords make the first guess, and the pages then teach each other."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from deepsift.topic.reading import Reading
 from deepsift.topic.vectors import SIZE, Floats, stack
@@ -16,6 +17,8 @@ _SHARPNESS = 6
 _KEYWORD_SHARE = 0.15
 _NEIGHBOUR_SHARE = 0.6
 _UNTAUGHT = (1.25, 0.0)  # so that one hit in a short text is just enough
+_RECORD_TRUST, _RECORD_EVIDENCE = 0.5, 1.5
+_TEMPLATE_SHARE = 0.8
 _LEAST_CONTRAST = 0.01
 _LONE_CONTRAST = 0.15  # assumed for a single good page, which has no other to be compared with
 
@@ -34,32 +37,46 @@ class Judge:
 
     def score(self, reading: Reading) -> float:
         offset = self.scales.get(reading.script, _UNTAUGHT)[1]
-        return float(_squash(self.likeness(reading) + offset))
+        return _logistic(self.likeness(reading) + offset)
+
+    def record_score(self, reading: Reading) -> float:
+        """A few words can resemble the topic by chance, but a keyword among them is a lead."""
+        offset = self.scales.get(reading.script, _UNTAUGHT)[1]
+        learned = _RECORD_TRUST * self.likeness(reading) + offset
+        return _logistic(max(learned, _RECORD_EVIDENCE * reading.evidence))
 
 
 def fit(
-    readings: Sequence[Reading], known: Sequence[bool | None], links: csr_array
+    readings: Sequence[Reading],
+    known: Sequence[bool | None],
+    links: csr_array,
+    templates: Sequence[int],
 ) -> tuple[Judge, Floats]:
     """A judge taught by `readings`, and their scores, each made without its own words' vote.
 
-    `known` holds the labels that a person gave. `links` says which pages link to which.
+    `known` holds the labels that a person gave. `links` says which pages link to which,
+    and equal `templates` which look alike.
     Each script is learned apart, or the pages of the rarer one would all look unlike the topic.
     """
     given = np.array(known, dtype=float)  # None becomes NaN
+    kinds = np.unique(templates, return_inverse=True)[1]
     weights, scores = np.zeros(SIZE), np.zeros(len(readings))
     scales: dict[str, tuple[float, float]] = {}
     for script in {reading.script for reading in readings}:
         rows = np.flatnonzero([reading.script == script for reading in readings])
-        group = _Group([readings[row] for row in rows.tolist()], given[rows], links[rows][:, rows])
+        own = [readings[row] for row in rows.tolist()]
+        group = _Group(own, given[rows], links[rows][:, rows], kinds[rows])
         direction, scales[script], scores[rows] = group.fit()
         weights += direction
     return Judge(weights, scales), scores
 
 
 class _Group:
-    def __init__(self, readings: Sequence[Reading], given: Floats, links: csr_array) -> None:
+    def __init__(
+        self, readings: Sequence[Reading], given: Floats, links: csr_array, kinds: NDArray[np.intp]
+    ) -> None:
         self._matrix = stack([reading.vector for reading in readings])
-        self._given = given
+        self._given, self._kinds = given, kinds
         self._evidence = _overrule(np.array([reading.evidence for reading in readings]), given)
         self._neighbours = links + links.T
         # It takes a few good pages, or a person's word, before they show what they share.
@@ -71,10 +88,16 @@ class _Group:
         for turn in range(_ROUNDS):
             direction, scale, likeness = self._contrast(belief)
             if turn:
-                pull = self._neighbours @ (belief - 0.4) / (self._neighbours.sum(axis=1) + 1)
-                likeness += _NEIGHBOUR_SHARE * self._trust * pull
+                likeness += self._trust * self._pull(belief)
             belief = _overrule(_squash(likeness), self._given)
         return direction, scale, belief
+
+    def _pull(self, belief: Floats) -> Floats:
+        """Linked pages pull each other either way. A template that is mostly kept only raises."""
+        linked = self._neighbours @ (belief - 0.4) / (self._neighbours.sum(axis=1) + 1)
+        others = np.bincount(self._kinds, belief)[self._kinds] - belief
+        alike = others / np.bincount(self._kinds)[self._kinds]
+        return np.asarray(_NEIGHBOUR_SHARE * linked + _TEMPLATE_SHARE * (alike - 0.5).clip(min=0))
 
     def _contrast(self, belief: Floats) -> tuple[Floats, tuple[float, float], Floats]:
         """The mean of the likely pages less the mean of the unlikely ones."""
@@ -97,5 +120,9 @@ def _overrule(guess: Floats, given: Floats) -> Floats:
     return np.where(np.isnan(given), guess, given)
 
 
-def _squash(likeness: Floats | float) -> Floats:
-    return np.asarray(expit(_SHARPNESS * (likeness - 0.5)), dtype=float)
+def _squash(likeness: Floats) -> Floats:
+    return np.asarray((1 + np.tanh(_SHARPNESS * (likeness - 0.5) / 2)) / 2)
+
+
+def _logistic(likeness: float) -> float:
+    return (1 + math.tanh(_SHARPNESS * (likeness - 0.5) / 2)) / 2

@@ -17,6 +17,7 @@ class Lead:
     sources: Mapping[int, float] = field(default_factory=dict)  # linking pages, and their scores
     listed: float = 0.0  # how high and how often engines listed it
     parent: int | None = None  # the lead on whose page it was first found
+    aside: bool = False  # last seen in a menu, a footer or an off-topic record
     hops: int = 0  # redirects that led here
     attempts: int = 0
     priority: float = 0.0
@@ -35,7 +36,7 @@ class Lead:
     def joined(self, other: "Lead") -> "Lead":
         """This lead, after finding it once more."""
         cue = self.cue or other.cue
-        if other.listed and other.cue not in cue:
+        if (other.listed or len(other.cue) > 2 * len(cue)) and other.cue not in cue:
             cue = f"{cue}\n{other.cue}"[:_MAX_CUE]
         urgent = other.is_urgent and self.via != "seed"
         return replace(
@@ -43,6 +44,7 @@ class Lead:
             via=other.via if urgent else self.via,
             hops=other.hops if urgent else self.hops,
             cue=cue,
+            aside=other.aside,
             sources=self.sources if self.is_saturated else {**self.sources, **other.sources},
             listed=self.listed + other.listed,
         )

@@ -46,7 +46,7 @@ class Ranker:
 
     def _prior(self, lead: Lead, reader: Reader) -> float:
         support = sum(self.scores.get(page, then) for page, then in lead.sources.items())
-        mean = (support + 0.1) / (len(lead.sources) + 1)
+        mean = (support + 0.1) / (len(lead.sources) + 1) * (0.5 if lead.aside else 1)
         cue = lead.cue or unquote(lead.url.split("/", 3)[3])
         return 0.6 * (mean + self.promise(cue, reader) + 0.3 * math.log1p(lead.listed))
 

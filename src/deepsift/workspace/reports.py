@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Literal
 
-from deepsift.store import frontier, pages, runs, topics, writers
+from deepsift.page.repeats import pruned
+from deepsift.store import frontier, pages, records, runs, topics, writers
+from deepsift.store import sites as stored_sites
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
 from deepsift.text.urls import host_of, site_of
-from deepsift.workspace.rows import KeptPage, Keyword, Site, Status
+from deepsift.workspace.rows import KeptPage, KeptRecord, Keyword, Site, Status
 
 
 def status(tx: Transaction, store: Store, topic: Topic) -> Status:
@@ -45,6 +48,10 @@ def _state(
 
 
 def kept_pages(tx: Transaction, topic: Topic) -> Iterator[KeptPage]:
+    @lru_cache(maxsize=1000)
+    def repeats(site: str) -> frozenset[int]:
+        return frozenset(stored_sites.load(tx, topic.id, site).repeats)
+
     for page in pages.kept(tx, topic.id):
         yield KeptPage(
             url=page.url,
@@ -52,8 +59,27 @@ def kept_pages(tx: Transaction, topic: Topic) -> Iterator[KeptPage]:
             text=page.text,
             score=round(page.score, 3),
             language=page.language,
-            fetched_at=datetime.fromtimestamp(int(page.fetched_at), UTC),
+            fetched_at=_moment(page.fetched_at),
+            # Pruned only now, so that a site's first pages gain from what later ones taught.
+            main_text=pruned(page.main_text, repeats(site_of(host_of(page.url)))),
         )
+
+
+def kept_records(tx: Transaction, topic: Topic) -> Iterator[KeptRecord]:
+    for record in records.kept(tx, topic.id):
+        yield KeptRecord(
+            url=record.url,
+            title=record.title,
+            text=record.text,
+            score=round(record.score, 3),
+            links=tuple(record.links),
+            fields=record.fields,
+            fetched_at=_moment(record.fetched_at),
+        )
+
+
+def _moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(seconds), UTC)
 
 
 def keywords(tx: Transaction, topic: Topic) -> list[Keyword]:

@@ -14,6 +14,18 @@ class KeptPage:
     score: float
     language: str | None
     fetched_at: datetime
+    main_text: str  # without menus, footers and whatever else the site repeats
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeptRecord:
+    url: str  # of the page that lists it
+    title: str
+    text: str
+    score: float
+    links: tuple[str, ...]
+    fields: Mapping[str, str]
+    fetched_at: datetime
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,6 +83,7 @@ class Match:
     snippet: str
     highlights: tuple[tuple[int, int], ...]  # spans of the snippet
     topic: str
+    kind: Literal["page", "record"]  # a record is one listing on an otherwise innocent page
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

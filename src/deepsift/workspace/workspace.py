@@ -17,7 +17,7 @@ from deepsift.store.topics import Topic
 from deepsift.topic.keywords import State
 from deepsift.workspace import reports, searching
 from deepsift.workspace.options import Options, Plan, check_decoded, keyword, plan, several
-from deepsift.workspace.rows import KeptPage, Keyword, Problem, Results, Site, Status
+from deepsift.workspace.rows import KeptPage, KeptRecord, Keyword, Problem, Results, Site, Status
 
 _MOST_MATCHES = 1_000_000
 
@@ -81,6 +81,11 @@ class Workspace:
         """The pages on topic, the surest first."""
         with self._reading(topic) as (tx, found):
             yield from reports.kept_pages(tx, found)
+
+    def records(self, topic: str) -> Iterator[KeptRecord]:
+        """The listings and posts on topic, the surest first."""
+        with self._reading(topic) as (tx, found):
+            yield from reports.kept_records(tx, found)
 
     def sites(self, topic: str) -> list[Site]:
         with self._reading(topic) as (tx, found):

@@ -1,0 +1,80 @@
+"""Each site's templates and repeated lines, learned as its pages arrive."""
+
+import secrets
+from collections import OrderedDict
+
+from deepsift.page.records import Record, find_records
+from deepsift.page.repeats import Repeats
+from deepsift.page.templates import ALIKE, likeness
+from deepsift.page.tree import Dom
+from deepsift.store import sites
+from deepsift.store.database import Database, Transaction
+from deepsift.store.sites import Makeup, Template
+from deepsift.text.urls import host_of, site_of
+
+_SITES_IN_MEMORY = 1000
+_MOST_TEMPLATES = 12
+_SAME = 0.9  # a record path is reused only on a near twin, as lists and articles share a frame
+
+
+class Site:
+    def __init__(self, makeup: Makeup) -> None:
+        self.repeats = Repeats(makeup.repeats)
+        self._templates = [(each, frozenset(each.shapes)) for each in makeup.templates]
+        self._saved = self._version()
+
+    def template_of(self, shapes: frozenset[int]) -> int | None:
+        for template, known in self._templates:
+            if likeness(shapes, known) >= ALIKE:
+                return template.id
+        return self._add(Template(secrets.randbits(52), sorted(shapes)))
+
+    def records_of(
+        self, dom: Dom, shapes: frozenset[int], template: int | None
+    ) -> tuple[Record, ...]:
+        twins = (
+            a.path for a, known in self._templates if a.path and likeness(shapes, known) >= _SAME
+        )
+        listing = find_records(dom, path=(path := next(twins, None)))
+        if listing.path and not path and template:
+            self._add(Template(template, sorted(shapes), listing.path))
+        return listing.records
+
+    def news(self) -> Makeup | None:
+        """Its make-up, if that has changed since this was last asked."""
+        if self._saved == self._version():
+            return None
+        self._saved = self._version()
+        return Makeup(sorted(self.repeats.marks), [template for template, _ in self._templates])
+
+    def _add(self, template: Template) -> int | None:
+        if len(self._templates) == _MOST_TEMPLATES:
+            return None
+        self._templates.append((template, frozenset(template.shapes)))
+        return template.id
+
+    def _version(self) -> tuple[int, int]:
+        return len(self.repeats.marks), len(self._templates)
+
+
+class SiteBook:
+    def __init__(self, database: Database, topic: int) -> None:
+        self._database, self._topic = database, topic
+        self._sites: OrderedDict[str, Site] = OrderedDict()
+        self._touched: set[str] = set()
+
+    def of(self, url: str) -> Site:
+        name = site_of(host_of(url))
+        if name not in self._sites:
+            with self._database.read() as tx:
+                self._sites[name] = Site(sites.load(tx, self._topic, name))
+        self._sites.move_to_end(name)
+        self._touched.add(name)
+        return self._sites[name]
+
+    def save(self, tx: Transaction) -> None:
+        news = {name: makeup for name in self._touched if (makeup := self._sites[name].news())}
+        sites.save(tx, self._topic, news)
+        self._touched.clear()
+        while len(self._sites) > _SITES_IN_MEMORY:
+            self._sites.popitem(last=False)

@@ -1,0 +1,49 @@
+"""The lines that a site repeats on page after page: its menus, banners and footers."""
+
+import zlib
+from collections import Counter
+from collections.abc import Collection, Container
+
+from deepsift.page.parse import Page
+
+_PAGES_STUDIED = 30
+_LEAST_PAGES, _LEAST_SHARE = 3, 0.4
+_MOST_LINES = 1000  # of one page
+
+
+class Repeats:
+    def __init__(self, known: Collection[int] = ()) -> None:
+        self.marks = frozenset(known)
+        self._counts: Counter[int] = Counter()
+        self._pages = 0
+
+    def study(self, text: str) -> None:
+        if self._pages == _PAGES_STUDIED:
+            return
+        lines = text.split("\n")
+        ends = lines[: _MOST_LINES // 2] + lines[-_MOST_LINES // 2 :]
+        sizes = {_mark(line): len(line) for line in ends}
+        # One page under several addresses must not turn its own content into boilerplate.
+        if sum(size for mark, size in sizes.items() if mark not in self._counts) < len(text) / 50:
+            return
+        self._pages += 1
+        self._counts.update(sizes.keys())
+        least = max(_LEAST_PAGES, _LEAST_SHARE * self._pages)
+        self.marks |= {mark for mark in sizes if self._counts[mark] >= least}
+        if self._pages == _PAGES_STUDIED:
+            self._counts.clear()
+
+
+def pruned(text: str, marks: Container[int]) -> str:
+    """A text without the repeated lines, unless it has no others."""
+    return "\n".join(line for line in text.split("\n") if _mark(line) not in marks) or text
+
+
+def repeated_links(page: Page, marks: Container[int]) -> set[str]:
+    """The URLs of the links whose anchors stand in repeated lines."""
+    frame = "\n".join(line for line in page.text.split("\n") if _mark(line) in marks)[:20_000]
+    return {link.url for link in page.links if link.anchor and link.anchor in frame}
+
+
+def _mark(line: str) -> int:
+    return zlib.crc32(line.encode(errors="replace"))

@@ -1,0 +1,37 @@
+"""What the index must do to catch up with the database.
+
+It holds kept pages, and the kept records of other pages. A record goes by the negative of its id.
+"""
+
+from collections.abc import Iterator
+
+from sqlalchemy import func, select
+
+from deepsift.store import pages, records, schema
+from deepsift.store.database import Transaction, chunks
+from deepsift.store.index import Change, Document
+
+
+def latest(tx: Transaction) -> int:
+    return tx.scalar(select(func.max(schema.pages.c.sequence))) or 0
+
+
+def since(tx: Transaction, reached: int) -> Iterator[Change]:
+    table = schema.pages
+    query = select(table.c.id, table.c.sequence).where(table.c.sequence > reached)
+    for some in chunks(tx.execute(query.order_by(table.c.sequence)), 100):
+        sequences = {id: sequence for id, sequence in some}
+        yield from sorted(_changes(tx, sequences), key=lambda change: change.sequence)
+
+
+def _changes(tx: Transaction, sequences: dict[int, int]) -> Iterator[Change]:
+    for page in pages.by_id(tx, sequences).values():
+        yield Change(sequences[page.id], page.id, _document(page.id, page) if page.kept else None)
+    every = records.every_id(tx, sequences)
+    alone = records.kept_alone(tx, [id for _, id in every])
+    for page_id, id in every:
+        yield Change(sequences[page_id], -id, _document(-id, alone[id]) if id in alone else None)
+
+
+def _document(id: int, source: pages.Stored | records.Stored) -> Document:
+    return Document(id, source.topic_id, source.url, source.title, source.text)

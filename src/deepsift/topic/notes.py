@@ -1,0 +1,60 @@
+"""A page as the judge sees it: as a whole, and record by record."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from deepsift.topic.judge import KEEP, Judge
+from deepsift.topic.reading import Reader, Reading
+
+Rule = Callable[[Sequence[str]], list[float]]  # fixed scores, in place of the learning judge's
+_FEW = 1 / 3  # a list with no greater share of hits is a stranger's list, not the topic's
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    reading: Reading
+    ruled: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    whole: Part
+    records: Sequence[Part] = ()
+
+    def score(self, judge: Judge) -> float:
+        return judge.score(self.whole.reading) if self.whole.ruled is None else self.whole.ruled
+
+    def record_scores(self, judge: Judge) -> list[float]:
+        return [judge.record_score(a.reading) if a.ruled is None else a.ruled for a in self.records]
+
+
+class Notary:
+    """Makes notes under one topic's keywords and rule."""
+
+    def __init__(self, reader: Reader, rule: Rule | None) -> None:
+        self._reader, self._rule = reader, rule
+        self._untaught = Judge()
+
+    def of_page(self, title: str, text: str) -> Note:
+        ruled = self._rule([f"{title}\n{text}"])[0] if self._rule else None
+        return Note(Part(self._reader.page(title, text), ruled))
+
+    def with_records(self, note: Note, title: str, text: str, records: Sequence[str]) -> Note:
+        """A few bad listings are no evidence against the list that carries them."""
+        ruled = self._rule(records) if self._rule and records else [None] * len(records)
+        parts = [Part(self._reader.cue(a), b) for a, b in zip(records, ruled, strict=True)]
+        alone = Note(note.whole, parts).record_scores(self._untaught)
+        hits = [record for record, score in zip(records, alone, strict=True) if score >= KEEP]
+        if 0 < len(hits) <= _FEW * len(records):
+            note = self.of_page(title, _without(text, hits))
+        return Note(note.whole, parts)
+
+
+def _without(text: str, passages: Sequence[str]) -> str:
+    """The passages come in the order of the text, each on one line."""
+    text, rest, done = " ".join(text.split()), [], 0
+    for passage in passages:
+        if (start := text.find(passage, done)) >= 0:
+            rest.append(text[done:start])
+            done = start + len(passage)
+    return "".join([*rest, text[done:]])
