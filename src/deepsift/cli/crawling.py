@@ -46,6 +46,10 @@ def crawl(
     strategy: Annotated[
         Literal["best", "bfs", "dfs", "paper"] | None, _option(None, "The order.  [best]")
     ] = None,
+    render: Annotated[
+        Literal["never", "auto", "always"] | None,
+        _option(None, "Which pages a browser draws; auto: empty script shells.  [auto]"),
+    ] = None,
     bank: Annotated[
         str | None, _option("BANK", "Let a trained bank judge the pages.", "--bank")
     ] = None,
@@ -80,6 +84,7 @@ def crawl(
         "proxy": proxy,
         "keep": keep,
         "strategy": strategy,
+        "render": render,
         "bank": bank,
         "bank_labels": bank_label,
     }

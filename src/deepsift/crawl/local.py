@@ -10,6 +10,7 @@ from threading import Event
 from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.loop import Loop
 from deepsift.crawl.prospector import Prospector
+from deepsift.crawl.rendering import Renderer
 from deepsift.crawl.settings import Settings
 from deepsift.crawl.visitor import Visitor
 from deepsift.engines.meta import MetaSearch
@@ -55,13 +56,18 @@ async def _fetch(
         with store.database.write() as tx:
             return runs.charge_engine(tx, clerk.run)
 
+    def charge_site() -> bool:
+        with store.database.write() as tx:
+            return runs.charge_one(tx, clerk.run)
+
     timeout, proxy = settings.timeout, settings.proxy
     async with (
         Client(Guard(settings.allow_net), timeout=timeout, proxy=proxy) as client,
         MetaSearch(
             settings.engines, timeout=timeout, delay=settings.delay, proxy=proxy, charge=charge
         ) as meta,
-        aclosing(Visitor(client, pacer, clerk.scout.bounds)) as visitor,
+        Renderer(settings, clerk.scout.bounds) as renderer,
+        aclosing(Visitor(client, pacer, clerk.scout.bounds, renderer, charge_site)) as visitor,
     ):
         prospector = Prospector(store.database, clerk, meta)
         return await Loop(store, clerk, prospector, visitor, pacer).run(stop, report)

@@ -10,7 +10,8 @@ from deepsift.errors import InputError
 Scope = Literal["any", "seeds"]
 Keep = Literal["relevant", "all"]
 Strategy = Literal["best", "bfs", "dfs", "paper"]
-_CHOICES = {"scope": Scope, "keep": Keep, "strategy": Strategy}
+Render = Literal["never", "auto", "always"]
+_CHOICES = {"scope": Scope, "keep": Keep, "strategy": Strategy, "render": Render}
 _LARGEST = {"budget": 10**12, "engine_budget": 10**12, "delay": 86_400, "timeout": 86_400}
 
 
@@ -28,6 +29,7 @@ class Settings:
     proxy: str | None = field(default=None, repr=False)
     keep: Keep = "relevant"
     strategy: Strategy = "best"
+    render: Render = "auto"
     bank_labels: Sequence[str] = ()  # if there are any, the topic's bank judges its pages
 
     def __post_init__(self) -> None:

@@ -3,10 +3,12 @@
 import asyncio
 import time
 from collections import Counter, OrderedDict
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from deepsift.crawl.bounds import Bounds
+from deepsift.crawl.rendering import Renderer
 from deepsift.errors import FetchError, RefusedAddressError
 from deepsift.net.client import Client, retry_after
 from deepsift.net.messages import Request, Response
@@ -37,52 +39,82 @@ class Visit:
 
 
 class Visitor:
-    def __init__(self, client: Client, pacer: Pacer, bounds: Bounds) -> None:
+    def __init__(
+        self,
+        client: Client,
+        pacer: Pacer,
+        bounds: Bounds,
+        renderer: Renderer,
+        charge: Callable[[], bool],
+    ) -> None:
+        """`charge` takes one request from the budget. A lead's own was charged with its claim."""
         self._client, self._pacer, self._bounds = client, pacer, bounds
+        self._renderer, self._charge = renderer, charge
         self._robots: OrderedDict[str, asyncio.Task[tuple[Robots | FetchError, float]]]
         self._robots = OrderedDict()
         self._troubles: Counter[str] = Counter()  # a host's failures in a row
 
     async def visit(self, visit: Visit) -> None:
-        url, host = visit.lead.url, host_of(visit.lead.url)
-        robots = await self._rules(origin_of(url))
-        if isinstance(robots, FetchError):
-            visit.error = robots
-        elif not robots.allows(url):
-            visit.error = FetchError("robots.txt forbids it")
+        try:
+            visit.sitemaps = (await self._permission(visit.lead.url)).sitemaps
+            async with self._turn(host_of(visit.lead.url)):
+                visit.sent_at = time.time()
+                response = await self._send(Request(visit.lead.url))
+        except TimeoutError:
+            return
+        except RefusedAddressError as error:
+            visit.sent_at, visit.error = None, error
+        except FetchError as error:
+            visit.error = error
         else:
-            visit.sitemaps = robots.sitemaps
-            self._pacer.slow_down(host, min(robots.delay, _LONGEST_REST))
-            await self._in_turn(visit, host)
+            # The host's turn is over, as the page's scripts need turns of their own.
+            if self._renderer.wants(response):
+                visit.rendered = await self._renderer.render(response, self._send_for_script)
+            visit.response = response  # only now, so that a shell cut short is fetched again
 
     async def aclose(self) -> None:
         for task in self._robots.values():
             task.cancel()
         await asyncio.gather(*self._robots.values(), return_exceptions=True)
 
-    async def _in_turn(self, visit: Visit, host: str) -> None:
-        async with AsyncExitStack() as stack:
-            try:
-                async with asyncio.timeout(PATIENCE):
-                    await stack.enter_async_context(self._pacer.turn(host))
-            except TimeoutError:
-                return
-            await self._send(visit)
-            self._rest_if_troubled(visit, host)
-
-    async def _send(self, visit: Visit) -> None:
-        visit.sent_at = time.time()
+    async def _send_for_script(self, request: Request) -> Response:
+        await self._permission(request.url)
         try:
-            visit.response = await self._client.send(Request(visit.lead.url))
-        except RefusedAddressError as error:
-            visit.sent_at, visit.error = None, error
-        except FetchError as error:
-            visit.error = error
+            async with self._turn(host_of(request.url)):
+                if not await asyncio.to_thread(self._charge):
+                    raise FetchError("the budget is spent")
+                return await self._send(request)
+        except TimeoutError:
+            raise FetchError("the host is busy", transient=True) from None
 
-    def _rest_if_troubled(self, visit: Visit, host: str) -> None:
-        response = visit.response
-        refused = response is not None and response.status in PASSING_STATUSES
-        if not refused and not (visit.error and visit.error.transient):
+    async def _permission(self, url: str) -> Robots:
+        robots = await self._rules(origin_of(url))
+        if isinstance(robots, FetchError):
+            raise robots.with_traceback(None)  # it is raised for each of the origin's URLs
+        if not robots.allows(url):
+            raise FetchError("robots.txt forbids it")
+        self._pacer.slow_down(host_of(url), min(robots.delay, _LONGEST_REST))
+        return robots
+
+    @asynccontextmanager
+    async def _turn(self, host: str) -> AsyncIterator[None]:
+        """Raises `TimeoutError` if the line is too long."""
+        async with asyncio.timeout(PATIENCE) as patience, self._pacer.turn(host):
+            patience.reschedule(None)
+            yield
+
+    async def _send(self, request: Request) -> Response:
+        host = host_of(request.url)
+        try:
+            response = await self._client.send(request)
+        except FetchError as error:
+            self._rest_if_troubled(host, None, is_troubled=error.transient)
+            raise
+        self._rest_if_troubled(host, response, is_troubled=response.status in PASSING_STATUSES)
+        return response
+
+    def _rest_if_troubled(self, host: str, response: Response | None, *, is_troubled: bool) -> None:
+        if not is_troubled:
             self._troubles.pop(host, None)
             return
         self._troubles[host] += 1

@@ -58,6 +58,12 @@ def charge(tx: Transaction, run: int, requests: int) -> None:
         update(tx, run, spent=runs.c.spent + requests)
 
 
+def charge_one(tx: Transaction, run: int) -> bool:
+    """Take one request from the budget for sites, if there is one left."""
+    query = runs.update().where(runs.c.id == run, runs.c.spent < runs.c.budget)
+    return tx.execute(query.values(spent=runs.c.spent + 1)).rowcount == 1
+
+
 def charge_engine(tx: Transaction, run: int) -> bool:
     """Take one request from the engine budget, if there is one left."""
     query = runs.update().where(runs.c.id == run, runs.c.engine_spent < runs.c.engine_budget)

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, TypedDict, TypeVar, cast
 
 from deepsift.compress.bank import Bank
-from deepsift.crawl.settings import Keep, Scope, Settings, Strategy
+from deepsift.crawl.settings import Keep, Render, Scope, Settings, Strategy
 from deepsift.engines.secrets import Secrets
 from deepsift.engines.spec import parse_engine
 from deepsift.errors import InputError
 from deepsift.inputs.documents import read_documents
 from deepsift.inputs.lists import parse_domain, parse_seed
 from deepsift.inputs.planner import read_planner
+from deepsift.net import chromium
 from deepsift.net.guard import Guard
 from deepsift.net.routes import Router
 from deepsift.page.plain import plain_text
@@ -53,6 +54,7 @@ class Options(TypedDict, total=False):
     proxy: str | None
     keep: Keep
     strategy: Strategy
+    render: Render
     bank: AnyPath | None
     bank_labels: Iterable[str]
 
@@ -162,6 +164,8 @@ def _settings(old: Settings, options: Options) -> Settings:
     changes["proxy"] = changes.get("proxy", old.proxy) or None
     settings = replace(old, **changes)
     _check_network(settings)
+    if settings.render == "always":
+        chromium.locate()
     return settings
 
 

@@ -1,0 +1,125 @@
+"""Which pages go to the browser, and what their scripts may fetch."""
+
+import asyncio
+import logging
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from typing import Self
+from weakref import WeakValueDictionary
+
+from deepsift.crawl.bounds import Bounds
+from deepsift.crawl.settings import Settings
+from deepsift.errors import DeepsiftError, FetchError
+from deepsift.net.browser import Browser
+from deepsift.net.client import redirect_target
+from deepsift.net.messages import Request, Response
+from deepsift.net.rendered import Rendered
+from deepsift.page.parse import looks_binary
+from deepsift.page.shell import is_shell
+from deepsift.text.urls import host_of, origin_of, site_of
+
+log = logging.getLogger(__name__)
+Send = Callable[[Request], Awaitable[Response]]  # one polite request, charged to the budget
+MOST_REQUESTS = 30  # for one page, counting each redirect
+_CACHE_BYTES, _CACHE_ENTRIES = 32 * 2**20, 500
+_MARKUP = ("text/html", "application/xhtml+xml")
+_LEAST_PATIENCE, _MOST_PATIENCE = 5, 20
+
+
+class Renderer:
+    """Renders inside `async with`."""
+
+    def __init__(self, settings: Settings, bounds: Bounds) -> None:
+        self._mode, self._bounds = settings.render, bounds
+        self._browser = Browser(min(max(settings.timeout, _LEAST_PATIENCE), _MOST_PATIENCE))
+        self._cache = _Cache()
+
+    async def __aenter__(self) -> Self:
+        if self._mode == "always":
+            try:
+                await self._browser.start()
+            except BaseException:
+                await self._browser.aclose()
+                raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._browser.aclose()
+
+    def wants(self, response: Response) -> bool:
+        if self._mode == "never" or response.status != 200 or response.media_type not in _MARKUP:
+            return False
+        body = response.body
+        return (self._mode == "always" or is_shell(body)) and not looks_binary(body)
+
+    async def render(self, document: Response, send: Send) -> Rendered | None:
+        errands = _Errands(document.url, send, self._bounds, self._cache)
+        try:
+            return await self._browser.render(document, errands.fetch)
+        except DeepsiftError as error:
+            if self._mode == "always":
+                raise
+            if self._mode == "auto":
+                log.warning(
+                    "Pages drawn by script, such as %s, stay empty. %s", document.url, error
+                )
+            self._mode = "never"
+            return None
+
+
+class _Cache:
+    """Scripts and styles, which the pages of a site share. The least recently used go first."""
+
+    def __init__(self) -> None:
+        self._responses: OrderedDict[str, Response] = OrderedDict()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._size = 0
+
+    async def get(self, request: Request, send: Send) -> Response:
+        url = request.url
+        async with self._locks.setdefault(url, asyncio.Lock()):
+            if url in self._responses:
+                self._responses.move_to_end(url)
+                return self._responses[url]
+            response = await send(request)
+            if response.status in (200, 404, 410):
+                self._keep(url, response)
+            return response
+
+    def _keep(self, url: str, response: Response) -> None:
+        self._responses[url] = response
+        self._size += len(response.body)
+        while self._size > _CACHE_BYTES or len(self._responses) > _CACHE_ENTRIES:
+            self._size -= len(self._responses.popitem(last=False)[1].body)
+
+
+class _Errands:
+    """The requests of one page. Redirects are followed here, so that every hop is checked."""
+
+    def __init__(self, page: str, send: Send, bounds: Bounds, cache: _Cache) -> None:
+        self._site, self._send, self._bounds = site_of(host_of(page)), send, bounds
+        self._cache, self._left = cache, MOST_REQUESTS
+
+    async def fetch(self, request: Request, is_shared: bool) -> Response:
+        return await (
+            self._cache.get(request, self._follow) if is_shared else self._follow(request)
+        )
+
+    async def _follow(self, request: Request) -> Response:
+        while True:
+            self._check(host_of(request.url))
+            response = await self._send(request)
+            if (target := redirect_target(response)) is None:
+                return response
+            at_home = origin_of(target) == origin_of(request.url)  # the headers may hold a key
+            headers = tuple(each for each in request.headers if at_home or each[0] == "origin")
+            request = Request(target, headers=headers)
+
+    def _check(self, host: str) -> None:
+        # Under --scope seeds, a site's scripts may still come from its other hosts.
+        is_own = site_of(host) == self._site and not self._bounds.is_excluded(host)
+        if not is_own and (reason := self._bounds.host_refusal(host)):
+            raise FetchError(reason)
+        if not self._left:
+            raise FetchError(f"the page asks for more than {MOST_REQUESTS} requests")
+        self._left -= 1

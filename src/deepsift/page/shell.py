@@ -1,0 +1,38 @@
+"""Whether a page is an empty shell that its scripts would fill. Nothing is parsed to tell."""
+
+import re
+
+_NEXT_TO_NOTHING, _A_FRAME = 80, 600  # bytes of text; a frame is a menu and a footer
+_UNSEEN = b"|".join(
+    rb"<%b\b(?:[^<]++|<(?!/%b))*+" % (tag, tag)
+    for tag in (b"script", b"style", b"template", b"title", b"svg")
+)
+_TEXT = re.compile(
+    rb"(?:\s++|%b|<!--(?:[^-]++|-(?!->))*+(?:-->)?|<[^>]*+>?)*+([^<]{0,4096})" % _UNSEEN,
+    re.IGNORECASE,
+)
+_SCRIPT = re.compile(rb"""<script\b(?![^<>]*\btype=["']?[\w/+]*json)""", re.IGNORECASE)
+_WAITING = "|".join(("loading", "加载", "載入", "Загрузка", "Завантаження")).encode()
+_MOUNT = re.compile(
+    rb"<(?:(?:div|section|ul|ol|table|tbody)\s[^<>]{0,200}\bid=|main\b|app-root\b)[^<>]*+>"
+    rb"\s*+(?:</|(?:<[^<>]++>\s*+){0,3}[^<]{0,20}(?:%b))" % _WAITING,
+    re.IGNORECASE,
+)
+
+
+def is_shell(body: bytes) -> bool:
+    """It has scripts, and either next to no text or little text around an empty container."""
+    size = _text_size(body)
+    if size >= _A_FRAME or not _SCRIPT.search(body):
+        return False
+    return size < _NEXT_TO_NOTHING or _MOUNT.search(body) is not None
+
+
+def _text_size(body: bytes) -> int:
+    """Counting stops early, so an ordinary page is hardly read past its head."""
+    size = 0
+    for match in _TEXT.finditer(body):
+        size += len(b" ".join(match[1].split()))
+        if size >= _A_FRAME:
+            break
+    return size
