@@ -1,7 +1,6 @@
 """Sets of look-alike elements, one of which may be the page's records."""
 
-import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median_low
@@ -9,10 +8,12 @@ from typing import NamedTuple
 
 from deepsift.page.record_tree import Tree, without_numbers
 
-_SHORTLIST = 16
-_SMALLEST = 12  # a record is larger than this
+_SHORTLIST = 14
+_REFINED = 6  # the best sets are also tried in part, and with their siblings
+_LAYERS = 3
+_SMALLEST = 4  # a record is larger than this
 _WIDEST = 8  # siblings in a record
-_NEVER = frozenset("option optgroup select label button code pre th svg text".split())
+_NEVER = frozenset("label code pre th".split())
 
 
 class Group(NamedTuple):
@@ -25,19 +26,21 @@ def groups_in(tree: Tree) -> list[Group]:
     """The most promising groups, of single elements and of runs of siblings."""
     sets = dict.fromkeys(tuple(found) for found in _look_alikes(tree) if len(found) > 1)
     sets = dict.fromkeys(_outermost(members, tree) for members in sets)
-    plural = [members for members in sets if len(members) > 1]
-    best = heapq.nlargest(_SHORTLIST, plural, key=lambda members: _promise(members, tree))
-    singles = [Group(heads, [(head,) for head in heads]) for heads in best]
-    return singles + list(_runs(best, tree))
+    best = _shortlist([members for members in sets if len(members) > 1], tree)
+    parts = [part for members in best[:_REFINED] for part in _parts(members, tree)]
+    singles = dict.fromkeys(best + [part for part in parts if len(part) > 1])
+    return [Group(heads, [(head,) for head in heads]) for heads in singles] + list(
+        _runs(best[:_REFINED], tree)
+    )
 
 
 def _look_alikes(tree: Tree) -> Iterable[list[int]]:
     """Adjacency is not asked for, so separators, adverts and a grid's rows do not matter."""
     sets: defaultdict[Hashable, list[int]] = defaultdict(list)
-    tags, classes, routes = tree.tag, tree.classes, tree.route
+    tags, classes, routes, pieces = tree.tag, tree.classes, tree.route, tree.pieces
     for number, size in enumerate(tree.size):
         tag = tags[number]
-        if size < _SMALLEST or tag in _NEVER or not number:
+        if size < _SMALLEST * (1 if pieces[number] > 1 else 4) or tag in _NEVER or not number:
             continue
         parent, route, names = tree.parent[number], routes[number], classes[number]
         sets["siblings", parent, tag].append(number)
@@ -49,9 +52,36 @@ def _look_alikes(tree: Tree) -> Iterable[list[int]]:
         if (child := number + 1) < tree.end[number]:
             inner = child + 1 < tree.end[child] and tags[child + 1]
             sets["opening", route, names[:1], tags[child], classes[child], inner].append(number)
-        if (name := tree.elements[number].attr("id") or "")[-1:].isdigit():
-            sets["id", route, without_numbers(name)].append(number)
+            if (name := tree.elements[number].attr("id")) and name[-1].isdigit():
+                sets["id", route, without_numbers(name)].append(number)
     return sets.values()
+
+
+def _shortlist(sets: list[tuple[int, ...]], tree: Tree) -> list[tuple[int, ...]]:
+    """The best sets, but only a few of the many that are layers of the same records."""
+    best: list[tuple[int, ...]] = []
+    layers: Counter[tuple[int, int]] = Counter()
+    for members in sorted(sets, key=lambda members: -_promise(members, tree)):
+        place = len(members), tree.common_ancestor(members[0], members[-1])
+        layers[place] += 1
+        if layers[place] <= _LAYERS:
+            best.append(members)
+        if len(best) == _SHORTLIST:
+            break
+    return best
+
+
+def _parts(members: tuple[int, ...], tree: Tree) -> Iterator[tuple[int, ...]]:
+    """A set without its odd members, and without those that lie apart from the rest."""
+    a, b = (tree.shape[members[len(members) // 2 - step]] for step in (0, 1))
+    usual = a & b
+    yield tuple(n for n in members if (tree.shape[n] & usual).bit_count() > 0.6 * usual.bit_count())
+    region, branch = tree.common_ancestor(members[0], members[-1]), members[len(members) // 2]
+    while tree.parent[branch] != region:
+        branch = tree.parent[branch]
+    near = tuple(n for n in members if branch <= n < tree.end[branch])
+    if 2 * len(near) >= len(members):
+        yield near
 
 
 def _outermost(members: Sequence[int], tree: Tree) -> tuple[int, ...]:
@@ -64,9 +94,13 @@ def _outermost(members: Sequence[int], tree: Tree) -> tuple[int, ...]:
 
 
 def _promise(members: Sequence[int], tree: Tree) -> float:
-    """A cheap first measure: much text, spread over many members."""
-    sizes = [tree.size[number] - 0.6 * tree.linked[number] for number in members]
-    return (sum(sizes) - max(sizes)) * (0.4 if tree.furniture[members[0]] else 1)
+    """A cheap first measure: much text, spread over many members of several parts."""
+    size, linked = tree.size, tree.linked
+    sizes = [size[number] - 0.6 * linked[number] for number in members]
+    middle = len(members) // 2
+    shared = (tree.shape[members[middle]] & tree.shape[members[middle - 1]]).bit_count()
+    weight = 0.3 if tree.is_furniture(members[middle]) else 1
+    return (sum(sizes) - max(sizes)) * weight * (1 + min(shared, 8))
 
 
 def _runs(sets: list[tuple[int, ...]], tree: Tree) -> Iterator[Group]:
@@ -89,6 +123,10 @@ def _runs(sets: list[tuple[int, ...]], tree: Tree) -> Iterator[Group]:
 def _run_from(heads: tuple[int, ...], width: int, tree: Tree) -> Group:
     rows = [_siblings(a, b, tree) for a, b in pairwise((*heads, len(tree.size)))]
     rows[-1] = rows[-1][:width]
+    # Beyond the usual width, a sibling belongs only if it is of a usual kind, as no advert is.
+    usual = {(tree.tag[n], tree.classes[n]) for row in rows for n in row[1:width]}
+    for row in rows:
+        row[width:] = [n for n in row[width:] if (tree.tag[n], tree.classes[n]) in usual]
     return Group(heads, rows, width)
 
 

@@ -1,24 +1,40 @@
 """What speaks for and against a group being the page's records."""
 
+import re
+from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 from math import log, sqrt
+from typing import NamedTuple
 
 from deepsift.page.record_groups import Group
 from deepsift.page.record_tree import Tree
 
 _SAMPLE = 12  # records that are looked at closely
 _RUNNING_TEXT = frozenset("p blockquote h1 h2 h3 h4 h5 h6 ul ol".split())
+_ARTICLE = "meta[property='og:type'][content=article]"
+_PAGING = "[rel=next], [class*=pagin], [class*=pager], [class*=next]"
+_PRICE = re.compile(r"[$€£¥￥₽₴₹元]|руб|грн|\d[.,]\d\d\b")
+_TIME = re.compile(r"\d:\d\d|20[012]\d| ago|назад|[天时钟]前")
 _INLINE = frozenset("a span b i em strong font small".split())
+
+
+class _Landmarks(NamedTuple):
+    headline: int  # the element of the page's longest top heading, or 0
+    passages: list[tuple[int, int]]  # the largest blocks of prose, and their sizes
+    page: dict[str, float]  # the signals that all its groups share
 
 
 def signals_of(groups: Sequence[Group], tree: Tree) -> list[dict[str, float]]:
     sizes = [_totals(group.rows, tree.size) for group in groups]
     totals = [sum(each) for each in sizes]
+    landmarks = _landmarks(tree)
     return [
         _bulk(group, each, tree)
         | _likeness(group, tree)
         | _place(group, total, tree)
+        | _setting(group, total, landmarks, tree)
+        | _content(group, tree)
         | _rivals(group, total, groups, totals)
         for group, each, total in zip(groups, sizes, totals, strict=True)
     ]
@@ -58,17 +74,25 @@ def _likeness(group: Group, tree: Tree) -> dict[str, float]:
     shapes = [_shape(row, tree) for row in rows]
     alike = [(a & b).bit_count() / (a | b).bit_count() for a, b in pairwise(shapes)]
     shared = sorted((a & b).bit_count() for a, b in pairwise(shapes))[len(alike) // 2]
-    sizes = _totals(rows, tree.size)
+    sizes, middle = _totals(rows, tree.size), _middle(rows, tree.size)
     return {
         "alike": sum(alike) / len(alike),
         "least alike": min(alike),
         "shared parts": log(1 + min(shared, 20)),
-        "pieces": log(min(sorted(_totals(rows, tree.pieces))[len(rows) // 2], 10)),
+        "pieces": log(min(_middle(rows, tree.pieces), 10)),
         "with links": _share(_totals(rows, tree.linked)),
         "with numbers": _share(_totals(rows, tree.digits)),
         "open with a link": _share([_opens_with_link(row[0], tree) for row in rows]),
+        "numbers": log(1 + min(_middle(rows, tree.digits), 5)),
+        "link size": log(1 + min(_middle(rows, tree.linked), 60) / 10),
+        "unlinked size": log(1 + min(max(middle - _middle(rows, tree.linked), 0), 200) / 10),
+        "varied shapes": len(set(shapes)) / len(rows),
         "distinct": len(set(sizes)) / len(rows),
     }
+
+
+def _middle(rows: Sequence[Sequence[int]], column: list[int]) -> int:
+    return sorted(_totals(rows, column))[len(rows) // 2]
 
 
 def _shape(row: Sequence[int], tree: Tree) -> int:
@@ -98,20 +122,74 @@ def _place(group: Group, total: int, tree: Tree) -> dict[str, float]:
     final = group.rows[-1][-1]
     stretch = tree.start[final] + tree.size[final] - tree.start[first]
     tag = tree.tag[group.heads[len(group.heads) // 2]]
-    furniture = tree.furniture[first]
     return {
         "unbroken": total / stretch,
         "fills its region": total / tree.size[region],
         "siblings": tree.parent[first] == tree.parent[last],
         "one route": len({tree.route[head] for head in group.heads}) == 1,
         "late": tree.start[first] / tree.size[0],
-        "furniture": furniture > 0 and tree.size[furniture] < 0.6 * tree.size[0],
+        "furniture": tree.is_furniture(group.heads[len(group.heads) // 2]),
         "running text": tag in _RUNNING_TEXT,
         "section": tag == "section",
         "inline": tag in _INLINE,
         "classed": all(tree.classes[head] for head in group.heads),
         "numbered": _share([_numbered(head, tree) for head in group.heads[:_SAMPLE]]),
+        "item": tag in ("li", "tr", "article"),
         "several siblings": group.width > 1,
+    }
+
+
+def _landmarks(tree: Tree) -> _Landmarks:
+    headlines = [number for number, tag in enumerate(tree.tag) if tag == "h1"]
+    headline = max(headlines, key=tree.size.__getitem__, default=0)
+    body = tree.elements[0]
+    head = (body.parent or body).find("head") or body
+    page = {
+        "declared an article": float(head.select_one(_ARTICLE) is not None),
+        "paged": body.select_one(_PAGING) is not None,
+        "code": "pre" in tree.tag or "code" in tree.tag,
+        "headline size": log(1 + min(tree.size[headline], 80) / 20) if headline else 0.5,
+    }
+    passages = sorted(tree.passages.items(), key=lambda passage: -passage[1])
+    return _Landmarks(headline, passages[:8], page)
+
+
+def _setting(group: Group, total: int, landmarks: _Landmarks, tree: Tree) -> dict[str, float]:
+    """Whether the group is what the page is about, or only accompanies an article."""
+    first, headline = group.heads[0], landmarks.headline
+    outside = [each for each in landmarks.passages if not _holds(group, each[0], tree)]
+    passage = outside[0][1] if outside else 0
+    before = max((size for number, size in outside if number < first), default=0)
+    gap = tree.start[first] - tree.start[headline]
+    return {
+        "passage outside": log(1 + passage / 400),
+        "passage before": log(1 + before / 400),
+        "passage to record": log(1 + passage * len(group.heads) / total / 3),
+        "holds the headline": headline > 0 and _holds(group, headline, tree),
+        "before the headline": headline > group.rows[-1][-1],
+        "far from the headline": log(1 + max(gap, 0) / 500) if headline else 0.5,
+    } | landmarks.page
+
+
+def _holds(group: Group, number: int, tree: Tree) -> bool:
+    place = bisect(group.heads, number)
+    return place > 0 and number < tree.end[group.rows[place - 1][-1]]
+
+
+def _content(group: Group, tree: Tree) -> dict[str, float]:
+    """What the middle record holds, which stands for all."""
+    row = group.rows[len(group.rows) // 2]
+    first, end = row[0], tree.end[row[-1]]
+    tags = tree.tag[first:end]
+    labels = " ".join(tree.labels_in(first, min(end, first + 100)))
+    return {
+        "pictured": tree.elements[first].find("img") is not None,
+        "headed": "h2" in tags or "h3" in tags or "h4" in tags,
+        "priced": _PRICE.search(labels) is not None,
+        "dated": _TIME.search(labels) is not None,
+        "inner list": log(1 + tags.count("li") / 3),
+        "paragraphs": log(1 + tags.count("p")),
+        "prose before": log(1 + tree.prose_before[group.heads[0]] / 400),
     }
 
 

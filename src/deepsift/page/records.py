@@ -1,23 +1,25 @@
 """The records of a list page: a shop's items, a thread's posts, a search's results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from turbohtml import Element
+from turbohtml import Element, Node, Text
 
 from deepsift.page.dvf import dvf_records
 from deepsift.page.fields import align
 from deepsift.page.parse import Link, links_in
+from deepsift.page.record_choice import fitted_chooser
 from deepsift.page.record_groups import groups_in
+from deepsift.page.record_paths import describe, follow
 from deepsift.page.record_signals import signals_of
 from deepsift.page.record_tree import Tree
-from deepsift.page.tree import Dom, line_of
+from deepsift.page.tree import Dom
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    text: str
+    text: str  # on one line
     links: tuple[Link, ...]
     fields: Mapping[str, str]
 
@@ -25,17 +27,17 @@ class Record:
 @dataclass(frozen=True, slots=True)
 class Listing:
     records: tuple[Record, ...]
-    path: str
+    path: str  # where the records were found, or "" if there are none
 
 
 def find_records(
     dom: Dom, *, method: Literal["auto", "dvf"] = "auto", path: str | None = None
 ) -> Listing:
+    """A page's records. The `path` of another page of its template spares the search."""
+    if path and (rows := follow(path, dom.document)):
+        return Listing(_records(rows, dom), path)
     rows = dvf_records(dom) if method == "dvf" else _search(dom)
-    records = (
-        _record(row, fields, dom) for row, fields in zip(rows, align(rows, dom), strict=True)
-    )
-    return Listing(tuple(records), rows[0][0].tag if rows else "")
+    return Listing(_records(rows, dom), describe(rows, dom.document))
 
 
 def _search(dom: Dom) -> list[list[Element]]:
@@ -44,15 +46,38 @@ def _search(dom: Dom) -> list[list[Element]]:
         return []
     tree = Tree(body)
     groups = groups_in(tree)
-    scores = [
-        s["unlinked share"] * s["alike"] * s["shared parts"] * s["count"] * s["with links"]
-        for s in signals_of(groups, tree)
-    ]
-    if max(scores, default=0) < 0.4:
-        return []
-    return [[tree.elements[n] for n in row] for row in groups[scores.index(max(scores))].rows]
+    best = fitted_chooser().choose(signals_of(groups, tree))
+    rows = [] if best is None else groups[best].rows
+    return [[tree.elements[number] for number in row] for row in rows]
 
 
-def _record(row: Sequence[Element], fields: Mapping[str, str], dom: Dom) -> Record:
-    links = tuple(link for element in row for link in links_in(element, dom))
-    return Record(" ".join(map(line_of, row)), links, fields)
+def _records(rows: Sequence[Sequence[Element]], dom: Dom) -> tuple[Record, ...]:
+    return tuple(
+        Record(text_of(row), _links(row, dom), fields)
+        for row, fields in zip(rows, align(rows, dom), strict=True)
+    )
+
+
+def text_of(row: Sequence[Element]) -> str:
+    return " ".join(" ".join(node.text for node in _with_loose_text(row)).split())
+
+
+def _with_loose_text(row: Sequence[Element]) -> Iterator[Node]:
+    """A record's elements, and the bare text between them."""
+    for element in row[:-1]:
+        yield element
+        for sibling in element.next_siblings:
+            if type(sibling) is Text:
+                yield sibling
+            elif sibling in row:
+                break
+    yield row[-1]
+
+
+def _links(row: Sequence[Element], dom: Dom) -> tuple[Link, ...]:
+    links: dict[str, Link] = {}
+    for element in row:
+        for link in links_in(element, dom):
+            if link.url not in links or not links[link.url].anchor:
+                links[link.url] = link
+    return tuple(links.values())
