@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from turbohtml import Element, Node, Text
@@ -33,8 +33,8 @@ _TITLE = re.compile(r"title|subject|headline|name", re.IGNORECASE)
 _BYLINE = re.compile(r"user|author|member|poster|profile", re.IGNORECASE)
 _HEADINGS = frozenset("h1 h2 h3 h4 h5 h6".split())
 _CELLS = frozenset({"td", "th"})
-_PARTS = (BLOCKS - {"br"}) | _CELLS | {"time"}
 _STRUCK = frozenset({"s", "del", "strike"})
+_PARTS = (BLOCKS - {"br"}) | _CELLS | _STRUCK | {"time"}
 _OWN_NAMES = ("title", "link", "date", "price")
 _LONGEST_TITLE, _LONGEST_LINE, _MOST_COLUMNS = 300, 120, 40
 
@@ -50,6 +50,14 @@ class _Column:
     texts: dict[int, str] = field(default_factory=dict)
     links: dict[int, str] = field(default_factory=dict)
     inner: dict[tuple[str, str, int], "_Column"] = field(default_factory=dict)
+
+    def add(self, number: int, text: str, link: str | None) -> None:
+        if number in self.pieces:
+            self.pieces[number].append(text)
+        elif not text.isspace():
+            self.pieces[number] = [text]
+        if link and not text.isspace():
+            self.links.setdefault(number, link)
 
 
 def align(records: Sequence[Sequence[Element]], dom: Dom) -> list[dict[str, str]]:
@@ -77,52 +85,61 @@ class _Template:
 
     def __init__(self, records: Sequence[Sequence[Element]]) -> None:
         self._headers = _headers(records[0][0]) if records[0] else []
+        self._styles: dict[str, str] = {}
         root = _Column("")
         self._columns = [root]
         for number, record in enumerate(records):
             self._read(number, record, root)
         for column in self._columns:
-            lines = ((n, " ".join("".join(parts).split())) for n, parts in column.pieces.items())
-            column.texts = {number: line for number, line in lines if line}
+            column.texts = {n: " ".join("".join(each).split()) for n, each in column.pieces.items()}
         self.columns = [column for column in self._columns if column.texts]
 
     def _read(self, number: int, record: Sequence[Element], root: _Column) -> None:
         seen: dict[tuple[int, str, str], int] = {}
-        pending: list[tuple[Node, _Column, str | None]]
-        pending = [(element, root, None) for element in reversed(record)]
-        tops = set(record)
-        while pending:
-            node, column, link = pending.pop()
-            if isinstance(node, Text):
-                column.pieces.setdefault(number, []).append(text := node.text)
-                if link and not text.isspace():
-                    column.links.setdefault(number, link)
-            elif isinstance(node, Element):
-                tag = node.tag
-                # A record's own classes tell odd from even, or new from old.
-                style = "" if node in tops else _class_of(node)
-                if tag in _PARTS or tag in _STRUCK or style or (tag == "a" and not link):
-                    place = id(column), tag, "" if tag in _CELLS else style
-                    seen[place] = count = seen.get(place, -1) + 1
-                    column = self._inner(column, (tag, place[2], count * (tag != "p")), style)
-                link = node.attr("href") if tag == "a" else link
-                pending.extend([(child, column, link) for child in reversed(node.children)])
+        levels: list[tuple[Iterator[Node], _Column, str | None, bool]]
+        # A record's own classes tell odd from even, or new from old, so they are not read.
+        levels = [(iter(record), root, None, False)]
+        while levels:
+            nodes, column, link, by_class = levels[-1]
+            for node in nodes:
+                if type(node) is Text:
+                    column.add(number, node.text, link)
+                elif type(node) is Element and (children := node.children):
+                    tag, inner = node.tag, column
+                    style = self._style(node) if by_class or (tag in _PARTS and levels[1:2]) else ""
+                    if style or tag in _PARTS or (tag == "a" and by_class):
+                        place = id(column), tag, "" if tag in _CELLS else style
+                        seen[place] = count = seen.get(place, -1) + 1
+                        key = tag, place[2], count * (tag != "p")
+                        inner = column.inner.get(key) or self._inner(column, key, style)
+                    target = node.attr("href") if tag == "a" else link
+                    levels.append((iter(children), inner, target, not _is_sentence(children)))
+                    break
+            else:
+                levels.pop()
+
+    def _style(self, element: Element) -> str:
+        names = element.attr("class") or ""
+        if names not in self._styles:
+            self._styles[names] = next(filter(_NAME.fullmatch, names.split()), "")
+        return self._styles[names]
 
     def _inner(self, outer: _Column, key: tuple[str, str, int], style: str) -> _Column:
-        if key not in outer.inner:
-            tag, _, count = key
-            header = self._headers[count] if tag in _CELLS and count < len(self._headers) else ""
-            name = outer.name if outer.name in self._headers else ""
-            name = header or name or style or outer.name
-            struck = outer.is_struck or tag in _STRUCK
-            outer.inner[key] = _Column(name, _weight(tag, style, outer.weight), struck)
-            self._columns.append(outer.inner[key])
-        return outer.inner[key]
+        tag, _, count = key
+        header = self._headers[count] if tag in _CELLS and count < len(self._headers) else ""
+        name = header or (outer.name if outer.name in self._headers else "") or style or outer.name
+        is_struck = outer.is_struck or tag in _STRUCK
+        outer.inner[key] = column = _Column(name, _weight(tag, style, outer.weight), is_struck)
+        self._columns.append(column)
+        return column
 
 
-def _class_of(element: Element) -> str:
-    names = element.attr("class")
-    return next(filter(_NAME.fullmatch, names.split()), "") if names else ""
+def _is_sentence(children: Iterable[Node]) -> bool:
+    """Markup amid words, such as a search's highlights, starts no column."""
+    for child in children:  # noqa: SIM110 (a generator is slower, and this runs for every element)
+        if type(child) is Text and len(child.text.strip()) > 1:
+            return True
+    return False
 
 
 def _weight(tag: str, style: str, outer: int) -> int:
@@ -180,7 +197,7 @@ def _find(
 
 
 def _matches(pattern: re.Pattern[str], column: _Column) -> dict[int, str]:
-    short = (each for each in column.texts.items() if len(each[1]) <= _LONGEST_LINE)
+    short = [each for each in column.texts.items() if len(each[1]) <= _LONGEST_LINE]
     return {
         n: match[0] for n, text in short if _DIGIT.search(text) and (match := pattern.search(text))
     }
