@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 from deepsift.page.record_tree import Tree, without_numbers
 
-_SHORTLIST = 14
-_REFINED = 6  # the best sets are also tried in part, and with their siblings
-_LAYERS = 3
+_SHORTLIST = 9
+_REFINED = 4  # the best sets are also tried in part, and with their siblings
+_LAYERS = 2
 _SMALLEST = 4  # a record is larger than this
+_LEAST_SHARE = 0.02  # of the page's text
 _WIDEST = 8  # siblings in a record
+_FIELD = 100  # one short text in one of these tags is only part of a record
+_FIELDS = frozenset("a span b i em strong font small td div h2 h3 h4".split())
 _NEVER = frozenset("label code pre th".split())
 
 
@@ -25,13 +28,14 @@ class Group(NamedTuple):
 def groups_in(tree: Tree) -> list[Group]:
     """The most promising groups, of single elements and of runs of siblings."""
     sets = dict.fromkeys(tuple(found) for found in _look_alikes(tree) if len(found) > 1)
-    sets = dict.fromkeys(_outermost(members, tree) for members in sets)
+    least = tree.size[0] * _LEAST_SHARE
+    large = (members for members in sets if sum([tree.size[n] for n in members]) > least)
+    sets = dict.fromkeys(_outermost(members, tree) for members in large)
     best = _shortlist([members for members in sets if len(members) > 1], tree)
     parts = [part for members in best[:_REFINED] for part in _parts(members, tree)]
     singles = dict.fromkeys(best + [part for part in parts if len(part) > 1])
-    return [Group(heads, [(head,) for head in heads]) for heads in singles] + list(
-        _runs(best[:_REFINED], tree)
-    )
+    groups = [Group(heads, [(head,) for head in heads]) for heads in singles]
+    return [*groups, *_runs(best[:_REFINED], tree)]
 
 
 def _look_alikes(tree: Tree) -> Iterable[list[int]]:
@@ -40,7 +44,8 @@ def _look_alikes(tree: Tree) -> Iterable[list[int]]:
     tags, classes, routes, pieces = tree.tag, tree.classes, tree.route, tree.pieces
     for number, size in enumerate(tree.size):
         tag = tags[number]
-        if size < _SMALLEST * (1 if pieces[number] > 1 else 4) or tag in _NEVER or not number:
+        is_field = pieces[number] == 1 and size < (_FIELD if tag in _FIELDS else 4 * _SMALLEST)
+        if is_field or size < _SMALLEST or tag in _NEVER or not number:
             continue
         parent, route, names = tree.parent[number], routes[number], classes[number]
         sets["siblings", parent, tag].append(number)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from deepsift.page.record_groups import Group
 from deepsift.page.record_tree import Tree
 
-_SAMPLE = 12  # records that are looked at closely
+_SAMPLE = 8  # records that are looked at closely
 _RUNNING_TEXT = frozenset("p blockquote h1 h2 h3 h4 h5 h6 ul ol".split())
 _ARTICLE = "meta[property='og:type'][content=article]"
 _PAGING = "[rel=next], [class*=pagin], [class*=pager], [class*=next]"
@@ -74,25 +74,26 @@ def _likeness(group: Group, tree: Tree) -> dict[str, float]:
     shapes = [_shape(row, tree) for row in rows]
     alike = [(a & b).bit_count() / (a | b).bit_count() for a, b in pairwise(shapes)]
     shared = sorted((a & b).bit_count() for a, b in pairwise(shapes))[len(alike) // 2]
-    sizes, middle = _totals(rows, tree.size), _middle(rows, tree.size)
+    sizes = _totals(rows, tree.size)
+    linked, digits = _totals(rows, tree.linked), _totals(rows, tree.digits)
     return {
         "alike": sum(alike) / len(alike),
         "least alike": min(alike),
         "shared parts": log(1 + min(shared, 20)),
-        "pieces": log(min(_middle(rows, tree.pieces), 10)),
-        "with links": _share(_totals(rows, tree.linked)),
-        "with numbers": _share(_totals(rows, tree.digits)),
+        "pieces": log(min(_middle(_totals(rows, tree.pieces)), 10)),
+        "with links": _share(linked),
+        "with numbers": _share(digits),
         "open with a link": _share([_opens_with_link(row[0], tree) for row in rows]),
-        "numbers": log(1 + min(_middle(rows, tree.digits), 5)),
-        "link size": log(1 + min(_middle(rows, tree.linked), 60) / 10),
-        "unlinked size": log(1 + min(max(middle - _middle(rows, tree.linked), 0), 200) / 10),
+        "numbers": log(1 + min(_middle(digits), 5)),
+        "link size": log(1 + min(_middle(linked), 60) / 10),
+        "unlinked size": log(1 + min(max(_middle(sizes) - _middle(linked), 0), 200) / 10),
         "varied shapes": len(set(shapes)) / len(rows),
         "distinct": len(set(sizes)) / len(rows),
     }
 
 
-def _middle(rows: Sequence[Sequence[int]], column: list[int]) -> int:
-    return sorted(_totals(rows, column))[len(rows) // 2]
+def _middle(values: list[int]) -> int:
+    return sorted(values)[len(values) // 2]
 
 
 def _shape(row: Sequence[int], tree: Tree) -> int:
@@ -133,7 +134,7 @@ def _place(group: Group, total: int, tree: Tree) -> dict[str, float]:
         "section": tag == "section",
         "inline": tag in _INLINE,
         "classed": all(tree.classes[head] for head in group.heads),
-        "numbered": _share([_numbered(head, tree) for head in group.heads[:_SAMPLE]]),
+        "numbered": _share([_numbered(head, tree) for head in group.heads[-3:]]),
         "item": tag in ("li", "tr", "article"),
         "several siblings": group.width > 1,
     }

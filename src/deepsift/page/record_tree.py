@@ -1,32 +1,53 @@
 """A page's elements as columns of numbers, so that any subtree is measured at once."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 from turbohtml import Element, Node, Text
 
 _NUMBER = re.compile(r"\d+")
 _SKIPPED = frozenset("select svg nav button textarea img input br".split())
 _FURNITURE_TAGS = frozenset("aside footer header menu".split())
+_MENU = re.compile(r"nav|menu|footer|facet|dropdown|modal")
 _FURNITURE = re.compile(
-    "nav|menu|footer|sidebar|related|similar|recommend|popular|widget|facet|filter|breadcrumb"
-    "|slide|carousel|modal|dropdown"
+    r"sidebar|related|similar|recommend|popular|widget|filter|breadcrumb|slide|carousel"
 )
+_DEEP = 40  # measuring the text of every level of a deeper nest would be slow
 _SHAPE_BITS = 1024
+_MENU_ENTRY = 25  # a menu has fewer characters than this for each link or item
 _SENTENCE = 120  # a text of this size is prose
 _LABEL = 60  # a date or a price is smaller
 
 
+class _Classes(NamedTuple):
+    names: tuple[str, ...]  # without their serial numbers
+    is_menu: bool
+    is_furniture: bool
+
+
 @lru_cache(maxsize=4096)
-def _read_classes(attribute: str) -> tuple[tuple[str, ...], bool]:
-    """The class names without their serial numbers, and whether any suggests furniture."""
-    names = tuple(dict.fromkeys(without_numbers(attribute).split()))
-    return names[:4], _FURNITURE.search(attribute.lower()) is not None
+def _read_classes(attribute: str | None) -> _Classes:
+    plain = without_numbers((attribute or "")[:200])
+    is_menu = _MENU.search(plain.lower()) is not None
+    is_furniture = is_menu or _FURNITURE.search(plain.lower()) is not None
+    return _Classes(tuple(dict.fromkeys(plain.split()))[:3], is_menu, is_furniture)
 
 
 def without_numbers(name: str) -> str:
     return _NUMBER.sub("0", name)
+
+
+def _is_menu(element: Element, page_length: int) -> bool:
+    """Whether an element that is named like a menu is one, and not the wrapper of the content."""
+    text = element.text
+    if len(text) < _SENTENCE:
+        return element.tag in ("ul", "li")
+    if len(text) > page_length / 2 or element.find("h1"):
+        return False
+    return len("".join(text.split())) < _MENU_ENTRY * len(element.select("a, li"))
 
 
 class Tree:
@@ -36,9 +57,6 @@ class Tree:
     """
 
     def __init__(self, body: Element) -> None:
-        self.elements = [body]
-        self.parent = [0]
-        self.start = [0]  # the size of the text before the element
         self._texts: list[tuple[int, int, str]] = []  # the element, the size and the text
         self._walk(body)
         self._look_down()
@@ -46,9 +64,11 @@ class Tree:
         self._sum_up()
 
     def _walk(self, body: Element) -> None:
-        elements, parents, starts, texts = self.elements, self.parent, self.start, self._texts
-        stack, number, total = [iter(body)], 0, 0
-        node: Node
+        """Most of a page's time goes here, hence one tight loop."""
+        found = [(body, "body", _read_classes(None), 0, 0)]
+        texts, page_length = self._texts, len(body.text)
+        stack: list[Iterator[Node]] = [iter(body)]
+        number = total = 0
         while stack:
             for node in stack[-1]:
                 if type(node) is Text:
@@ -56,27 +76,31 @@ class Tree:
                         size = len(text) if text.isascii() else len(text.encode(errors="replace"))
                         texts.append((number, size, text))
                         total += size
-                elif type(node) is Element and node.tag not in _SKIPPED:
-                    parents.append(number)
-                    number = len(elements)
-                    elements.append(node)
-                    starts.append(total)
+                elif type(node) is Element and (tag := node.tag) not in _SKIPPED:
+                    classes = _read_classes(node.attr("class"))
+                    if classes.is_menu and len(stack) < _DEEP and _is_menu(node, page_length):
+                        continue
+                    found.append((node, tag, classes, number, total))
+                    number = len(found) - 1
                     stack.append(iter(node))
                     break
             else:
                 stack.pop()
-                is_empty, number = starts[number] == total and number, parents[number]
-                if is_empty:
-                    del elements[-1], parents[-1], starts[-1]
+                _, _, _, parent, start = found[number]
+                if number and start == total:
+                    found.pop()
+                number = parent
+        self.elements: Sequence[Element]
+        self.tag: Sequence[str]
+        self._read: Sequence[_Classes]
+        self.parent: Sequence[int]
+        self.start: Sequence[int]  # the size of the text before the element
+        self.elements, self.tag, self._read, self.parent, self.start = zip(*found, strict=True)
 
     def _look_down(self) -> None:
         """Note what each element is, and what it inherits."""
-        self.tag = tags = [element.tag for element in self.elements]
-        read = [
-            _read_classes(names[:200]) if (names := element.attr("class")) else ((), False)
-            for element in self.elements
-        ]
-        self.classes = [names for names, _ in read]
+        tags, read = self.tag, self._read
+        self.classes = [classes.names for classes in read]
         self.route = routes = [0] * len(tags)  # equal for equal tags from the body down
         self.furniture = furniture = [0] * len(tags)  # the nearest menu, footer or the like
         self.shape = shapes = [0] * len(tags)  # a bit for each kind of element in the subtree
@@ -84,7 +108,7 @@ class Tree:
         known: dict[tuple[int, str], int] = {}
         kinds: dict[tuple[str, str, tuple[str, ...]], int] = {}
         for number in range(1, len(tags)):
-            tag, parent, (names, hinted) = tags[number], self.parent[number], read[number]
+            tag, parent, (names, _, hinted) = tags[number], self.parent[number], read[number]
             routes[number] = known.setdefault((routes[parent], tag), number)
             furniture[number] = number if hinted or tag in _FURNITURE_TAGS else furniture[parent]
             in_link[number] = tag == "a" or in_link[parent]
