@@ -52,6 +52,10 @@ def test_deep_nesting_loses_no_text():
     assert parse_page("<table><tr><td>" * 2000 + "bottom").text == "bottom"
 
 
+def test_an_unclosed_tracking_frame_loses_no_text():
+    assert parse_page('<body><noscript><iframe src="/t"/></noscript><p>Shop').text == "Shop"
+
+
 def test_binary_data_is_told_from_text():
     assert looks_binary(bytes(range(256)))
     assert not looks_binary(TEA.encode("utf-16"))

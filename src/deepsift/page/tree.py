@@ -4,7 +4,7 @@ import codecs
 from dataclasses import dataclass
 
 import turbohtml
-from turbohtml import Document, Node, Text
+from turbohtml import Document, Element, Node, Text
 
 from deepsift.text.urls import normalize
 
@@ -73,6 +73,10 @@ def _codec_of(document: Document) -> str:
 
 def _make_readable(document: Document) -> None:
     """Drop what is never shown, and put white space where the layout would part words."""
+    # A browser that runs scripts never opens such a frame. Left unclosed, it swallows the page.
+    for frame in document.select("noscript > iframe"):
+        if (rest := frame.text.partition("</noscript>")[2]) and isinstance(frame.parent, Element):
+            frame.parent.insert_adjacent_html("afterend", rest)
     document.remove(_UNSEEN)
     for element in list(document.iter_elements("iframe")):
         element.clear()
