@@ -20,30 +20,34 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from deepsift.page import cues
-from deepsift.page.main_text import WEIGHTS, Weights, evidence, main_lines
 from deepsift.page.blocks import layout_of
+from deepsift.page.main_text import WEIGHTS, Weights, evidence, main_lines, title_of
 from deepsift.page.tree import read_dom
 
 FOLDS = 5
 LEAST_SITES = 10  # a word that fewer sites use is their own, and says nothing of other sites
-STRENGTH = 1.0
+STRENGTH, FREEDOM = 1.0, 3.0
 TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 
 
 class Example:
     def __init__(self, row):
         self.site, self.kind, self.gold = row["site"], row["kind"], tokens(row["text"])
-        self.layout = layout_of(read_dom(row["html"]).document.find("body"))
+        dom = read_dom(row["html"])
+        self.layout, self.title = layout_of(dom.document.find("body")), title_of(dom)
         lines = [tokens(line) for line in self.layout.lines]
         known = {run for length in (1, 2, 3, 4) for run in runs(self.gold, length)}
         self.labels = [is_content(line, known) for line in lines]
-        # A line matters as much as it moves its page's score.
-        scale = len(self.gold) + 0.2 * sum(map(len, lines))
-        self.importance = [len(line) / scale for line in lines]
+        self.lengths = np.array([len(line) for line in lines], float)
         self.names = names_of(self.layout)
 
+    def importance(self, power):
+        """Pages count about the same, and within one a line counts by its length to a `power`."""
+        amounts = self.lengths**power
+        return amounts / (0.6 * amounts @ self.labels + 0.4 * amounts.sum() + 1)
+
     def f1(self, weights):
-        found = tokens(" ".join(main_lines(self.layout, weights)))
+        found = tokens(" ".join(main_lines(self.layout, self.title, weights)))
         return 2 * (Counter(found) & Counter(self.gold)).total() / (len(found) + len(self.gold))
 
 
@@ -60,23 +64,24 @@ def is_content(line, known):
 
 
 def names_of(layout):
-    places = []
-    for block, parent in zip(layout.blocks, layout.parents, strict=True):
+    places, sizes = [], cues.sizes_of(layout)
+    telling = cues.tellingness(layout.totals(sizes))
+    for markup, parent, share in zip(cues.markups_of(layout), layout.parents, telling, strict=True):
         above = places[parent] if places else {}
         place = Counter({name: count * cues.FADING for name, count in above.items()})
-        place.update(cues.markup_names(cues.markup_of(block)))
+        place.update(dict.fromkeys(cues.markup_names(markup), share))
         places.append(place)
-    looks = cues.looks_of(layout, cues.sizes_of(layout))
+    looks = cues.looks_of(layout, sizes)
     return [
-        {**places[owner], **dict.fromkeys(cues.look_names(look), 2.0)}
+        {**places[owner], **dict.fromkeys(cues.look_names(look), 1.0)}
         for owner, look in zip(layout.owners, looks, strict=True)
     ]
 
 
-def regress(matrix, examples, strength):
+def regress(matrix, examples, strength, power):
     labels = [label for each in examples for label in each.labels]
-    importance = [value for each in examples for value in each.importance]
-    model = LogisticRegression(C=strength, fit_intercept=False, max_iter=500)
+    importance = [value for each in examples for value in each.importance(power)]
+    model = LogisticRegression(C=strength, fit_intercept=False, solver="liblinear")
     return model.fit(matrix, labels, importance).coef_[0].round(3).tolist()
 
 
@@ -88,9 +93,10 @@ def fit_names(examples):
     common = {name: 1 for name, users in sites.items() if len(users) >= LEAST_SITES}
     columns = DictVectorizer().fit([common])
     matrix = columns.transform([line for each in examples for line in each.names])
-    weights = zip(columns.feature_names_, regress(matrix, examples, STRENGTH), strict=True)
-    # Looks were entered twice over, so that they are held back less than the many words.
-    return {name: weight * (2 if "=" in name else 1) for name, weight in weights}
+    # Looks and families are held back less than the many single words.
+    freedom = np.array([FREEDOM if "=" in name else 1 for name in columns.feature_names_])
+    weights = freedom * regress(matrix.multiply(freedom).tocsr(), examples, STRENGTH, 0.5)
+    return dict(zip(columns.feature_names_, weights.round(3).tolist(), strict=True))
 
 
 def folds(examples, salt):
@@ -105,9 +111,9 @@ def fit(examples):
     rows, order = [], []
     for known, new in folds(examples, FOLDS):
         names = fit_names(known)
-        rows += [row for each in new for row in evidence(each.layout, names)]
+        rows += [row for each in new for row in evidence(each.layout, each.title, names)]
         order += new
-    return Weights(fit_names(examples), regress(np.array(rows), order, 10 * STRENGTH))
+    return Weights(fit_names(examples), regress(np.array(rows), order, 5 * STRENGTH, 1))
 
 
 def main():

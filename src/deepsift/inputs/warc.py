@@ -36,7 +36,8 @@ def read_pages(stream: IO[bytes], name: str) -> Iterator[Archived]:
             page = _page(record, number, name) if _is_page(record) else None
             records.read_to_end()
             # warcio passes over a record that is shorter or longer than it claims to be.
-            if record.length is None or record.raw_stream.limit or records.err_count:
+            claimed = record.rec_headers.get_header("Content-Length")
+            if not claimed or record.raw_stream.limit or records.err_count:
                 raise _damaged(name, number)
             if page:
                 yield page

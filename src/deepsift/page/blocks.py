@@ -7,6 +7,8 @@ from turbohtml import Element, Node
 from deepsift.page.tree import _BREAK, BLOCKS
 
 _HOLDERS = BLOCKS | {"a", "td", "noscript"}
+_FURNITURE = ("nav", "footer")
+_NOBODY = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +32,16 @@ class Layout:
 
 
 def layout_of(root: Element) -> Layout:
-    """Only the blocks that hold text are kept."""
-    elements, parents, owners, anchors = _walk(root)
+    """Only the blocks that hold text are kept, and none that the markup itself calls furniture."""
+    text = root.text
+    elements, parents, owners, anchors = _walk(root, len(text))
+    stretches = text.split(_BREAK)
+    if len(stretches) != len(owners):
+        stretches = _without_stray_breaks(root, len(owners))
     layout = Layout([root], [0], [], [], [])
     numbers, in_link = {0: 0}, [False]
-    for place, (stretch, owner) in enumerate(zip(_stretches(root, owners), owners, strict=False)):
-        if not stretch or stretch.isspace():
+    for place, owner in enumerate(owners[: len(stretches)]):
+        if owner == _NOBODY or not (words := stretches[place].split()):
             continue
         unseen = []
         while owner not in numbers:
@@ -47,45 +53,50 @@ def layout_of(root: Element) -> Layout:
             layout.parents.append(number)
             number = numbers[each] = len(layout.blocks)
             layout.blocks.append(elements[each])
-        line = " ".join(stretch.split())
+        line = " ".join(words)
         layout.lines.append(line)
         layout.owners.append(number)
         layout.linked.append(in_link[number] or min(1, anchors.get(place, 0) / len(line)))
     return layout
 
 
-def _walk(root: Element) -> tuple[list[Element], list[int], list[int], dict[int, int]]:
+def _walk(root: Element, length: int) -> tuple[list[Element], list[int], list[int], dict[int, int]]:
     """The elements and their parents; and each stretch's owner and length of link text.
 
     A block has a break at each end, so its opening and its closing each start a stretch of text.
     """
     elements, parents, owners = [root], [0], [0]
-    breaks, current = [False], 0
+    endings: list[tuple[int, ...]] = [()]  # the owner of the stretch that each closing starts
+    current = 0
     anchors: dict[int, int] = {}
     numbers: dict[Node | None, int] = {root: 0}
-    for number, element in enumerate(root.iter_elements(_HOLDERS), 1):
+    rest = root.iter_elements(_HOLDERS)
+    for number, element in enumerate(rest, 1):
         parent = numbers.get(element.parent)
         if parent is None:
             parent = _holder(element.parent, numbers)
         while current != parent:
-            if breaks[current]:
-                owners.append(parents[current])
+            owners += endings[current]
             current = parents[current]
         tag = element.tag
         current = numbers[element] = number
         elements.append(element)
         parents.append(parent)
-        breaks.append(tag in BLOCKS)
-        if breaks[number]:
+        endings.append((parent,) if tag in BLOCKS else ())
+        if endings[number]:
             owners.append(number)
         elif tag == "a":
             place = len(owners) - 1
-            anchors[place] = anchors.get(place, 0) + len(element.text.strip())
+            anchors[place] = anchors.get(place, 0) + len(element.text.partition(_BREAK)[0].strip())
         elif tag == "td":
             owners[-1] = number
+        # Furniture that holds most of a page was only left unclosed.
+        if tag in _FURNITURE and 2 * len(element.text) < length:
+            for _ in zip(element.iter_elements(_HOLDERS), rest, strict=False):
+                pass  # the walk skips what is inside
+            owners[-1:] = [_NOBODY] * (1 + 2 * len(list(element.iter_elements(BLOCKS))))
     while current:
-        if breaks[current]:
-            owners.append(parents[current])
+        owners += endings[current]
         current = parents[current]
     return elements, parents, owners, anchors
 
@@ -101,11 +112,8 @@ def _holder(inline: Node | None, numbers: dict[Node | None, int]) -> int:
     return numbers[inline]
 
 
-def _stretches(root: Element, owners: list[int]) -> list[str]:
-    stretches = root.text.split(_BREAK)
-    if len(stretches) == len(owners):
-        return stretches
-    # The page's own text holds the break character, which would put the owners out of step.
+def _without_stray_breaks(root: Element, count: int) -> list[str]:
+    """The page's own text holds the break character, which would put the owners out of step."""
     texts = (text if text == _BREAK else text.replace(_BREAK, " ") for text in root.strings)
     stretches = "".join(texts).split(_BREAK)
-    return [*stretches[: len(owners) - 1], " ".join(stretches[len(owners) - 1 :])]
+    return [*stretches[: count - 1], " ".join(stretches[count - 1 :])]

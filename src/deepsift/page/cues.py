@@ -4,19 +4,34 @@ import math
 import re
 from collections import Counter, defaultdict
 from itertools import accumulate
-
-from turbohtml import Element
+from operator import mul
 
 from deepsift.page.blocks import Layout
 
 FADING = 0.9  # a block's names count this much less for each level further down
-_WORD = re.compile(r"[A-Z]?[a-z]{2,}")
+_STEM = re.compile(r"([A-Za-z][a-z]{2,5})[a-z]*")
+# Words of like meaning also share a weight, since most are too rare to earn their own.
+_FAMILIES = tuple(
+    (f"family={family}", frozenset(word[:6] for word in words.split()))
+    for family, words in {
+        "frame": "<aside> <header> nav navbar navigation menu submenu dropdown footer foot bottom "
+        "copyright sidebar side aside breadcrumb crumb crumbs toolbar pager pagination masthead",
+        "offer": "related relate recommend similar popular hot rank trending recent latest more "
+        "promo ads advert sponsor banner carousel upsell teaser widget next prev",
+        "prompt": "<dialog> <option> <select> cookie cookies consent modal popup dialog drawer "
+        "overlay login signup register subscribe newsletter share sharing social cart filter "
+        "filters facet facets hidden hide tooltip disclaimer legal",
+        "about": "<figcaption> author byline bio meta tags caption credit signature sign profile",
+        "remarks": "comment review respond disqus",
+        "content": "<article> <main> article content entry post story body text detail "
+        "description prose markdown rich message",
+    }.items()
+)
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _SENTENCE_ENDS = frozenset('.!?"”»。！？；')
 _CUT_SHORT = ("...", "…", "…]", "...]")
-_NEAR, _FAR = 150, 1500  # how much other text makes a line's two neighbourhoods
 
-Markup = tuple[str, str | None, str | None, str | None, bool]
+Markup = tuple[str, str | None, str | None, str | None, str | None]
 Look = tuple[int, int, str, bool]
 
 
@@ -28,22 +43,34 @@ def sizes_of(layout: Layout) -> list[float]:
     ]
 
 
-def markup_of(block: Element) -> Markup:
-    attr = block.attr
-    style = attr("style")
-    hidden = bool(style and _HIDDEN.search(style)) or attr("hidden") is not None
-    return block.tag, attr("class"), attr("id"), attr("role") or attr("itemprop"), hidden
+def markups_of(layout: Layout) -> list[Markup]:
+    return [
+        (
+            a.tag,
+            a.attr("class"),
+            a.attr("id"),
+            a.attr("role") or a.attr("itemprop"),
+            a.attr("style"),
+        )
+        for a in layout.blocks
+    ]
 
 
 def markup_names(markup: Markup) -> set[str]:
     """The tag, and the stems of the words that the page's author named the block with."""
-    tag, classes, id, role, hidden = markup
-    if tag == "body":  # its classes describe the whole page
-        return set()
-    words = _WORD.findall(f"{classes or ''} {id or ''} {role or ''}")
-    names = {word[:6].lower() for word in words}
-    names.add(f"<{tag}>")
-    return names | {"<hidden>"} if hidden else names
+    tag, classes, id, role, style = markup
+    names = {f"<{tag}>", *map(str.lower, _STEM.findall(f"{classes or ''} {id or ''} {role or ''}"))}
+    if style and _HIDDEN.search(style):
+        names.add("style=hidden")
+    for family, members in _FAMILIES:
+        if not members.isdisjoint(names):
+            names.add(family)
+    return names
+
+
+def tellingness(block_sizes: list[float]) -> list[float]:
+    """The name of a block that holds the whole page cannot tell one line from another."""
+    return [1 - (size / block_sizes[0]) ** 3 for size in block_sizes]
 
 
 def looks_of(layout: Layout, sizes: list[float]) -> list[Look]:
@@ -52,7 +79,11 @@ def looks_of(layout: Layout, sizes: list[float]) -> list[Look]:
         (
             min(int(size).bit_length(), 10),
             round(linked * 2.4),
-            "cut" if line.endswith(_CUT_SHORT) else "stop" if line[-1] in _SENTENCE_ENDS else "open",
+            "cut"
+            if line.endswith(_CUT_SHORT)
+            else "stop"
+            if line[-1] in _SENTENCE_ENDS
+            else "open",
             copies[line] > 1,
         )
         for line, size, linked in zip(layout.lines, sizes, layout.linked, strict=True)
@@ -61,27 +92,36 @@ def looks_of(layout: Layout, sizes: list[float]) -> list[Look]:
 
 def look_names(look: Look) -> set[str]:
     size, linked, ending, repeated = look
-    return {f"size={size}", f"linked={linked}", f"end={ending}", f"repeated={repeated}"}
+    return {
+        f"shape={size // 2},{linked}",
+        f"size={size}",
+        f"linked={linked}",
+        f"end={ending}",
+        f"repeated={repeated}",
+    }
 
 
 def surroundings(
-    layout: Layout, sizes: list[float], markups: list[Markup], odds: list[float]
+    layout: Layout,
+    title: str,
+    sizes: list[float],
+    block_sizes: list[float],
+    markups: list[Markup],
+    odds: list[float],
 ) -> list[tuple[float, ...]]:
     """For each line, how much its neighbours look like content, given each line's own log odds."""
     chances = [0.5 + 0.5 * math.tanh(each / 2) for each in odds]
-    content = [size * chance for size, chance in zip(sizes, chances, strict=True)]
-    all_content = sum(content) + 1
-    page = all_content / sum(sizes)
-    block_sizes, block_content = layout.totals(sizes), layout.totals(content)
+    content = list(map(mul, sizes, chances))
+    total = sum(content) + 1
+    page = total / sum(sizes)
+    block_content = layout.totals(content)
     wide = _core(layout, block_sizes, block_content, 0.5 * page)
     narrow = _core(layout, block_sizes, block_content, 0.3 + 0.4 * page)
-    near = _neighbourhoods(layout, block_sizes, block_content, _NEAR)
-    far = _neighbourhoods(layout, block_sizes, block_content, _FAR)
     kinds = [(markups[a][:2], markups[layout.parents[a]][:2]) for a in layout.owners]
     alike: defaultdict[object, float] = defaultdict(float)
     for kind, amount in zip(kinds, content, strict=True):
-        alike[kind] += amount / all_content
-    headline = next((at for at, kind in enumerate(kinds) if kind[0][0] == "h1"), 0)
+        alike[kind] += amount / total
+    headline = _headline(layout, title, markups)
     padded = [0.0, *chances, 0.0]
     return [
         (
@@ -90,19 +130,28 @@ def surroundings(
             page,
             wide[owner],
             narrow[owner],
-            near[owner],
-            far[owner],
             padded[at] + padded[at + 2],
-            alike[kind] ** 0.5,
+            alike[kind] ** 0.5,  # how much of the content is in blocks of this kind
             at < headline,
-            done / all_content,
-            (done / all_content) ** 2,
-            size > 80,
+            (passed / total) ** 2,  # comments and teasers come last
         )
-        for at, (chance, owner, kind, size, done) in enumerate(
-            zip(chances, layout.owners, kinds, sizes, accumulate(content), strict=True)
+        for at, (chance, owner, kind, passed) in enumerate(
+            zip(chances, layout.owners, kinds, accumulate(content), strict=True)
         )
     ]
+
+
+def _headline(layout: Layout, title: str, markups: list[Markup]) -> int:
+    """The line that repeats most of the title, a heading before any other; else the first."""
+    best, place = 0, 0
+    for at, line in enumerate(layout.lines):
+        tag = markups[layout.owners[at]][0]
+        score = len(line) if 3 * len(line) > len(title) and line in title else 0
+        if tag == "h1":
+            score = 2 * score + 1
+        if score > best:
+            best, place = score, at
+    return place
 
 
 def _core(layout: Layout, sizes: list[float], content: list[float], cost: float) -> list[bool]:
@@ -116,13 +165,3 @@ def _core(layout: Layout, sizes: list[float], content: list[float], cost: float)
             break
         inside[block] = True
     return inside
-
-
-def _neighbourhoods(
-    layout: Layout, sizes: list[float], content: list[float], least: int
-) -> list[float]:
-    """For each block, the share of content in the nearest block above it that is large enough."""
-    shares = [content[0] / sizes[0]]
-    for parent in layout.parents[1:]:
-        shares.append(content[parent] / sizes[parent] if sizes[parent] > least else shares[parent])
-    return shares

@@ -6,11 +6,10 @@ from typing import Literal
 
 from deepsift.errors import InputError
 from deepsift.inputs.documents import Document
-from deepsift.page.main_text import main_text
+from deepsift.page.main_text import main_text, title_of
 from deepsift.page.paging import next_page
-from deepsift.page.parse import _LONGEST_TITLE
 from deepsift.page.records import Record, find_records
-from deepsift.page.tree import Dom, line_of, read_dom
+from deepsift.page.tree import Dom, read_dom
 from deepsift.text.urls import normalize
 
 Method = Literal["auto", "dvf"]
@@ -48,10 +47,9 @@ def extract_document(document: Document, method: Method) -> Extraction:
     dom = read_dom(document.html, normalize(document.url) or "", document.charset)
     if not dom.url:
         dom = _WithoutAddress(*(getattr(dom, field.name) for field in fields(dom)))
-    title = dom.document.find("title")
     return Extraction(
         url=document.url,
-        title=line_of(title)[:_LONGEST_TITLE] if title else "",
+        title=title_of(dom),
         main_text=main_text(dom),
         records=find_records(dom, method=method).records,
         next_page=next_page(dom),

@@ -13,7 +13,8 @@ from pathlib import Path
 from deepsift.page import cues
 from deepsift.page.blocks import Layout, layout_of
 from deepsift.page.cues import Markup
-from deepsift.page.tree import Dom
+from deepsift.page.parse import _LONGEST_TITLE
+from deepsift.page.tree import Dom, line_of
 
 WEIGHTS = Path(__file__).with_name("main_text.json")
 _LEAST_ODDS = -0.3  # a little under even, since a lost line costs more than a stray one
@@ -28,34 +29,44 @@ class Weights:
 def main_text(dom: Dom) -> str:
     """The lines of `Page.text` that are the page's own content."""
     body = dom.document.find("body")
-    return "\n".join(main_lines(layout_of(body), _shipped())) if body else ""
+    return "\n".join(main_lines(layout_of(body), title_of(dom), _shipped())) if body else ""
 
 
-def main_lines(layout: Layout, weights: Weights) -> list[str]:
+def title_of(dom: Dom) -> str:
+    title = dom.document.find("title")
+    return line_of(title)[:_LONGEST_TITLE] if title else ""
+
+
+def main_lines(layout: Layout, title: str, weights: Weights) -> list[str]:
     if not layout.lines:
         return []
-    odds = [sum(map(mul, row, weights.surroundings)) for row in evidence(layout, weights.names)]
+    odds = [
+        sum(map(mul, row, weights.surroundings)) for row in evidence(layout, title, weights.names)
+    ]
     # Where nothing looks like an article, the likeliest lines are still what the page is about.
     least = min(_LEAST_ODDS, max(odds) - 1.5)
     return [line for line, each in zip(layout.lines, odds, strict=True) if each >= least]
 
 
-def evidence(layout: Layout, names: Mapping[str, float]) -> list[tuple[float, ...]]:
+def evidence(layout: Layout, title: str, names: Mapping[str, float]) -> list[tuple[float, ...]]:
     sizes = cues.sizes_of(layout)
-    markups = list(map(cues.markup_of, layout.blocks))
-    places = _places(layout, markups, names)
+    markups = cues.markups_of(layout)
+    block_sizes = layout.totals(sizes)
+    places = _places(layout, markups, cues.tellingness(block_sizes), names)
     looks = cues.looks_of(layout, sizes)
     known = {look: _weigh(cues.look_names(look), names) for look in set(looks)}
     odds = [known[look] + places[owner] for look, owner in zip(looks, layout.owners, strict=True)]
-    return cues.surroundings(layout, sizes, markups, odds)
+    return cues.surroundings(layout, title, sizes, block_sizes, markups, odds)
 
 
-def _places(layout: Layout, markups: list[Markup], names: Mapping[str, float]) -> list[float]:
+def _places(
+    layout: Layout, markups: list[Markup], telling: list[float], names: Mapping[str, float]
+) -> list[float]:
     """For each block, what its own markup and that of the blocks above it say."""
     known = {markup: _weigh(cues.markup_names(markup), names) for markup in set(markups)}
     places = [0.0] * len(markups)
     for block, parent in enumerate(layout.parents):
-        places[block] = known[markups[block]] + cues.FADING * places[parent]
+        places[block] = telling[block] * known[markups[block]] + cues.FADING * places[parent]
     return places
 
 

@@ -1,0 +1,84 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from deepsift.errors import InputError
+from deepsift.page.extraction import extract
+from deepsift.store.archive import ArchiveWriter, Capture
+
+ITEM = (
+    "<li class=item><h3><a href='item/{0}'>Replica watch, model {0}</a></h3>"
+    "<p>Steel case and a leather strap, sent by post within {0} days.</p><span>${0}9.00</span></li>"
+)
+SHOP = f"<title>Watches</title><ul>{''.join(map(ITEM.format, range(8)))}</ul>"
+SHOP += "<a rel=next href='?page=2'>Next</a>"
+
+
+@pytest.fixture(autouse=True)
+def shop(isolated):
+    Path("shop.html").write_text(SHOP)
+
+
+def test_a_list_comes_out_as_its_items(rows):
+    Path("a.jsonl").write_text(json.dumps({"id": "1", "url": "http://a.example", "html": SHOP}))
+    (row,) = rows("extract", "a.jsonl")
+    assert (row["id"], row["url"], row["title"]) == ("1", "http://a.example", "Watches")
+    assert "Steel case" in row["main_text"]
+    assert [a["links"] for a in row["records"]] == [
+        [f"http://a.example/item/{n}"] for n in range(8)
+    ]
+    assert row["records"][3]["fields"]["title"] == "Replica watch, model 3"
+    assert row["next_page"] == "http://a.example/?page=2"
+
+
+def test_without_an_address_links_stay_as_written():
+    page = extract(SHOP.replace("<span>", "<a href=' javascript:buy()'>Buy</a><span>"))
+    assert [link.url for link in page.records[0].links] == ["item/0"]
+    assert page.next_page == "?page=2"
+
+
+def test_inputs_are_read_in_turn_and_plain_text_is_its_own_main_text(rows):
+    Path("note.txt").write_text("Only words")
+    note, page = rows("extract", "note.txt", "shop.html", "--method", "dvf")
+    assert (note["main_text"], note["records"], page["id"]) == ("Only words", [], "shop.html")
+
+
+def test_an_archived_page_is_read_in_its_headers_charset(rows):
+    writer = ArchiveWriter(Path("archive"), "run")
+    headers = (("Content-Type", "text/html; charset=koi8-r"),)
+    body = "<meta charset=gbk><p>Часы".encode("koi8-r")
+    writer.write(Capture("http://a.example/", datetime.now(UTC), 200, headers, body, ""))
+    writer.close()
+    assert rows("extract", "archive")[0]["main_text"] == "Часы"
+
+
+def test_the_table_counts_records_and_csv_holds_them(run):
+    assert run("extract", "shop.html").out.split()[4:7] == ["shop.html", "8", "Watches"]
+    (row,) = csv.DictReader(io.StringIO(run("extract", "shop.html", "--format", "csv").out))
+    assert len(json.loads(row["records"])) == 8
+
+
+@pytest.mark.parametrize(("words", "cause"), [(["gone.html"], "gone.html"), (["-", "-"], "once")])
+def test_bad_input_is_named(run, words, cause):
+    outcome = run("extract", *words)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert cause in outcome.err
+
+
+def test_an_unknown_method_is_refused():
+    with pytest.raises(InputError, match="auto or dvf"):
+        extract(SHOP, method="best")
+
+
+def test_it_starts_without_the_heavy_libraries():
+    command = [sys.executable, "-X", "importtime", "-m", "deepsift", "extract", "shop.html"]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.split()[-1] for line in report.splitlines()}
+    assert "turbohtml" in imported
+    assert not imported & {"numpy", "scipy", "sqlalchemy"}
