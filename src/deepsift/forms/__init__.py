@@ -1,0 +1,1 @@
+"""Search forms: recognising them, filling them in, and choosing what to ask."""
