@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+URLENCODED = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
+PLAIN = "text/plain"
+
 
 @dataclass(frozen=True, slots=True)
 class Option:
@@ -13,9 +17,7 @@ class Option:
 
 @dataclass(frozen=True, slots=True)
 class Control:
-    kind: (
-        str  # an input's type, "select" or "textarea"; a <button> is "submit", "button" or "reset"
-    )
+    kind: str  # the type of an <input> or a <button>, or else "select" or "textarea"
     name: str = ""
     value: str = ""
     label: str = ""  # its label, placeholder or title, or the text on a button
@@ -23,6 +25,15 @@ class Control:
     checked: bool = False
     disabled: bool = False  # by itself or by a fieldset
     options: tuple[Option, ...] = ()
+    multiple: bool = False
+    list_box: bool = False  # a select that shows several rows, and so may have none chosen
+    sealed: bool = False  # read-only or styled out of sight: nobody types in it or clicks it
+    max_length: int | None = None
+    dirname: str = ""
+    # What a submit button puts in place of its form's own, or None.
+    action: str | None = None
+    method: str | None = None
+    enctype: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,5 +45,6 @@ class Form:
     hints: str = ""  # its id, class, role and the like
     text: str = ""  # the words between the controls, without the options
     codec: str = "utf-8"  # the Python codec in which it is sent
-    enctype: str = "application/x-www-form-urlencoded"
+    enctype: str = URLENCODED
     template: str = ""  # of a declared search: a URL in which {searchTerms} stands for the words
+    to_own_page: bool = False  # it names no path, so its action differs from page to page

@@ -38,6 +38,8 @@ class Dom:
     base: str
     codec: str  # the Python codec in which its links and forms send their queries
     has_scripts: bool
+    markup: str | bytes = ""
+    linked_data: tuple[str, ...] = ()  # the text of its JSON-LD scripts
 
     def resolve(self, reference: str) -> str | None:
         return normalize(reference, self.base, self.codec)
@@ -47,19 +49,38 @@ def read_dom(markup: str | bytes, url: str = "", charset: str | None = None) -> 
     """Parse as a browser does. `charset` is the one that the HTTP header declares."""
     document = _build(markup, charset)
     has_scripts = document.select_one("script:not([type*=json])") is not None
+    linked_data = tuple(script.text for script in document.select("script[type*='ld+json' i]"))
     _make_readable(document)
     element = document.select_one("base[href]")
     base = (element and normalize(element.attr("href") or "", url)) or url
-    return Dom(document, url, base, _codec_of(document), has_scripts)
+    return Dom(document, url, base, _codec_of(document), has_scripts, markup, linked_data)
 
 
 def _build(markup: str | bytes, charset: str | None) -> Document:
     if isinstance(markup, str):
-        return turbohtml.parse(markup, positions=False)
+        return turbohtml.parse(markup)
     try:
-        return turbohtml.parse(markup, encoding=charset, detect_encoding=True, positions=False)
+        return turbohtml.parse(markup, encoding=charset, detect_encoding=True)
     except LookupError:
-        return turbohtml.parse(markup, detect_encoding=True, positions=False)
+        return turbohtml.parse(markup, detect_encoding=True)
+
+
+def source_of(dom: Dom) -> str:
+    """The markup as text, for what the tree does not record."""
+    if isinstance(dom.markup, str):
+        return dom.markup
+    wide = dom.markup.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return dom.markup.decode("utf-16" if wide else dom.codec, "replace").removeprefix("\ufeff")
+
+
+def sending_codec(label: str) -> str | None:
+    """The Python codec in which a browser sends text for a charset's label, if it knows it."""
+    try:
+        document = turbohtml.parse(b"", encoding=label.strip())
+    except (LookupError, ValueError):
+        return None
+    # GBK is read as its superset, but never written so.
+    return "gbk" if (document.encoding or "").lower() == "gbk" else _codec_of(document)
 
 
 def _codec_of(document: Document) -> str:
