@@ -1,0 +1,88 @@
+"""A linear model that names a form's type, and decides whether a crawl may submit it."""
+
+import struct
+import zlib
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deepsift.errors import InputError
+from deepsift.forms.features import WIDTH, vector_of
+from deepsift.forms.safety import objection
+from deepsift.forms.shape import fillable
+from deepsift.forms.verdict import HARMFUL, SEARCH, TYPES
+from deepsift.forms.verdict import Recognition as Recognition
+from deepsift.page.controls import Form
+
+MAGIC = b"deepsift forms\n"
+_VERSION = 1
+_HEADER = struct.Struct("<H4d")
+_SIZE = 2 * WIDTH * len(TYPES)
+_CURE = "Make one with `deepsift train-forms`."
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Recognizer:
+    weights: NDArray[np.float16]  # features by types
+    slope: float  # with `shift`, turns the margin of "search" into log odds
+    shift: float
+    least_get: float  # the probability from which a form may be submitted
+    least_post: float
+
+    @classmethod
+    def shipped(cls) -> Self:
+        return cls.from_bytes(files("deepsift.forms").joinpath("shipped.model").read_bytes())
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            return cls.from_bytes(Path(path).read_bytes())
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}. Give a form model. {_CURE}") from error
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        if not data.startswith(MAGIC):
+            raise InputError(f"This is not a form model. {_CURE}")
+        try:
+            version, *numbers = _HEADER.unpack_from(data, len(MAGIC))
+            if version != _VERSION:
+                raise InputError(f"This form model is for another version of Deepsift. {_CURE}")
+            return cls(_unpack(data[len(MAGIC) + _HEADER.size :]), *numbers)
+        except (struct.error, zlib.error, ValueError) as error:
+            raise InputError(f"This form model is damaged. {_CURE}") from error
+
+    def to_bytes(self) -> bytes:
+        header = _HEADER.pack(_VERSION, self.slope, self.shift, self.least_get, self.least_post)
+        return MAGIC + header + zlib.compress(self.weights.astype("<f2").tobytes())
+
+    def recognize(self, form: Form) -> Recognition:
+        if form.template:
+            return Recognition(SEARCH, 1.0, True, False, objection(form))
+        vector = vector_of(form)
+        margins = vector.values @ self.weights.take(vector.places, axis=0).astype(np.float32)
+        probability = float(1 + np.tanh((self.slope * margins[0] + self.shift) / 2)) / 2
+        search = probability >= 0.5
+        type = SEARCH if search else TYPES[1 + int(margins[1:].argmax())]
+        refusal = objection(form) or self._doubt(form, type, probability)
+        return Recognition(type, probability, search, search and len(fillable(form)) > 1, refusal)
+
+    def _doubt(self, form: Form, type: str, probability: float) -> str | None:
+        if type != SEARCH:
+            return f"its type is {type}" if type in HARMFUL else "it is not a search"
+        least = self.least_get if form.method == "GET" else self.least_post
+        return None if probability >= least else f"it is not surely a search, for a {form.method}"
+
+
+def _unpack(packed: bytes) -> NDArray[np.float16]:
+    stream = zlib.decompressobj()
+    raw = stream.decompress(packed, _SIZE + 1)
+    if not stream.eof:
+        raise ValueError("the weights are cut short, or too long")
+    return np.frombuffer(raw, "<f2").reshape(WIDTH, len(TYPES))
