@@ -46,6 +46,8 @@ class Site:
     disallow: str = ""
     sitemap: bool = False
     feed: bool = False
+    search: str = ""  # the method of its search form, which finds the pages that have a price
+    form: str = ""  # the markup of another form, in its footer
     redirects: Mapping[str, str] = field(default_factory=dict)
 
     def below(self, parent: Page) -> list[Page]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from urllib.parse import parse_qsl
 
 from deepsift.demo.content import Page
 from deepsift.demo.publisher import NOT_FOUND, Reply
@@ -21,7 +22,8 @@ class Engine:
     def __init__(self, pages: Mapping[str, Page]) -> None:
         self._pages = {url: page for url, page in pages.items() if page.indexed}
 
-    def answer(self, path: str, query: Mapping[str, str]) -> Reply:
+    def answer(self, method: str, path: str, encoded: str) -> Reply:
+        query = dict(parse_qsl(encoded))
         words, number = query.get("q", "").strip(), query.get("pageno", "1")
         if path == "/autocompleter":
             terms = [term for term in POPULAR if term.startswith(fold(words))]

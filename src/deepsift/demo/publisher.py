@@ -1,10 +1,12 @@
-"""What a fictional site answers: its pages, robots.txt, sitemap and feed."""
+"""What a fictional site answers: its pages, search, robots.txt, sitemap and feed."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
+from urllib.parse import parse_qsl
 
+from deepsift.demo import searching
 from deepsift.demo.content import LINK, Page, Site
 
 
@@ -23,11 +25,13 @@ class Publisher:
     def __init__(self, site: Site, origins: Mapping[str, str]) -> None:
         self._site, self._origins, self._origin = site, origins, origins[site.key]
 
-    def answer(self, path: str, query: Mapping[str, str]) -> Reply:
+    def answer(self, method: str, path: str, encoded: str) -> Reply:
+        """`encoded` is the query of a GET, or the body of a POST."""
         site = self._site
+        if path == searching.PATH and site.search:
+            return self._search(method, dict(parse_qsl(encoded, encoding=site.encoding)))
         if path in site.pages:
-            html = self._html(site.pages[path]).encode(site.encoding, "xmlcharrefreplace")
-            return Reply(html, f"text/html; charset={site.encoding}")
+            return self._page(site.pages[path], site.below(site.pages[path]))
         if path in site.redirects:
             return Reply(status=301, location=site.redirects[path])
         if path == "/robots.txt":
@@ -38,25 +42,35 @@ class Publisher:
             return Reply(self._feed().encode(), "application/rss+xml")
         return NOT_FOUND
 
-    def _html(self, page: Page) -> str:
+    def _search(self, method: str, fields: Mapping[str, str]) -> Reply:
+        if not searching.accepts(self._site, method, fields):
+            return Reply(b"Use the search form\n", status=400)
+        return self._page(*searching.results(self._site, fields))
+
+    def _page(self, page: Page, listed: list[Page], paging: str = "") -> Reply:
+        html = self._html(page, listed, paging).encode(self._site.encoding, "xmlcharrefreplace")
+        return Reply(html, f"text/html; charset={self._site.encoding}")
+
+    def _html(self, page: Page, listed: list[Page], paging: str) -> str:
         site = self._site
         feed = '<link rel="alternate" type="application/rss+xml" href="/feed.xml">'
         price = f'<p class="price">{escape(page.price)}</p>'
         paragraphs = "\n".join(f"<p>{self._linked(line)}</p>" for line in page.text.splitlines())
-        items = "\n".join(map(_item, site.below(page)))
+        items = "\n".join(map(_item, listed))
         return f"""<!doctype html>
 <html lang="{site.language}">
 <head><meta charset="{site.encoding}"><title>{escape(page.title)} | {escape(site.name)}</title>
 {feed if site.feed else ""}</head>
 <body>
-<header><a href="/">{escape(site.name)}</a> <nav>{self._linked(site.navigation)}</nav></header>
+<header><a href="/">{escape(site.name)}</a> <nav>{self._linked(site.navigation)}</nav>
+{searching.search_form(site) if site.search else ""}</header>
 <main>
 <h1>{escape(page.title)}</h1>
 {price if page.price else ""}
 {paragraphs}
-{f"<ul>{items}</ul>" if items else ""}
+{f"<ul>{items}</ul>" if items else ""}{paging}
 </main>
-<footer>{self._linked(site.footer)}</footer>
+<footer>{self._linked(site.footer)}{site.form}</footer>
 </body>
 </html>
 """

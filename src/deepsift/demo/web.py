@@ -6,7 +6,6 @@ from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
 from typing import Self
-from urllib.parse import parse_qsl
 
 from deepsift.demo.content import Site, load_sites
 from deepsift.demo.engine import Engine
@@ -20,7 +19,7 @@ class DemoWeb:
     engine_url: str
     origins: Mapping[str, str]  # by the name of the site's file
     on_topic: frozenset[str]  # the scam pages that robots.txt lets a crawler see
-    requests: list[str]  # every URL asked for, the engine's too, in order
+    requests: list[str]  # every URL asked for, by GET or POST, the engine's too, in order
 
     def __enter__(self) -> Self:
         self.requests = []
@@ -59,7 +58,7 @@ class _Server(ThreadingHTTPServer):
     def server_bind(self) -> None:
         TCPServer.server_bind(self)  # HTTPServer's own would ask DNS for this machine's name
 
-    def start(self, answer: Callable[[str, Mapping[str, str]], Reply], stack: ExitStack) -> None:
+    def start(self, answer: Callable[[str, str, str], Reply], stack: ExitStack) -> None:
         self.answer = answer
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
         stack.callback(self.shutdown)
@@ -75,9 +74,15 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
+        self._reply(self.path.partition("?")[2])
+
+    def do_POST(self) -> None:
+        length = self.headers.get("Content-Length", "")
+        self._reply(self.rfile.read(int(length) if length.isdecimal() else 0).decode("latin-1"))
+
+    def _reply(self, encoded: str) -> None:
         self.server.log.append(self.server.origin + self.path)
-        path, _, query = self.path.partition("?")
-        reply = self.server.answer(path, dict(parse_qsl(query)))
+        reply = self.server.answer(self.command, self.path.partition("?")[0], encoded)
         self.send_response(reply.status)
         self.send_header("Content-Type", reply.content_type)
         self.send_header("Content-Length", str(len(reply.body)))

@@ -4,19 +4,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml.ElementTree import fromstring
 
 from deepsift.engines.replies import codec_of, count, failure, unexpected
 from deepsift.net.messages import Request, Response
+from deepsift.page.opensearch import PLACEHOLDER, Endpoint, read_endpoints
 from deepsift.text.urls import normalize
 
 PAGE_SIZE = 20
 _FEEDS = ("application/rss+xml", "application/atom+xml", "application/xml", "text/xml")
 _SUGGESTIONS = "application/x-suggestions+json"
-_PLACEHOLDER = re.compile(r"\{([^{}?]*)(\??)\}")
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w.:-]+)""")
 _FORM = (("Content-Type", "application/x-www-form-urlencoded"),)
 
 
@@ -91,19 +87,19 @@ def _fill(template: str, values: Mapping[str, str]) -> str:
             )
         return values[name]
 
-    return _PLACEHOLDER.sub(value, template)
+    return PLACEHOLDER.sub(value, template)
 
 
 def read_description(response: Response) -> Description:
-    root = _parse(response)
-    if root is None or root.tag.rpartition("}")[2] != "OpenSearchDescription":
+    endpoints = read_endpoints(response.body, response.charset)
+    if endpoints is None:
         raise unexpected(response, "an OpenSearch description")
-    declared = ((node.text or "").strip() for node in root.iterfind("{*}InputEncoding"))
-    encodings = tuple(filter(codec_of, declared)) or ("UTF-8",)
 
     def find(types: tuple[str, ...], relations: set[str]) -> Template | None:
-        urls = (url for url in root.iterfind("{*}Url") if _offers(url, types, relations))
-        return next((_template(url, response.url, encodings) for url in urls), None)
+        fit = (
+            each for each in endpoints if each.media_type in types and each.relations & relations
+        )
+        return next((_template(each, response.url) for each in fit), None)
 
     results = find(_FEEDS, {"results"})
     if results is None:
@@ -114,33 +110,13 @@ def read_description(response: Response) -> Description:
     return Description(results, find((_SUGGESTIONS,), {"results", "suggestions"}))
 
 
-def _parse(response: Response) -> Element | None:
-    """Decoded here, because the XML parser knows no multi-byte legacy encoding."""
-    declared = _DECLARED.match(response.body)
-    codec = codec_of(declared[1].decode() if declared else response.charset) or "utf-8"
-    if response.body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        codec = "utf-16"
-    try:
-        return fromstring(response.body.decode(codec, "replace").lstrip("\ufeff \t\r\n"))
-    except (ParseError, ValueError):
-        return None
-
-
-def _offers(url: Element, types: tuple[str, ...], relations: set[str]) -> bool:
-    media_type = url.get("type", "").partition(";")[0].strip().lower()
-    related = relations.intersection(url.get("rel", "").split() or ["results"])
-    return bool(url.get("template") and related) and media_type in types
-
-
-def _template(url: Element, base: str, encodings: tuple[str, ...]) -> Template:
-    methods = (value for name, value in url.items() if name.rpartition("}")[2] == "method")
-    fields = [*url.iterfind("{*}Param"), *url.iterfind("{*}Parameter")]
+def _template(endpoint: Endpoint, base: str) -> Template:
     return Template(
-        url.get("template", "").strip(),
+        endpoint.template,
         base,
-        post=next(methods, "").upper() == "POST",
-        parameters=tuple((field.get("name", ""), field.get("value", "")) for field in fields),
-        encodings=encodings,
-        first_index=count(url.get("indexOffset", "1")),
-        first_page=count(url.get("pageOffset", "1")),
+        post=endpoint.post,
+        parameters=endpoint.parameters,
+        encodings=tuple(filter(codec_of, endpoint.encodings)) or ("UTF-8",),
+        first_index=count(endpoint.first_index),
+        first_page=count(endpoint.first_page),
     )

@@ -84,7 +84,7 @@ def _codec(form: Element, dom: Dom) -> str:
 
 def _text(form: Element, elements: list[Element]) -> str:
     # A form that the parser closed early has its words in the rows of its controls.
-    rows = () if form.children else (each.closest("tr") for each in elements)
+    rows = () if form.text.strip() else (each.closest("tr") for each in elements)
     parts = dict.fromkeys(filter(None, rows)) or (form,)
     return _words(*parts)[:_LONGEST_TEXT]
 

@@ -73,14 +73,25 @@ def source_of(dom: Dom) -> str:
     return dom.markup.decode("utf-16" if wide else dom.codec, "replace").removeprefix("\ufeff")
 
 
+def reading_codec(label: str) -> str | None:
+    """The Python codec for a charset's label, if browsers know the label."""
+    document = _labelled(label)
+    return None if document is None else _codec_of(document)
+
+
 def sending_codec(label: str) -> str | None:
-    """The Python codec in which a browser sends text for a charset's label, if it knows it."""
+    """The same for the text of a form: GBK is read as its superset, but never written so."""
+    document = _labelled(label)
+    if document is None:
+        return None
+    return "gbk" if (document.encoding or "").lower() == "gbk" else _codec_of(document)
+
+
+def _labelled(label: str) -> Document | None:
     try:
-        document = turbohtml.parse(b"", encoding=label.strip())
+        return turbohtml.parse(b"", encoding=label.strip()) if label.strip() else None
     except (LookupError, ValueError):
         return None
-    # GBK is read as its superset, but never written so.
-    return "gbk" if (document.encoding or "").lower() == "gbk" else _codec_of(document)
 
 
 def _codec_of(document: Document) -> str:
