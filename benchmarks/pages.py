@@ -102,7 +102,7 @@ def nest(count):
 
 
 def growth():
-    from deepsift.page.extraction import extract
+    from deepsift.forms.extraction import extract
 
     def seconds(html):
         before = time.process_time()

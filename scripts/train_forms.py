@@ -1,4 +1,4 @@
-"""Make the form model that ships with Deepsift: `train_forms.py FORMS.jsonl.gz`.
+"""Make the form models that ship with Deepsift: `train_forms.py FORMS.jsonl.gz`.
 
 The real forms are those of Formasaurus (github.com/scrapinghub/Formasaurus, MIT), collected and
 labelled by Mikhail Korobov, with additions by Konstantin Lopuhin. Each row has `html`, `url`,
@@ -8,17 +8,19 @@ labelled by Mikhail Korobov, with additions by Konstantin Lopuhin. Each row has 
 import gzip
 import json
 import sys
+from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
 
 from made_up_forms import made_up
 
+from deepsift.forms.bayes import Bayes
 from deepsift.forms.training import Example, train
-from deepsift.forms.verdict import OTHER, TYPES
+from deepsift.forms.verdict import OTHER, SEARCH, TYPES
 from deepsift.page.forms import read_forms
 from deepsift.page.tree import read_dom
 
-MODEL = Path(__file__).resolve().parents[1] / "src/deepsift/forms/shipped.model"
+PACKAGE = Path(__file__).resolve().parents[1] / "src/deepsift/forms"
 
 
 def form_of(html, url):
@@ -41,7 +43,14 @@ def made_up_examples(count=1200, seed=0):
     return [Example(form_of(html, url), type) for html, url, type, _ in made_up(count, seed)]
 
 
+def train_bayes(examples):
+    return Bayes.train((each.form, each.type == SEARCH) for each in examples)
+
+
 if __name__ == "__main__":
-    model = train(real_examples(sys.argv[1]) + made_up_examples())
-    MODEL.write_bytes(model.to_bytes())
+    examples = real_examples(sys.argv[1]) + made_up_examples()
+    model = train(examples)
+    model.save(PACKAGE / "shipped.model")
+    counts = json.dumps(asdict(train_bayes(examples)), ensure_ascii=False, separators=(",", ":"))
+    (PACKAGE / "bayes.json").write_text(counts + "\n", encoding="utf-8")
     print(f"Submits from {model.least_get:.3f} (GET) and {model.least_post:.3f} (POST).")

@@ -22,9 +22,11 @@ if TYPE_CHECKING:
     from deepsift.errors import DeepsiftError as DeepsiftError
     from deepsift.errors import InputError as InputError
     from deepsift.errors import WorkspaceError as WorkspaceError
-    from deepsift.page.extraction import Extraction as Extraction
-    from deepsift.page.extraction import extract as extract
+    from deepsift.forms.extraction import Extraction as Extraction
+    from deepsift.forms.extraction import extract as extract
     from deepsift.text.fold import fold as fold
+    from deepsift.workspace.rows import FormQuery as FormQuery
+    from deepsift.workspace.rows import FoundForm as FoundForm
     from deepsift.workspace.rows import KeptPage as KeptPage
     from deepsift.workspace.rows import KeptRecord as KeptRecord
     from deepsift.workspace.rows import Keyword as Keyword
@@ -45,9 +47,9 @@ _NAMES = {
     "compress.trees": "Tree build_tree",
     "compress.verification": "Verification verify",
     "errors": "DeepsiftError InputError WorkspaceError",
-    "page.extraction": "Extraction extract",
+    "forms.extraction": "Extraction extract",
     "text.fold": "fold",
-    "workspace.rows": "KeptPage KeptRecord Keyword Match Problem Results Site Status",
+    "workspace.rows": "FormQuery FoundForm KeptPage KeptRecord Keyword Match Problem Results Site Status",
     "workspace.workspace": "Workspace",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from deepsift.errors import InputError
-from deepsift.page.extraction import extract
+from deepsift.forms.extraction import extract
 from deepsift.store.archive import ArchiveWriter, Capture
 
 ITEM = (
@@ -59,7 +59,7 @@ def test_an_archived_page_is_read_in_its_headers_charset(rows):
 
 
 def test_the_table_counts_records_and_csv_holds_them(run):
-    assert run("extract", "shop.html").out.split()[4:7] == ["shop.html", "8", "Watches"]
+    assert run("extract", "shop.html").out.split()[5:9] == ["shop.html", "8", "0", "Watches"]
     (row,) = csv.DictReader(io.StringIO(run("extract", "shop.html", "--format", "csv").out))
     assert len(json.loads(row["records"])) == 8
 
@@ -72,7 +72,7 @@ def test_bad_input_is_named(run, words, cause):
 
 
 def test_an_unknown_method_is_refused():
-    with pytest.raises(InputError, match="auto or dvf"):
+    with pytest.raises(InputError, match="auto, dvf or bayes"):
         extract(SHOP, method="best")
 
 

@@ -1,21 +1,29 @@
-"""The command that takes saved pages apart."""
+"""Commands that take saved pages apart, and teach them to know forms."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from deepsift.cli.flags import Format
 from deepsift.cli.output import show
+from deepsift.cli.terminal import command, say
 from deepsift.cli.texts import documents
 from deepsift.errors import InputError
 
 if TYPE_CHECKING:
-    from deepsift.page.extraction import Extraction
+    from deepsift.forms.extraction import Extraction, Method
 
 _NOTHING = "The input holds no page."
 _GLIMPSE = 60
+
+
+class _Method(StrEnum):
+    auto = "auto"
+    dvf = "dvf"
+    bayes = "bayes"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +34,14 @@ class _Row:
     main_text: str
     records: list[dict[str, object]]
     next_page: str | None
+    forms: list[dict[str, object]]
 
 
 @dataclass(frozen=True, slots=True)
 class _Summary:
     id: str
     records: int
+    forms: int
     title: str
     main_text: str
 
@@ -46,23 +56,30 @@ def extract(
         ),
     ],
     method: Annotated[
-        Literal["auto", "dvf"],
-        typer.Option(help="How to find records. dvf goes by the sizes of neighbouring blocks."),
-    ] = "auto",
+        list[_Method] | None,
+        typer.Option(
+            help="dvf finds records by the sizes of neighbouring blocks; bayes recognises forms "
+            "by naive Bayes. Repeatable.  [default: auto]"
+        ),
+    ] = None,
+    form_model: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="A file that `train-forms` made.")
+    ] = None,
     style: Format = "table",
 ) -> None:
-    """Take the main text and the records out of saved pages."""
-    from deepsift.page.extraction import extract_document
+    """Take the main text, the records and the forms out of saved pages."""
+    from deepsift.forms.extraction import Extractor
 
     if sources.count(Path("-")) > 1:
         raise InputError("Standard input can be read only once. Give the other pages as files.")
+    extractor = Extractor([cast("Method", each.value) for each in method or ()], form_model)
     pages = (
-        (document.id, extract_document(document, method))
+        (document.id, extractor.extract(document))
         for source in sources
         for document in documents(source)
     )
     if style == "table":
-        columns = ("id", "records", "title", "main_text")
+        columns = ("id", "records", "forms", "title", "main_text")
         show((_summary(*page) for page in pages), _Summary, style, columns, _NOTHING)
     else:
         show((_row(*page) for page in pages), _Row, style, (), _NOTHING)
@@ -73,9 +90,40 @@ def _row(id: str, page: "Extraction") -> _Row:
         {"text": each.text, "links": [a.url for a in each.links], "fields": dict(each.fields)}
         for each in page.records
     ]
-    return _Row(id, page.url, page.title, page.main_text, records, page.next_page)
+    forms = [asdict(each) for each in page.forms]
+    return _Row(id, page.url, page.title, page.main_text, records, page.next_page, forms)
 
 
 def _summary(id: str, page: "Extraction") -> _Summary:
     more = "…" if len(page.main_text) > _GLIMPSE else ""
-    return _Summary(id, len(page.records), page.title, page.main_text[:_GLIMPSE] + more)
+    glimpse = page.main_text[:_GLIMPSE] + more
+    return _Summary(id, len(page.records), len(page.forms), page.title, glimpse)
+
+
+def train_forms(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="INPUT",
+            help="JSON Lines with `html` and `label`, or - for standard input.",
+            allow_dash=True,
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The file to write.")],
+) -> None:
+    """Make a form model: the built-in one, corrected by your own labelled forms."""
+    from deepsift.forms.labels import read_examples
+    from deepsift.forms.recognition import Recognizer
+    from deepsift.forms.training import adapt
+
+    examples = list(read_examples(source))
+    if not examples:
+        raise InputError("The input holds no form. Give a line with `html` and `label` for each.")
+    base = Recognizer.shipped()
+    model = adapt(base, examples)
+    model.save(out)
+    before, after = (
+        sum(each.recognize(a.form).type == a.type for a in examples) for each in (base, model)
+    )
+    say(f"Agrees with {after:,} of your {len(examples):,} labels; the built-in model, {before:,}.")
+    say(f"Saved {out}. To use it: {command('extract', 'INPUT', '--form-model', str(out))}")

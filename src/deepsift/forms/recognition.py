@@ -1,7 +1,9 @@
 """A linear model that names a form's type, and decides whether a crawl may submit it."""
 
+import os
 import struct
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -18,7 +20,7 @@ from deepsift.forms.verdict import HARMFUL, SEARCH, TYPES
 from deepsift.forms.verdict import Recognition as Recognition
 from deepsift.page.controls import Form
 
-MAGIC = b"deepsift forms\n"
+_MAGIC = b"deepsift forms\n"
 _VERSION = 1
 _HEADER = struct.Struct("<H4d")
 _SIZE = 2 * WIDTH * len(TYPES)
@@ -48,19 +50,32 @@ class Recognizer:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        if not data.startswith(MAGIC):
+        if not data.startswith(_MAGIC):
             raise InputError(f"This is not a form model. {_CURE}")
         try:
-            version, *numbers = _HEADER.unpack_from(data, len(MAGIC))
+            version, *numbers = _HEADER.unpack_from(data, len(_MAGIC))
             if version != _VERSION:
                 raise InputError(f"This form model is for another version of Deepsift. {_CURE}")
-            return cls(_unpack(data[len(MAGIC) + _HEADER.size :]), *numbers)
+            return cls(_unpack(data[len(_MAGIC) + _HEADER.size :]), *numbers)
         except (struct.error, zlib.error, ValueError) as error:
             raise InputError(f"This form model is damaged. {_CURE}") from error
 
     def to_bytes(self) -> bytes:
         header = _HEADER.pack(_VERSION, self.slope, self.shift, self.least_get, self.least_post)
-        return MAGIC + header + zlib.compress(self.weights.astype("<f2").tobytes())
+        return _MAGIC + header + zlib.compress(self.weights.astype("<f2").tobytes())
+
+    def save(self, path: Path) -> None:
+        """Replaces a form model whole or not at all, and never any other file."""
+        draft = path.parent / f".{path.name}.{os.getpid()}"
+        try:
+            if path.exists() and not _is_model(path):
+                raise InputError(f"{path} exists and is not a form model. Choose another name.")
+            draft.write_bytes(self.to_bytes())
+            draft.replace(path)
+        except OSError as error:
+            with suppress(OSError):
+                draft.unlink()
+            raise InputError(f"{path}: {error.strerror}. Choose a place to write to.") from error
 
     def recognize(self, form: Form) -> Recognition:
         if form.template:
@@ -78,6 +93,13 @@ class Recognizer:
             return f"its type is {type}" if type in HARMFUL else "it is not a search"
         least = self.least_get if form.method == "GET" else self.least_post
         return None if probability >= least else f"it is not surely a search, for a {form.method}"
+
+
+def _is_model(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
 
 
 def _unpack(packed: bytes) -> NDArray[np.float16]:
