@@ -17,10 +17,10 @@ from harness import check, deepsift, rows, shared
 
 FLAGS = ["--engine-budget", "100", "--delay", "0", "--allow-net", "127.0.0.0/24"]
 FLOORS = {
-    "en": {"recall_at_budget": 0.52, "keep_f1": 0.70},
-    "zh": {"recall_at_budget": 0.57, "keep_f1": 0.70},
+    "en": {"recall_at_budget": 0.52, "keep_f1": 0.70, "hidden_share": 0.55},
+    "zh": {"recall_at_budget": 0.57, "keep_f1": 0.70, "hidden_share": 0.70},
 }
-COLUMNS = ("recall_at_budget", "keep_f1", "report_precision", "engine_requests")
+COLUMNS = ("recall_at_budget", "keep_f1", "hidden_share", "form_fetches", "engine_requests")
 
 
 def tool(*words):
@@ -48,7 +48,9 @@ def crawl(topic, engine, log, folder, flags):
     part.write_text("\n".join(before[:1] + log.read_text().splitlines()[len(before) :]))
     reported.write_text("\n".join(page["url"] for page in rows("pages", *where)))
     command = tool("score", part, topic["name"], "--reported", reported)
-    return json.loads(subprocess.check_output(command)) | {"language": topic["corpus"][:2]}
+    score = json.loads(subprocess.check_output(command))
+    hidden = score["hidden_found"] / score["hidden_total"]
+    return score | {"language": topic["corpus"][:2], "hidden_share": hidden}
 
 
 def layout(topics, seed, flags):

@@ -1,19 +1,19 @@
 import time
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
+from deepsift.topic.visits import Lead
 
 from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.settings import Settings
-from deepsift.crawl.visitor import Visit
 from deepsift.errors import WorkspaceError
 from deepsift.net.messages import Response
 from deepsift.net.pacer import Pacer
 from deepsift.store import frontier, pages, schema, topics
 from deepsift.store.folder import Store
 from deepsift.store.writers import Writer
-from deepsift.topic.leads import Lead
 
 HOST = "shop.test"
 URL = f"http://{HOST}/"
@@ -32,12 +32,14 @@ def store(tmp_path):
 def test_a_stalled_writer_cannot_commit_once_its_work_is_reassigned(store):
     with closing(Writer(store, 1, 0)) as stalled:
         clerk = Clerk(store, stalled, 1, Settings(keep="all"))
-        [lead] = clerk.claim(1, Counter(), Pacer(0)).leads
+        [visit] = clerk.claim(1, Counter(), Pacer(0)).visits
         with store.database.write() as tx:
             tx.execute(schema.writers.update().values(expires=0))
         Writer(store, 2, 0).close()
         with pytest.raises(WorkspaceError, match="stalled"):
-            clerk.commit([Visit(lead, time.time(), Response(URL, 200, (), b"<p>Late", ""))])
+            clerk.commit(
+                [replace(visit, sent_at=time.time(), response=Response(URL, 200, (), b"<p>Late"))]
+            )
     with store.database.read() as tx:
         assert pages.count(tx, 1) == (0, 0)
         assert frontier.count(tx, 1) == {"queued": 1}

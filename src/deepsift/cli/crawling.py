@@ -46,6 +46,10 @@ def crawl(
     strategy: Annotated[
         Literal["best", "bfs", "dfs", "paper"] | None, _option(None, "The order.  [best]")
     ] = None,
+    forms: Annotated[
+        bool | None, _option(None, "Go through sites' search forms.  [on]", "--forms/--no-forms")
+    ] = None,
+    form_model: Annotated[str | None, _option("MODEL", "One that `train-forms` made.")] = None,
     render: Annotated[
         Literal["never", "auto", "always"] | None,
         _option(None, "Which pages a browser draws; auto: empty script shells.  [auto]"),
@@ -85,6 +89,8 @@ def crawl(
         "keep": keep,
         "strategy": strategy,
         "render": render,
+        "forms": forms,
+        "form_model": form_model,
         "bank": bank,
         "bank_labels": bank_label,
     }

@@ -9,7 +9,17 @@ import deepsift
 from deepsift.cli.flags import Folder, Format, Topic
 from deepsift.cli.output import show, write
 from deepsift.cli.terminal import command, harmless, say
-from deepsift.workspace.rows import KeptPage, KeptRecord, Keyword, Match, Problem, Site, Status
+from deepsift.workspace.rows import (
+    FormQuery,
+    FoundForm,
+    KeptPage,
+    KeptRecord,
+    Keyword,
+    Match,
+    Problem,
+    Site,
+    Status,
+)
 
 _STATUS = ("topic", "state", "fetched", "kept", "harvest", "queued", "failed", "skipped")
 
@@ -82,6 +92,17 @@ def records(topic: Topic, folder: Folder = None, style: Format = "table") -> Non
     with deepsift.Workspace(folder) as workspace:
         columns = ("score", "url", "text")
         show(workspace.records(topic), KeptRecord, style, columns, "No record is kept.")
+
+
+def forms(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
+    """List the forms found, the queries sent through them, and their yield."""
+    with deepsift.Workspace(folder) as workspace:
+        found = workspace.forms(topic)
+    columns = ("action", "method", "type", "probability", "sent", "results", "kept", "refusal")
+    show(found, FoundForm, style, columns, "No form was found.")
+    for form in (each for each in found if each.queries and style == "table"):
+        write(["", f"Sent to {form.action}:"])
+        show(form.queries, FormQuery, style, ("words", "choice", "page", "results", "kept"))
 
 
 def sites(topic: Topic, folder: Folder = None, style: Format = "table") -> None:

@@ -40,11 +40,12 @@ def tour(folder: Path | None, *, linger: bool) -> None:
 
 def _steps(web: DemoWeb, folder: Path) -> None:
     words = [part for word in web.keywords for part in ("-k", word)]
-    limits = "--budget 80 --allow-net 127.0.0.1 --delay 0.05".split()
+    limits = "--budget 110 --allow-net 127.0.0.1 --delay 0.05".split()
     _step(folder, "crawl", _TOPIC, *words, "--engine", f"searxng={web.engine_url}", *limits)
     _step(folder, "sites", _TOPIC)
     _head(9, folder, "pages", _TOPIC)
     _head(5, folder, "records", _TOPIC)
+    _head(16, folder, "forms", _TOPIC)
     _head(13, folder, "keywords", _TOPIC)
     for query in ("super clone", "復刻"):
         _step(folder, "search", query, "--limit", "2")

@@ -14,8 +14,10 @@ from deepsift.crawl.outcome import MAX_ATTEMPTS, Outcome, interpret
 from deepsift.crawl.scout import Scout
 from deepsift.crawl.settings import Settings
 from deepsift.crawl.sitebook import SiteBook
+from deepsift.crawl.surfacer import Surfacer
 from deepsift.crawl.visitor import Visit
 from deepsift.net.pacer import Pacer
+from deepsift.page.paging import next_page
 from deepsift.page.repeats import repeated_links
 from deepsift.store import frontier, pages, runs
 from deepsift.store.database import Transaction
@@ -33,7 +35,7 @@ _REFIT_GROWTH, _REFIT_AT_LEAST = 1.15, 800
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    leads: Sequence[Lead]
+    visits: Sequence[Visit]
     rests: Mapping[str, float]  # when each host may next be asked, as earlier holders left it
     run: runs.Run
 
@@ -57,6 +59,8 @@ class Clerk:
             frontier.reopen(tx, topic, settings.seeds, MAX_ATTEMPTS, REFUSALS)
             frontier.redraw(tx, topic, self.scout.bounds.host_refusal, HOST_REFUSALS)
             self.scout.take(tx, (Lead(url, "seed") for url in settings.seeds))
+            self._surfacer = Surfacer(tx, topic, self.run, self.learner)
+            self.scout.take(tx, self._surfacer.resume(tx) if settings.uses_forms else ())
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
@@ -83,20 +87,28 @@ class Clerk:
             hosts = {*busy, *(host_of(lead.url) for lead in leads)}
             rests = self._writer.hold(tx, hosts, pacer.ready_at)
             self._writer.ask_for_hosts(tx)
-            return Claim(leads, rests, runs.get(tx, self.run))
+            return Claim(
+                [self._surfacer.visit(tx, lead) for lead in leads], rests, runs.get(tx, self.run)
+            )
 
     def commit(self, visits: Sequence[Visit]) -> None:
-        outcomes, fetches, found = [], [], list[Lead]()
+        outcomes, fetches, found, answers = [], [], list[Lead](), []
         for outcome in map(interpret, visits):
+            lead, content = outcome.visit.lead, None
             if outcome.visit.sent_at is not None:
                 fetches.append(self._keeper.judge(outcome))
-                found += self._leads(outcome, fetches[-1].content)
+                content = fetches[-1].content
+                found += self._leads(outcome, content)
+            if lead.trial and outcome.state not in ("queued", "redirected"):
+                answers.append((lead, content, next_page(outcome.dom) if outcome.dom else None))
             outcomes.append(replace(outcome, dom=None))  # a whole batch of trees could be huge
         with self.writing() as tx:
             self._keeper.save(tx, self.topic, self.run, fetches)
             frontier.settle(tx, (outcome.settled() for outcome in outcomes))
             self._close_loops(tx, outcomes)
             self.scout.take(tx, found)
+            asked = [lead for answer in answers for lead in self._surfacer.answered(tx, *answer)]
+            self.scout.take(tx, [*asked, *self._surfacer.open_new(tx)])
             runs.charge(tx, self.run, len(fetches) - len(outcomes))
         self.fetched += sum(fetch.content is not None for fetch in fetches)
 
@@ -148,12 +160,16 @@ class Clerk:
 
     def _leads(self, outcome: Outcome, content: Content | None) -> Iterable[Lead]:
         lead, settings = outcome.visit.lead, self._settings
-        if target := outcome.redirect or (content and content.page.refresh):
-            yield trails.from_redirect(lead, target)
+        if outcome.redirect:
+            yield trails.from_redirect(lead, outcome.redirect)
+        if content and content.page.refresh:
+            yield trails.from_redirect(replace(lead, trial=None), content.page.refresh)
+        if settings.uses_forms:
+            yield from self._surfacer.look(outcome, content)
         if outcome.feed:
             yield from trails.from_feed(lead, outcome.feed)
-        if content is None:
-            return
+        if content is None or lead.trial:
+            return  # the surfacer picks the results from among a result page's links
         page, is_notable = content.page, content.kept or lead.is_urgent
         if is_notable or settings.strategy != "paper":
             marks = self._sites.of(page.url).repeats.marks

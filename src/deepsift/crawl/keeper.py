@@ -11,6 +11,7 @@ from deepsift.crawl.outcome import Outcome, dom_of
 from deepsift.crawl.shelf import Shelf
 from deepsift.crawl.sitebook import SiteBook
 from deepsift.crawl.visitor import Visit
+from deepsift.forms import echo
 from deepsift.net.messages import Response
 from deepsift.page.main_text import main_text
 from deepsift.page.parse import Page, page_of
@@ -52,8 +53,8 @@ class Keeper:
         old_marks = records.marks(tx, [page.lead.id for page in lesson.pages])
         scores, fates, marks, completed = {}, {}, [], {}
         for page, score, parts in zip(lesson.pages, lesson.scores, lesson.records, strict=True):
-            id, keep = page.lead.id, self._keeps(score)
-            if not page.archived and self._keeps(max([score, *parts])):
+            id, keep = page.lead.id, self._keeps(score) and page.lead.trial is None
+            if not page.archived and (keep or any(map(self._keeps, parts))):
                 if (content := self._complete(tx, page, bare=id not in old_marks)) is None:
                     continue
                 completed[id] = content
@@ -76,11 +77,16 @@ class Keeper:
         site = self._sites.of(page.url)
         site.repeats.study(page.text)
         template = site.template_of(shapes)
-        score, is_suspect = self._learner.glance(id, page)
+        score, is_suspect = self._learner.glance(visit.lead, page)
         judged: list[Judged] = []
         if is_suspect or self._keeps(score):
-            score, judged = self._weigh(id, page, site.records_of(dom, shapes, template))
-        content = Content(page, score, self._keeps(score), template, judged)
+            found: Sequence[Record] = site.records_of(dom, shapes, template)
+            if self._learner.echoes(visit.lead):
+                found = echo.true_results(found, page.text, echo.asked_in(page.url) or visit.words)
+            score, judged = self._weigh(id, page, found)
+        content = Content(
+            page, score, self._keeps(score) and visit.lead.trial is None, template, judged
+        )
         if content.kept or any(each.kept for each in judged):
             return replace(content, copy=self._copy(visit, response, dom))
         self._shelf.put(visit)

@@ -10,13 +10,14 @@ from scipy.sparse import csr_array
 
 from deepsift.compress.bank import Bank
 from deepsift.crawl.settings import Settings
+from deepsift.forms import echo
 from deepsift.page.parse import Page
 from deepsift.store import frontier, pages, records, topics
 from deepsift.store.database import Transaction
 from deepsift.store.pages import Standing
 from deepsift.topic import judge, model
 from deepsift.topic.banks import bank_scores
-from deepsift.topic.cooccurrence import Cooccurrence
+from deepsift.topic.cooccurrence import Cooccurrence, is_telling
 from deepsift.topic.judge import KEEP
 from deepsift.topic.keywords import Keyword
 from deepsift.topic.leads import Lead
@@ -26,6 +27,7 @@ from deepsift.topic.reading import Reader, Reading
 from deepsift.topic.vectors import Floats
 
 _FIRST, _LAST = 500, 1000  # the pages that it learns from
+_TELLING = 4
 _MAX_LIBRARY = 300  # beyond it, no more words are proposed from pages
 
 
@@ -43,7 +45,7 @@ class Learner:
         self._topic = topic
         self._by_count = settings.strategy == "paper"
         self._labels = settings.bank_labels
-        self._bank = Bank.from_bytes(topics.bank(tx, topic)) if self._labels else None
+        self._bank = Bank.from_bytes(topics.file(tx, topic, "bank")) if self._labels else None
         self._version = 0
         self.ranker = Ranker()
         self.reader = Reader(())
@@ -62,14 +64,33 @@ class Learner:
         if newer := topics.newer_model(tx, self._topic, self._version):
             self._version, self.ranker = newer[0], model.load(newer[1])
 
-    def glance(self, id: int, page: Page) -> tuple[float, bool]:
+    def echoes(self, lead: Lead) -> bool:
+        """Whether a page answers a search for our words, and so is judged only by its records."""
+        if lead.trial is not None:
+            return True
+        asked = "" if lead.via == "result" else echo.asked_in(lead.url)
+        return bool(asked) and self.reader.cue(asked).evidence > 0
+
+    def snippet_score(self, text: str) -> float:
+        return self.ranker.judge.record_score(self.reader.cue(text))
+
+    def telling_words(self, text: str) -> list[str]:
+        """The few words of a text that most speak for the topic."""
+        slots, weights = self.reader.cue(text).vector.slots, self.ranker.judge.weights
+        best = slots[np.argsort(-weights[slots])[: 2 * _TELLING]].tolist()
+        words = [self.reader.vocabulary.names[slot] for slot in best if slot and weights[slot] > 0]
+        known = self.reader.cue(" ".join(self._decided)).vector.slots
+        return [a for a in words if is_telling(a) and self.reader.vocabulary[a] not in known][
+            :_TELLING
+        ]
+
+    def glance(self, lead: Lead, page: Page) -> tuple[float, bool]:
         """A first score, and whether some part of the page may be on topic all the same."""
         if not self.has_subject:
             return 1.0, False
-        note = self._notes[id] = self._notary.of_page(page.title, page.text)
-        self._links[id] = [hash(link.url) for link in page.links]
+        note = self._note(lead, page.title, page.text, [link.url for link in page.links])
         is_suspect = note.whole.reading.evidence > 0 or not self.reader.keywords
-        return note.score(self.ranker.judge), is_suspect or self._bank is not None
+        return note.score(self.ranker.judge), is_suspect or note.whole.ruled is not None
 
     def weigh(self, id: int, page: Page, parts: Sequence[str]) -> tuple[float, list[float]]:
         """The scores of a page that has had its glance, and of its records."""
@@ -83,7 +104,7 @@ class Learner:
         """Fit everything anew. This only reads; `adopt` makes the lesson count."""
         library = self._read_library(tx)
         sample = pages.sample(tx, self._topic, _FIRST, _LAST)
-        notes = self._notes_of(tx, [page.lead.id for page in sample])
+        notes = self._notes_of(tx, {page.lead.id: page.lead for page in sample})
         readings = [note.whole.reading for note in notes] + [each for each, _ in self._examples]
         if not readings:
             return None
@@ -104,6 +125,7 @@ class Learner:
         """The user may accept or reject words while the crawl runs."""
         library = topics.keywords(tx, self._topic)
         accepted = tuple(sorted(each.word for each in library if each.state == "accepted"))
+        self._decided = [each.word for each in library if each.state != "proposed"]
         if force or accepted != self.reader.keywords:
             self.reader, self._notes = Reader(accepted), {}
             self._notary = Notary(self.reader, self._rule())
@@ -116,15 +138,22 @@ class Learner:
             return partial(bank_scores, self._bank, self._labels)
         return (lambda texts: list(map(self.reader.counted, texts))) if self._by_count else None
 
-    def _notes_of(self, tx: Transaction, ids: Sequence[int]) -> list[Note]:
+    def _note(self, lead: Lead, title: str, text: str, links: Sequence[str]) -> Note:
+        echoes = self.echoes(lead)
+        self._notes[lead.id] = (
+            self._notary.of_results() if echoes else self._notary.of_page(title, text)
+        )
+        self._links[lead.id] = [] if echoes else list(map(hash, links))
+        return self._notes[lead.id]
+
+    def _notes_of(self, tx: Transaction, ids: Mapping[int, Lead]) -> list[Note]:
         """Notes are made again from stored text where needed, and all others are forgotten."""
         missing = [id for id in ids if id not in self._notes]
         stored, parts = pages.by_id(tx, missing), records.texts(tx, missing)
         for id, _, links in pages.links(tx, missing):
             title, text = stored[id].title, stored[id].text
-            note = self._notary.of_page(title, text)
+            note = self._note(ids[id], title, text, links)
             self._notes[id] = self._notary.with_records(note, title, text, parts.get(id, ()))
-            self._links[id] = list(map(hash, links))
         self._notes = {id: self._notes[id] for id in ids}
         self._links = {id: self._links[id] for id in ids}
         return list(self._notes.values())
@@ -136,11 +165,12 @@ class Learner:
         known = [None if score is None else score >= KEEP for score in ruled]
         known += [relevant for _, relevant in self._examples]
         links = _link_matrix(sample, self._links, len(readings))
-        templates = [page.template or -page.lead.id for page in sample]
+        templates = [
+            (b is None and a.template) or -a.lead.id for a, b in zip(sample, ruled, strict=True)
+        ]
         templates += range(len(self._examples))  # each is unlike any other
         fitted, scores = judge.fit(readings, known, links, templates)
-        if None not in ruled:
-            scores[: len(sample)] = ruled
+        scores[: len(sample)] = [b if a is None else a for a, b in zip(ruled, scores, strict=False)]
         return fitted, scores
 
     def _ranker(

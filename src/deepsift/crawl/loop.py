@@ -60,7 +60,7 @@ class Loop:
         claim = await asyncio.to_thread(self._clerk.claim, self._room(), self._busy(), self._pacer)
         for host, until in claim.rests.items():
             self._pacer.hold(host, until)
-        for visit in map(Visit, claim.leads):
+        for visit in claim.visits:
             self._visits[asyncio.create_task(self._visitor.visit(visit))] = visit, time.monotonic()
         due = not self._visits or _engines_are_due(claim.run)
         if self._asking is None and claim.run.left and due:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from deepsift.crawl.visitor import PASSING_STATUSES, Visit
 from deepsift.net.client import redirect_target
 from deepsift.net.messages import Response
+from deepsift.page.controls import Form
+from deepsift.page.declared import read_description
 from deepsift.page.feeds import Feed, read_feed
 from deepsift.page.parse import looks_binary
 from deepsift.page.tree import Dom, read_dom
@@ -23,6 +25,7 @@ class Outcome:
     dom: Dom | None = None
     feed: Feed | None = None
     redirect: str | None = None
+    declared: Form | None = None  # by an OpenSearch description
 
     def settled(self) -> Settled:
         lead, sent = self.visit.lead, self.visit.sent_at is not None
@@ -53,7 +56,9 @@ def _failure(visit: Visit, reason: str, *, passing: bool) -> Outcome:
 
 
 def _redirect(visit: Visit, response: Response, target: str) -> Outcome:
-    if target == visit.lead.url:  # some sites set a cookie that way
+    if (
+        target == visit.lead.url and visit.request.method == "GET"
+    ):  # some sites set a cookie that way
         return _failure(visit, "redirects to itself", passing=bool(response.header("set-cookie")))
     return Outcome(visit, "redirected", REDIRECTS_TO + target, redirect=target)
 
@@ -61,6 +66,8 @@ def _redirect(visit: Visit, response: Response, target: str) -> Outcome:
 def _content(visit: Visit, response: Response) -> Outcome:
     if feed := read_feed(response.body, response.url):
         return Outcome(visit, "fetched", feed=feed)
+    if form := read_description(response.body, response.url):
+        return Outcome(visit, "fetched", declared=form)
     kind = response.media_type
     if kind not in (*_MARKUP, "text/plain"):
         return Outcome(visit, "failed", f"not a web page but {kind[:80]}")

@@ -32,7 +32,7 @@ class Scout:
         leads: dict[str, Lead] = {}
         for lead in found:
             if lead.via != "link" or lead.url not in self._closed:
-                leads[lead.url] = leads[lead.url].joined(lead) if lead.url in leads else lead
+                leads[lead.key] = leads[lead.key].joined(lead) if lead.key in leads else lead
         known = frontier.look_up(tx, self._topic, leads)
         new = self._ranked([lead for url, lead in leads.items() if url not in known])
         frontier.add(tx, self._topic, ((lead, self.bounds.refusal(lead)) for lead in new))

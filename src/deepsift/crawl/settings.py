@@ -30,7 +30,12 @@ class Settings:
     keep: Keep = "relevant"
     strategy: Strategy = "best"
     render: Render = "auto"
+    forms: bool = True
     bank_labels: Sequence[str] = ()  # if there are any, the topic's bank judges its pages
+
+    @property
+    def uses_forms(self) -> bool:
+        return self.forms and self.strategy != "paper"
 
     def __post_init__(self) -> None:
         for name, kind in _CHOICES.items():

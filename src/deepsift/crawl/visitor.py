@@ -31,6 +31,8 @@ class Visit:
     """Filled in as it goes, so that one cut short still says whether it was sent."""
 
     lead: Lead
+    request: Request
+    words: str = ""  # typed into a form
     sent_at: float | None = None
     response: Response | None = None
     error: FetchError | None = None
@@ -56,10 +58,10 @@ class Visitor:
 
     async def visit(self, visit: Visit) -> None:
         try:
-            visit.sitemaps = (await self._permission(visit.lead.url)).sitemaps
+            visit.sitemaps = (await self._permission(visit.request.url)).sitemaps
             async with self._turn(host_of(visit.lead.url)):
                 visit.sent_at = time.time()
-                response = await self._send(Request(visit.lead.url))
+                response = await self._send(visit.request)
         except TimeoutError:
             return
         except RefusedAddressError as error:

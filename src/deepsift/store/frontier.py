@@ -18,6 +18,7 @@ from deepsift.topic.leads import Lead
 State = Literal["queued", "claimed", "fetched", "redirected", "skipped", "failed"]
 REDIRECTS_TO = "redirects to "  # with the target, the reason of a redirected URL
 COLUMNS = [urls.c[field.name] for field in fields(Lead)]
+_FIXED = ("url", "parent", "trial", "hope", "attempts")
 _EVIDENCE = ("via", "cue", "sources", "listed", "hops", "aside", "priority")
 
 
@@ -47,7 +48,8 @@ def look_up(tx: Transaction, topic: int, wanted: Iterable[str]) -> dict[str, tup
     known = {}
     for keys in chunks(_key(topic, url) for url in wanted):
         for row in tx.execute(select(*COLUMNS, urls.c.state).where(urls.c.key.in_(keys))):
-            known[row.url] = lead_of(row), row.state
+            lead = lead_of(row)
+            known[lead.key] = lead, row.state
     return known
 
 
@@ -55,9 +57,9 @@ def add(tx: Transaction, topic: int, leads: Iterable[tuple[Lead, str | None]]) -
     """Store new leads. One that comes with a reason is skipped for that reason."""
     rows = [
         {
-            **{name: getattr(lead, name) for name in (*_EVIDENCE, "url", "parent", "attempts")},
+            **{name: getattr(lead, name) for name in (*_EVIDENCE, *_FIXED)},
             "topic_id": topic,
-            "key": _key(topic, lead.url),
+            "key": _key(topic, lead.key),
             "host": host_of(lead.url),
             "state": "skipped" if reason else "queued",
             "reason": reason or "",

@@ -93,8 +93,14 @@ examples = Table(
     _column("relevant", Boolean),
 )
 
-# A copy, so that a topic does not depend on a file outside the workspace.
-banks = Table("banks", metadata, _topic(key=True), _column("data", LargeBinary))
+# Copies of the user's bank and form model, so a topic needs no file outside the workspace.
+files = Table(
+    "files",
+    metadata,
+    _topic(key=True),
+    Column("kind", Text, primary_key=True),
+    _column("data", LargeBinary),
+)
 
 models = Table(
     "models",
@@ -125,6 +131,8 @@ urls = Table(
     _column("listed", Double),
     _column("sources", JSON),
     _column("aside", Boolean),
+    Column("trial", Id),
+    _column("hope", Double),
     _column("cue", Text),
     Index("urls_by_priority", "topic_id", "state", "priority", "not_before", "host"),
     sqlite_autoincrement=True,
@@ -174,6 +182,34 @@ records = Table(
     _column("links", JSON),
     _column("fields", JSON),
     _column("text", Text),
+    sqlite_autoincrement=True,
+)
+
+forms = Table(
+    "forms",
+    metadata,
+    _id(),
+    _topic(),
+    _column("site", Text),
+    _column("key", Text),
+    _column("url", Text),
+    _column("page_id", Id),
+    _column("script", Text),
+    _column("recognition", JSON),
+    _column("form", JSON),
+    Index("forms_by_site", "topic_id", "site", "key", unique=True),
+)
+
+# One row for each query through a form.
+trials = Table(
+    "trials",
+    metadata,
+    _id(),
+    Column("form_id", Id, ForeignKey("forms.id"), nullable=False, index=True),
+    _column("run_id", Id),
+    _column("query", JSON),
+    Column("page_id", Id, index=True),
+    Column("answer", JSON),
     sqlite_autoincrement=True,
 )
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import select
 
@@ -11,6 +11,8 @@ from deepsift.store import schema
 from deepsift.store.database import Transaction, upsert
 from deepsift.topic.keywords import Keyword
 from deepsift.topic.questions import Asked
+
+FileKind = Literal["bank", "form model"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,13 +88,18 @@ def has_subject(tx: Transaction, topic: int) -> bool:
     return bool(tx.scalar(example)) or any(each.state == "accepted" for each in keywords(tx, topic))
 
 
-def bank(tx: Transaction, topic: int) -> bytes:
-    query = select(schema.banks.c.data).where(schema.banks.c.topic_id == topic)
-    return bytes(tx.execute(query).scalar_one())
+def file(tx: Transaction, topic: int, kind: FileKind) -> bytes:
+    """Empty if the topic has none."""
+    table = schema.files
+    return (
+        tx.scalar(select(table.c.data).where(table.c.topic_id == topic, table.c.kind == kind))
+        or b""
+    )
 
 
-def save_bank(tx: Transaction, topic: int, data: bytes) -> None:
-    upsert(tx, schema.banks, [{"topic_id": topic, "data": data}], "data")
+def save_files(tx: Transaction, topic: int, files: Mapping[FileKind, bytes]) -> None:
+    rows = [{"topic_id": topic, "kind": kind, "data": data} for kind, data in files.items()]
+    upsert(tx, schema.files, rows, "data")
 
 
 def newer_model(tx: Transaction, topic: int, than: int) -> tuple[int, bytes] | None:

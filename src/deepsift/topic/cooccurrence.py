@@ -31,7 +31,7 @@ class Cooccurrence:
     def by_contrast(self, judge: Judge) -> list[Keyword]:
         """The words that most set kept pages apart from other pages and from ordinary text."""
         slots = self._best(judge.weights, 3 * _BY_CONTRAST)
-        slots = [slot for slot in slots if _is_telling(self._reader.vocabulary.names[slot])]
+        slots = [slot for slot in slots if is_telling(self._reader.vocabulary.names[slot])]
         weights = judge.weights[slots[:_BY_CONTRAST]]
         return self._keywords(slots, 0.8 * np.sqrt(weights / weights.max(initial=1e-9)))
 
@@ -89,6 +89,6 @@ class Cooccurrence:
         return [slot for slot in slots if slot]
 
 
-def _is_telling(word: str) -> bool:
+def is_telling(word: str) -> bool:
     long_enough = len(word) >= (2 if is_cjk(word) else 3)
     return long_enough and not word[0].isdigit() and frequency(word) < _TOO_COMMON

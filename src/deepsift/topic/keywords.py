@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from deepsift.text.fold import fold
+from deepsift.topic.matching import Pattern
 
 State = Literal["proposed", "accepted", "rejected"]
 Source = Literal["user", "co-occurrence", "suggestion", "related", "planner"]
@@ -41,6 +42,17 @@ class Keyword:
 def key_of(word: str) -> str:
     """What all spellings of a keyword share."""
     return " ".join(fold(word).split())
+
+
+def usable(library: Sequence[Keyword]) -> list[Keyword]:
+    """The words that may be searched for. A rejected one may not return inside a found phrase."""
+    rejected = [Pattern(each.word) for each in library if each.state == "rejected"]
+    return [
+        each
+        for each in library
+        if each.state == "accepted"
+        or (each.strength >= LEAST_WEIGHT and all(a.count(each.key) < 1 for a in rejected))
+    ]
 
 
 def related(key: str, libraries: Iterable[Sequence[Keyword]]) -> list[tuple[str, float]]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-Via = Literal["seed", "engine", "link", "parent", "redirect", "sitemap", "feed"]
+Via = Literal["seed", "engine", "link", "parent", "redirect", "sitemap", "feed", "form", "result"]
 _MAX_SOURCES = 24
 _MAX_CUE = 800
 
@@ -18,10 +18,17 @@ class Lead:
     listed: float = 0.0  # how high and how often engines listed it
     parent: int | None = None  # the lead on whose page it was first found
     aside: bool = False  # last seen in a menu, a footer or an off-topic record
+    trial: int | None = None  # the form query that it sends, or that redirected to it
+    hope: float = 0.0  # the on-topic pages that such a query may bring, a request
     hops: int = 0  # redirects that led here
     attempts: int = 0
     priority: float = 0.0
     id: int = 0  # given when it is stored
+
+    @property
+    def key(self) -> str:
+        """Its identity. Different queries may go to one URL, as they do by POST."""
+        return self.url if self.trial is None else f"{self.url}#{self.trial}/{self.hops}"
 
     @property
     def is_urgent(self) -> bool:

@@ -39,13 +39,17 @@ class Notary:
         ruled = self._rule([f"{title}\n{text}"])[0] if self._rule else None
         return Note(Part(self._reader.page(title, text), ruled))
 
+    def of_results(self) -> Note:
+        """A search page says nothing as a whole."""
+        return Note(Part(self._reader.cue(""), 0.0))
+
     def with_records(self, note: Note, title: str, text: str, records: Sequence[str]) -> Note:
         """A few bad listings are no evidence against the list that carries them."""
         ruled = self._rule(records) if self._rule and records else [None] * len(records)
         parts = [Part(self._reader.cue(a), b) for a, b in zip(records, ruled, strict=True)]
         alone = Note(note.whole, parts).record_scores(self._untaught)
         hits = [record for record, score in zip(records, alone, strict=True) if score >= KEEP]
-        if 0 < len(hits) <= _FEW * len(records):
+        if 0 < len(hits) <= _FEW * len(records) and note.whole.ruled != 0:
             note = self.of_page(title, _without(text, hits))
         return Note(note.whole, parts)
 

@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from deepsift.text.fold import fold
 from deepsift.text.tokens import is_cjk
-from deepsift.topic.keywords import LEAST_WEIGHT, Keyword
-from deepsift.topic.matching import Pattern
+from deepsift.topic.keywords import Keyword, usable
 from deepsift.topic.vectors import frequency
 
 _MAX_PAGES = 10
@@ -46,22 +44,16 @@ class Question:
 def plan(library: Sequence[Keyword], asked: Mapping[str, Asked], run: int) -> list[Question]:
     """The best next question about each keyword, the most valuable first."""
     questions = []
-    rejected = [Pattern(each.word) for each in library if each.state == "rejected"]
-    for keyword in [*_together(library), *library]:
+    rejected = {each.word for each in library if each.state == "rejected"}
+    for keyword in [*_together(library), *usable(library)]:
         state = asked.get(keyword.key) or Asked(run)
         if keyword.state == "accepted" and state.run_id != run:
             state = Asked(run)  # the user's own words are worth asking afresh in each run
-        if keyword.strength >= LEAST_WEIGHT:
-            options = _options(keyword, replace(state, run_id=run))
-            questions += sorted(options, key=lambda option: -option.value)[:1]
-    allowed = [each for each in questions if not _is_barred(each, rejected)]
-    return sorted(allowed, key=lambda question: -question.value)
-
-
-def _is_barred(question: Question, rejected: Sequence[Pattern]) -> bool:
-    """A rejected word may not return inside a phrase, unless the user accepted that phrase."""
-    query = fold(question.query)
-    return question.keyword.state != "accepted" and any(a.count(query) >= 1 for a in rejected)
+        if keyword.parent in rejected:
+            keyword = replace(keyword, parent=None)
+        options = _options(keyword, replace(state, run_id=run))
+        questions += sorted(options, key=lambda option: -option.value)[:1]
+    return sorted(questions, key=lambda question: -question.value)
 
 
 def may_expand(keyword: Keyword, asked: Asked) -> bool:

@@ -45,8 +45,11 @@ class Ranker:
         return np.array([self._prior(lead, reader) for lead in leads])
 
     def _prior(self, lead: Lead, reader: Reader) -> float:
+        if lead.trial is not None:
+            return lead.hope
         support = sum(self.scores.get(page, then) for page, then in lead.sources.items())
         mean = (support + 0.1) / (len(lead.sources) + 1) * (0.5 if lead.aside else 1)
+        mean = 0.5 if lead.via == "result" else mean
         cue = lead.cue or unquote(lead.url.split("/", 3)[3])
         return 0.6 * (mean + self.promise(cue, reader) + 0.3 * math.log1p(lead.listed))
 

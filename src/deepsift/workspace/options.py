@@ -12,6 +12,7 @@ from deepsift.crawl.settings import Keep, Render, Scope, Settings, Strategy
 from deepsift.engines.secrets import Secrets
 from deepsift.engines.spec import parse_engine
 from deepsift.errors import InputError
+from deepsift.forms.recognition import Recognizer
 from deepsift.inputs.documents import read_documents
 from deepsift.inputs.lists import parse_domain, parse_seed
 from deepsift.inputs.planner import read_planner
@@ -55,6 +56,8 @@ class Options(TypedDict, total=False):
     keep: Keep
     strategy: Strategy
     render: Render
+    forms: bool
+    form_model: AnyPath | None
     bank: AnyPath | None
     bank_labels: Iterable[str]
 
@@ -68,7 +71,7 @@ class Plan:
     keywords: list[Keyword]
     ideas: list[Keyword]
     examples: list[tuple[str, bool]]
-    bank: Bank | None
+    files: Mapping[topics.FileKind, bytes]
 
     def check_start(self, *, has_subject: bool) -> None:
         settings = self.settings
@@ -94,8 +97,7 @@ class Plan:
         topics.save_keywords(tx, topic.id, self.keywords, "state")
         topics.save_keywords(tx, topic.id, self.ideas, "volume")
         topics.save_examples(tx, topic.id, self.examples)
-        if self.bank:
-            topics.save_bank(tx, topic.id, self.bank.to_bytes())
+        topics.save_files(tx, topic.id, self.files)
         return topic
 
 
@@ -115,7 +117,15 @@ def plan(name: str, stored: Mapping[str, Any], options: Options) -> Plan:
     settings = replace(
         _settings(old, options), bank_labels=old.bank_labels if labels is None else labels
     )
-    return Plan(name, settings, keywords, ideas, examples, bank)
+    return Plan(name, settings, keywords, ideas, examples, _files(bank, options))
+
+
+def _files(bank: Bank | None, options: Options) -> dict[topics.FileKind, bytes]:
+    files: dict[topics.FileKind, bytes] = {"bank": bank.to_bytes()} if bank else {}
+    if "form_model" in options:
+        path = options["form_model"]
+        files["form model"] = Recognizer.load(Path(path)).to_bytes() if path else b""
+    return files
 
 
 def _bank_labels(

@@ -2,18 +2,27 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Literal
 
 from deepsift.page.repeats import pruned
-from deepsift.store import frontier, pages, records, runs, topics, writers
+from deepsift.store import forms, frontier, pages, records, runs, topics, writers
 from deepsift.store import sites as stored_sites
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
 from deepsift.text.urls import host_of, site_of
-from deepsift.workspace.rows import KeptPage, KeptRecord, Keyword, Site, Status
+from deepsift.workspace.rows import (
+    FormQuery,
+    FoundForm,
+    KeptPage,
+    KeptRecord,
+    Keyword,
+    Site,
+    Status,
+)
 
 
 def status(tx: Transaction, store: Store, topic: Topic) -> Status:
@@ -75,6 +84,32 @@ def kept_records(tx: Transaction, topic: Topic) -> Iterator[KeptRecord]:
             links=tuple(record.links),
             fields=record.fields,
             fetched_at=_moment(record.fetched_at),
+        )
+
+
+def found_forms(tx: Transaction, topic: Topic) -> Iterator[FoundForm]:
+    yields = forms.yields(tx, topic.id)
+    for form in forms.every(tx, topic.id):
+        queries = tuple(
+            FormQuery(
+                words=trial.query.words,
+                choice=trial.query.choice,
+                page=trial.query.page,
+                results=len(trial.answer.results),
+                kept=yields.get(trial.id, 0),
+            )
+            for trial in forms.trials_of(tx, form.id)
+            if trial.answer
+        )
+        yield FoundForm(
+            url=form.seen.url,
+            action=form.seen.form.action,
+            method=form.seen.form.method,
+            **asdict(replace(form.recognition, probability=round(form.recognition.probability, 3))),
+            sent=len(queries),
+            results=sum(query.results for query in queries),
+            kept=sum(query.kept for query in queries),
+            queries=queries,
         )
 
 

@@ -29,6 +29,31 @@ class KeptRecord:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class FormQuery:
+    words: str
+    choice: tuple[str, str] | None  # a select's name and value
+    page: int
+    results: int
+    kept: int  # pages that were first found through it
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FoundForm:
+    url: str  # of a page that has it
+    action: str
+    method: str
+    type: str
+    probability: float  # of being a search
+    search: bool
+    query_interface: bool
+    refusal: str | None  # why it is not submitted
+    sent: int
+    results: int
+    kept: int
+    queries: tuple[FormQuery, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Site:
     site: str
     fetched: int

@@ -17,7 +17,16 @@ from deepsift.store.topics import Topic
 from deepsift.topic.keywords import State
 from deepsift.workspace import reports, searching
 from deepsift.workspace.options import Options, Plan, check_decoded, keyword, plan, several
-from deepsift.workspace.rows import KeptPage, KeptRecord, Keyword, Problem, Results, Site, Status
+from deepsift.workspace.rows import (
+    FoundForm,
+    KeptPage,
+    KeptRecord,
+    Keyword,
+    Problem,
+    Results,
+    Site,
+    Status,
+)
 
 _MOST_MATCHES = 1_000_000
 
@@ -86,6 +95,11 @@ class Workspace:
         """The listings and posts on topic, the surest first."""
         with self._reading(topic) as (tx, found):
             yield from reports.kept_records(tx, found)
+
+    def forms(self, topic: str) -> list[FoundForm]:
+        """Each form found, with the queries sent through it and their yield."""
+        with self._reading(topic) as (tx, found):
+            return list(reports.found_forms(tx, found))
 
     def sites(self, topic: str) -> list[Site]:
         with self._reading(topic) as (tx, found):

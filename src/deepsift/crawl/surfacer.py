@@ -1,0 +1,161 @@
+"""Brings up what lies behind search forms. Each form has one query in the frontier at a time."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+
+from deepsift.crawl.formbook import FormBook
+from deepsift.crawl.learner import Learner
+from deepsift.crawl.outcome import Outcome
+from deepsift.crawl.visitor import Visit
+from deepsift.forms import echo
+from deepsift.forms.filling import choices, fill, keyword_box
+from deepsift.forms.queries import Answer, Means, next_query
+from deepsift.forms.recognition import Recognizer
+from deepsift.net.messages import Request
+from deepsift.page.declared import declared_searches, description_links
+from deepsift.page.forms import read_forms
+from deepsift.page.parse import Page
+from deepsift.store import forms, frontier, topics
+from deepsift.store.database import Transaction
+from deepsift.store.forms import Sighting
+from deepsift.store.pages import Content
+from deepsift.text.tokens import script_of
+from deepsift.text.urls import origin_of
+from deepsift.topic.judge import KEEP
+from deepsift.topic.keywords import usable
+from deepsift.topic.leads import Lead
+
+MOST_FOR_SITE = 30  # requests in a run
+_SNIPPET = 400
+_MOST_BARE = 20  # links taken from a result page without records
+
+
+class Surfacer:
+    def __init__(self, tx: Transaction, topic: int, run: int, learner: Learner) -> None:
+        self._topic, self._run, self._learner = topic, run, learner
+        model = topics.file(tx, topic, "form model")
+        self._book = FormBook(
+            topic, Recognizer.from_bytes(model) if model else Recognizer.shipped()
+        )
+
+    def look(self, outcome: Outcome, content: Content | None) -> Iterator[Lead]:
+        """Note a page's forms. A declared search is worth a request only if there is no form."""
+        lead, dom = outcome.visit.lead, outcome.dom
+        found = [*read_forms(dom), *declared_searches(dom)] if dom else []
+        found += [outcome.declared] if outcome.declared else []
+        script = script_of(content.page.text) if found and content else "other"
+        for form in found:
+            self._book.note(Sighting(form, lead.url, lead.id, script), in_results=bool(lead.trial))
+        if dom and content and not self._book.can_search(lead.url):
+            sources = {lead.id: content.score}
+            yield from (
+                Lead(a, "feed", sources=sources, parent=lead.id) for a in description_links(dom)
+            )
+
+    def resume(self, tx: Transaction) -> list[Lead]:
+        """The keywords may have changed, and a new run has a new cap."""
+        allowed = [form for form in forms.every(tx, self._topic) if not form.recognition.refusal]
+        return [lead for form in allowed for lead in self._ask(tx, form)]
+
+    def open_new(self, tx: Transaction) -> list[Lead]:
+        return [lead for id in self._book.save(tx) for lead in self._ask(tx, forms.get(tx, id))]
+
+    def visit(self, tx: Transaction, lead: Lead) -> Visit:
+        """A form is filled in only now, so that it carries the latest tokens."""
+        if lead.trial is None:
+            return Visit(lead, Request(lead.url))
+        trial = forms.trial(tx, lead.trial)
+        if lead.hops or trial.query.url:
+            return Visit(lead, Request(lead.url), trial.query.words)
+        seen = forms.get(tx, trial.form_id).seen
+        sent = fill(seen.form, trial.query.words, trial.query.choice)
+        headers = {"Referer": seen.url} if origin_of(seen.url) == origin_of(sent.url) else {}
+        if sent.method == "POST":
+            headers |= {"Origin": origin_of(seen.url), "Content-Type": sent.content_type}
+        request = Request(sent.url, sent.method, tuple(headers.items()), sent.body)
+        return Visit(lead, request, trial.query.words)
+
+    def answered(
+        self, tx: Transaction, lead: Lead, content: Content | None, next_page: str | None
+    ) -> list[Lead]:
+        """The results of a query as leads, and the form's next query."""
+        trial = forms.trial(tx, lead.trial or 0)
+        form = forms.get(tx, trial.form_id)
+        if content is None:
+            forms.answer(tx, trial.id, lead.id, Answer(failed=True))
+            if self._is_stale(form):
+                frontier.revisit(tx, [form.seen.page_id])
+                return []
+            return list(self._ask(tx, form))
+        results = self._results(tx, content, trial.query.words, next_page)
+        earlier = {a for b in forms.trials_of(tx, form.id) if b.answer for a in b.answer.results}
+        marked = {_mark(url, cue, trial.query.words): (url, cue) for url, cue in results}
+        new = [result for mark, result in marked.items() if mark not in earlier]
+        gain, words = self._promise(tx, new)
+        forms.answer(
+            tx, trial.id, lead.id, Answer([*marked], gain, next_page if new else None, words)
+        )
+        found = [Lead(url, "result", cue, parent=lead.id) for url, cue in new if url]
+        return [*found, *self._ask(tx, form)]
+
+    def _is_stale(self, form: forms.Stored) -> bool:
+        """Its token may go with a cookie that an earlier process held."""
+        has_token = any(control.kind == "hidden" for control in form.seen.form.controls)
+        return has_token and form.id not in self._book.fresh
+
+    def _ask(self, tx: Transaction, form: forms.Stored) -> Iterator[Lead]:
+        trials = forms.trials_of(tx, form.id)
+        done = [(trial.query, trial.answer) for trial in trials if trial.answer]
+        capped = forms.asked_of_site(tx, self._topic, form.site, self._run) >= MOST_FOR_SITE
+        if capped or len(done) < len(trials) or (means := self._means(tx, form.seen)) is None:
+            return
+        if best := next_query(done, means):
+            gain, query = best
+            url = query.url or fill(form.seen.form, query.words, query.choice).url
+            trial = forms.add_trial(tx, form.id, self._run, query)
+            # Each page gained takes a request of its own too.
+            yield Lead(url, "form", parent=form.seen.page_id, trial=trial, hope=gain / (1 + gain))
+
+    def _means(self, tx: Transaction, seen: Sighting) -> Means | None:
+        library = usable(topics.keywords(tx, self._topic))
+        if not library:
+            return None
+        if not seen.form.template and keyword_box(seen.form) is None:
+            return Means([""], {}, choices(seen.form))
+        library = [each for each in library if script_of(each.word) == seen.script] or library
+        own = [each.word for each in library if each.state == "accepted"]
+        others = {each.word: each.weight for each in library if each.word not in own}
+        return Means(own, others, choices(seen.form))
+
+    def _results(
+        self, tx: Transaction, content: Content, words: str, next_page: str | None
+    ) -> list[tuple[str, str]]:
+        """Each result's URL, if it has one, and its snippet."""
+        page = content.page
+        if content.records:
+            found = (each.record for each in content.records)
+            return [(record.fields.get("link", ""), record.text[:_SNIPPET]) for record in found]
+        if echo.says_nothing_found(page.text):
+            return []
+        # A lone result is no list, but its link is one that the site has not shown before.
+        known = frontier.look_up(tx, self._topic, (link.url for link in page.links))
+        new = [link for link in page.links if link.url not in known and link.url != next_page]
+        new = [link for link in new if not echo.repeats(link.url, words)][:_MOST_BARE]
+        return [(link.url, _after(link.anchor, page)) for link in new]
+
+    def _promise(self, tx: Transaction, new: Sequence[tuple[str, str]]) -> tuple[float, list[str]]:
+        """How many on-topic pages these results may add, and the telling words in them."""
+        known = frontier.look_up(tx, self._topic, (url for url, _ in new))
+        fetched = {url for url, (_, state) in known.items() if state == "fetched"}
+        scores = [(cue, self._learner.snippet_score(cue)) for url, cue in new if url not in fetched]
+        good = " ".join(cue for cue, score in scores if score >= KEEP)
+        return sum(score for _, score in scores), self._learner.telling_words(good)
+
+
+def _mark(url: str, cue: str, words: str) -> int:
+    return zlib.crc32((echo.without_words(url, words) or cue).encode())
+
+
+def _after(anchor: str, page: Page) -> str:
+    start = page.text.rfind(anchor) if anchor else -1
+    return " ".join(page.text[start : start + _SNIPPET // 2].split()) if start >= 0 else anchor
