@@ -10,6 +10,9 @@ import pytest
 
 from deepsift.demo.content import load_sites
 from deepsift.demo.web import DemoWeb
+from deepsift.forms.filling import fill
+from deepsift.page.forms import read_forms
+from deepsift.page.tree import read_dom
 
 
 @pytest.fixture(scope="module")
@@ -18,11 +21,13 @@ def web():
         yield web
 
 
-def get(url):
+def get(url, body=None):
     parts = urlsplit(url)
     assert parts.hostname == "127.0.0.1"
     with closing(HTTPConnection(parts.netloc, timeout=10)) as connection:
-        connection.request("GET", url.removeprefix(f"http://{parts.netloc}"))
+        connection.request(
+            "POST" if body else "GET", url.removeprefix(f"http://{parts.netloc}"), body
+        )
         response = connection.getresponse()
         return response, response.read().decode(response.headers.get_content_charset("utf-8"))
 
@@ -36,6 +41,39 @@ def results(web):
     replies = [search(web, word, page) for word in web.keywords for page in range(1, 9)]
     assert not replies[7]["results"]
     return [result["url"] for reply in replies for result in reply["results"]]
+
+
+def behind_forms(web):
+    return {url for url in web.on_topic if re.search("/(stock|kucun)/", url)}
+
+
+def forms_of(web, site):
+    url = web.origins[site] + "/"
+    response, text = get(url)
+    return read_forms(read_dom(text.encode(response.headers.get_content_charset()), url))
+
+
+@pytest.mark.parametrize("site, words", [("mirrorvault", "replica watch"), ("biaocheng", "高仿")])
+def test_a_shop_s_search_pages_through_to_unlinked_pages(web, site, words):
+    search_form, _ = forms_of(web, site)
+    sent = fill(search_form, words)
+    texts = [get(sent.url, sent.body)[1]]
+    assert web.requests[-1] == sent.url
+    while following := re.search('rel="next" href="(.*?)"', texts[-1]):
+        texts.append(get(urljoin(sent.url, following[1].replace("&amp;", "&")))[1])
+    assert len(texts) > 1 and all(words in re.search("<h1>.*", text)[0] for text in texts)
+    links = {urljoin(sent.url, link) for link in re.findall('href="(.*?)"', "".join(texts))}
+    assert len(links & behind_forms(web)) == 3
+
+
+def test_the_post_search_needs_its_token(web):
+    assert get(web.origins["biaocheng"] + "/search", b"keyword=a")[0].status == 400
+
+
+def test_an_innocent_search_echoes_as_text_and_finds_nothing(web):
+    [form] = forms_of(web, "recipes")
+    text = get(fill(form, "<b>replica watch").url)[1]
+    assert "&lt;b&gt;replica watch" in text and "Nothing found" in text
 
 
 def test_the_engine_gives_a_few_scam_pages_among_innocent_ones(web):
@@ -52,7 +90,7 @@ def test_the_engine_suggests(web):
     assert get(f"{web.engine_url}?q=a&format=json&pageno=x")[0].status == 400
 
 
-def test_links_reach_every_page_but_one_that_only_the_sitemap_names(web):
+def test_links_reach_every_page_but_those_behind_forms_and_one_in_the_sitemap(web):
     queue, statuses = results(web), {}
     while queue:
         if (url := queue.pop()) not in statuses:
@@ -64,7 +102,8 @@ def test_links_reach_every_page_but_one_that_only_the_sitemap_names(web):
     assert sorted(status for status in statuses.values() if status != 200) == [301, 404]
     assert set(statuses) <= set(web.requests)
 
-    [hidden] = pages - set(statuses)
+    assert behind_forms(web) < pages - set(statuses)
+    [hidden] = pages - set(statuses) - behind_forms(web)
     robots = get(urljoin(hidden, "/robots.txt"))[1]
     sitemap = ElementTree.fromstring(get(re.search("Sitemap: (.*)", robots)[1])[1])
     assert hidden in set(sitemap.itertext()) & web.on_topic
