@@ -20,11 +20,11 @@ from scipy.optimize import minimize
 from score_pages import score_records
 from sklearn.ensemble import GradientBoostingClassifier
 
-from deepsift.page.record_choice import MODEL, Chooser
-from deepsift.page.record_groups import groups_in
-from deepsift.page.record_signals import signals_of
-from deepsift.page.record_tree import Tree
 from deepsift.page.records import text_of
+from deepsift.page.records.choice import MODEL, Chooser
+from deepsift.page.records.groups import groups_in
+from deepsift.page.records.outline import Outline
+from deepsift.page.records.signals import signals_of
 from deepsift.page.tree import read_dom
 
 ARTICLES = ("news", "article", "documentation", "zh-article", "made-up article")
@@ -42,31 +42,31 @@ class Example:
 
 
 def example(site, kind, html, gold=None):
-    tree = Tree(read_dom(html).document.find("body"))
-    groups = groups_in(tree)
-    scores = gold and [f1(group, gold, tree) for group in groups]
-    return Example(zlib.crc32(site.encode()), kind, signals_of(groups, tree), scores)
+    outline = Outline(read_dom(html).document.find("body"))
+    groups = groups_in(outline)
+    scores = gold and [f1(group, gold, outline) for group in groups]
+    return Example(zlib.crc32(site.encode()), kind, signals_of(groups, outline), scores)
 
 
-def f1(group, gold, tree):
+def f1(group, gold, outline):
     if not 1 / 3 < len(group.rows) / len(gold) < 3:
         return 0.0
-    texts = [text_of([tree.elements[number] for number in row]) for row in group.rows]
+    texts = [text_of([outline.elements[number] for number in row]) for row in group.rows]
     return score_records(gold, texts).f1
 
 
 def made_up(number, html, count):
     """The right group is the largest with the right count, the menu aside."""
-    tree = Tree(read_dom(html).document.find("body"))
-    groups = groups_in(tree)
+    outline = Outline(read_dom(html).document.find("body"))
+    groups = groups_in(outline)
     sizes = [
-        sum(tree.size[n] for row in group.rows for n in row)
-        * (len(group.rows) == count and "/menu" not in tree.elements[group.heads[0]].html)
+        sum(outline.size[n] for row in group.rows for n in row)
+        * (len(group.rows) == count and "/menu" not in outline.elements[group.heads[0]].html)
         for group in groups
     ]
     scores = [float(0 < size == max(sizes)) for size in sizes] if count else None
     kind = "made-up list" if count else "made-up article"
-    return Example(number, kind, signals_of(groups, tree), scores)
+    return Example(number, kind, signals_of(groups, outline), scores)
 
 
 def matrix(signals):

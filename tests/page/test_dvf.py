@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deepsift.page.dvf import _distance, dvf_records
+from deepsift.page.records.dvf import _distance, dvf_records
 from deepsift.page.tree import line_of, read_dom
 
 

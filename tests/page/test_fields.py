@@ -1,4 +1,4 @@
-from deepsift.page.fields import align
+from deepsift.page.records.fields import align
 from deepsift.page.tree import read_dom
 
 

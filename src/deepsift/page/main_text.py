@@ -13,8 +13,8 @@ from pathlib import Path
 from deepsift.page import cues
 from deepsift.page.blocks import Layout, layout_of
 from deepsift.page.cues import Markup
-from deepsift.page.parse import _LONGEST_TITLE
-from deepsift.page.tree import Dom, line_of
+from deepsift.page.parse import title_of
+from deepsift.page.tree import Dom
 
 WEIGHTS = Path(__file__).with_name("main_text.json")
 _LEAST_ODDS = -0.3  # a little under even, since a lost line costs more than a stray one
@@ -30,11 +30,6 @@ def main_text(dom: Dom) -> str:
     """The lines of `Page.text` that are the page's own content."""
     body = dom.document.find("body")
     return "\n".join(main_lines(layout_of(body), title_of(dom), _shipped())) if body else ""
-
-
-def title_of(dom: Dom) -> str:
-    title = dom.document.find("title")
-    return line_of(title)[:_LONGEST_TITLE] if title else ""
 
 
 def main_lines(layout: Layout, title: str, weights: Weights) -> list[str]:

@@ -41,15 +41,20 @@ def parse_page(markup: str | bytes, url: str = "", charset: str | None = None) -
 
 
 def page_of(dom: Dom) -> Page:
-    title, body = dom.document.find("title"), dom.document.find("body")
+    body = dom.document.find("body")
     return Page(
         url=dom.url,
-        title=tree.line_of(title)[:_LONGEST_TITLE] if title else "",
+        title=title_of(dom),
         text="\n".join(tree.lines_of(body)) if body else "",
         links=links_in(dom.document, dom),
         feeds=tuple(_feeds(dom)),
         refresh=_refresh(dom),
     )
+
+
+def title_of(dom: Dom) -> str:
+    title = dom.document.find("title")
+    return tree.line_of(title)[:_LONGEST_TITLE] if title else ""
 
 
 def looks_binary(body: bytes) -> bool:

@@ -15,5 +15,5 @@ def plain_text(document: Document) -> str:
     if document.is_mail:
         root = tree.read_dom(document.html).document
         return without_quotes("\n".join(tree.lines_of(root.remove(f"head, {_QUOTES}"))))
-    page = parse_page(document.html)
+    page = parse_page(document.html, charset=document.charset)
     return f"{page.title}\n{page.text}".strip()

@@ -16,7 +16,7 @@ Signals: TypeAlias = Mapping[str, float]
 # A vote, or a signal, a threshold and the branches for values up to it and above it.
 Rule: TypeAlias = "float | tuple[str, float, Rule, Rule]"
 
-MODEL = Path(__file__).with_name("record_choice.json")
+MODEL = Path(__file__).with_name("choice.json")
 
 
 @dataclass(frozen=True, slots=True)

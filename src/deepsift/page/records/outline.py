@@ -50,7 +50,7 @@ def _is_menu(element: Element, page_length: int) -> bool:
     return len("".join(text.split())) < _MENU_ENTRY * len(element.select("a, li"))
 
 
-class Tree:
+class Outline:
     """The elements that hold text, numbered in document order, without menus and controls.
 
     Sizes count UTF-8 bytes, which makes a Chinese sentence about as large as its translation.

@@ -6,14 +6,14 @@ from typing import Literal
 
 from turbohtml import Element, Node, Text
 
-from deepsift.page.dvf import dvf_records
-from deepsift.page.fields import align
 from deepsift.page.parse import Link, links_in
-from deepsift.page.record_choice import fitted_chooser
-from deepsift.page.record_groups import groups_in
-from deepsift.page.record_paths import describe, follow
-from deepsift.page.record_signals import signals_of
-from deepsift.page.record_tree import Tree
+from deepsift.page.records.choice import fitted_chooser
+from deepsift.page.records.dvf import dvf_records
+from deepsift.page.records.fields import align
+from deepsift.page.records.groups import groups_in
+from deepsift.page.records.outline import Outline
+from deepsift.page.records.paths import describe, follow
+from deepsift.page.records.signals import signals_of
 from deepsift.page.tree import Dom
 
 
@@ -44,11 +44,11 @@ def _search(dom: Dom) -> list[list[Element]]:
     body = dom.document.find("body")
     if body is None:
         return []
-    tree = Tree(body)
-    groups = groups_in(tree)
-    best = fitted_chooser().choose(signals_of(groups, tree))
+    outline = Outline(body)
+    groups = groups_in(outline)
+    best = fitted_chooser().choose(signals_of(groups, outline))
     rows = [] if best is None else groups[best].rows
-    return [[tree.elements[number] for number in row] for row in rows]
+    return [[outline.elements[number] for number in row] for row in rows]
 
 
 def _records(rows: Sequence[Sequence[Element]], dom: Dom) -> tuple[Record, ...]:
