@@ -89,7 +89,7 @@ def crawl(wiki, folder, **options):
     seeds = [wiki.url, wiki.url + "?id=start&do=login"]
     local = {"seeds": seeds, "allow_net": "127.0.0.1", "delay": 0, "budget": 60}
     with Workspace(folder) as workspace:
-        workspace.crawl("t", keywords="replica watch", **local, **options)
+        workspace.crawl("t", keywords="replica watch", render="never", **local, **options)
         kept = [page.url for page in workspace.pages("t")]
     return kept, [json.loads(line) for line in wiki.log.read_text().splitlines()]
 
