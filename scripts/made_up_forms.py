@@ -140,7 +140,7 @@ BUTTONS = ("<button>{}</button>", '<input type=submit value="{}">')
 def made_up(count, seed):
     """Rows of HTML, address, type and language."""
     draw = random.Random(seed)
-    purposes = [*PURPOSES, "search", "search", "search", "newsletter", "errand"]
+    purposes = [*PURPOSES, "search", "search", "search", "search", "newsletter", "errand"]
     for number in range(count):
         purpose, language = draw.choice(purposes), number % len(LANGUAGES)
         write = _bare if draw.random() < 0.55 else _full

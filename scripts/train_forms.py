@@ -39,7 +39,7 @@ def real_examples(path):
         ]
 
 
-def made_up_examples(count=1200, seed=0):
+def made_up_examples(count=1600, seed=0):
     return [Example(form_of(html, url), type) for html, url, type, _ in made_up(count, seed)]
 
 

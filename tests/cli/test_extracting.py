@@ -82,3 +82,57 @@ def test_it_starts_without_the_heavy_libraries():
     imported = {line.split()[-1] for line in report.splitlines()}
     assert "turbohtml" in imported
     assert not imported & {"numpy", "scipy", "sqlalchemy"}
+
+
+SEARCH = "<form action=/find><input name=q><button>Search</button></form>"
+LOGIN = "<form method=post><input name=u><input type=password><button>Log in</button></form>"
+ODD = "<form action=/x><input name=zz><button>Tafuta</button></form>"
+
+
+@pytest.mark.parametrize(
+    ("flags", "type"), [([], "login"), (["--method", "bayes", "--method", "dvf"], "other")]
+)
+def test_forms_come_in_document_order(rows, flags, type):
+    Path("forms.html").write_text(LOGIN + SEARCH)
+    login, search = rows("extract", "forms.html", *flags)[0]["forms"]
+    assert (login["search"], login["type"], login["method"]) == (False, type, "POST")
+    assert (search["search"], search["query_interface"], search["action"]) == (True, False, "/find")
+    assert login["probability"] < 0.5 < search["probability"]
+
+
+def test_one_label_corrects_the_model_and_the_rest_is_kept(run, rows):
+    Path("mine.jsonl").write_text(json.dumps({"html": ODD, "type": "search"}))
+    Path("forms.html").write_text(ODD.replace("zz", "neno") + LOGIN + SEARCH)
+    assert not extract(ODD).forms[0].search
+    for _ in range(2):
+        assert "1 of your 1" in run("train-forms", "mine.jsonl", "--out", "m").err
+    forms = rows("extract", "forms.html", "--form-model", "m")[0]["forms"]
+    assert [each["type"] for each in forms] == ["search", "login", "search"]
+
+
+@pytest.mark.parametrize(
+    ("line", "out", "cause"),
+    [
+        ("", "m", "no form"),
+        ("{", "m", "not JSON"),
+        (json.dumps({"html": ODD}), "m", "label"),
+        (json.dumps({"html": ODD, "label": "serch"}), "m", "serch"),
+        (json.dumps({"html": ODD * 2, "label": "search"}), "m", "2 forms"),
+        (json.dumps({"html": ODD, "label": "search"}), "shop.html", "not a form model"),
+        (json.dumps({"html": ODD, "label": "search"}), "gone/m", "gone"),
+    ],
+)
+def test_bad_training_input_is_named_and_nothing_is_lost(run, line, out, cause):
+    Path("mine.jsonl").write_text(line)
+    outcome = run("train-forms", "mine.jsonl", "--out", out)
+    assert outcome.status == 2
+    assert cause in outcome.err
+    assert Path("shop.html").read_text() == SHOP
+    assert not Path("m").exists()
+
+
+@pytest.mark.parametrize(("flags", "cause"), [([], "not a form"), (["--method", "bayes"], "own")])
+def test_a_wrong_form_model_is_named(run, flags, cause):
+    outcome = run("extract", "shop.html", "--form-model", "shop.html", *flags)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert cause in outcome.err

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,7 +14,7 @@ from deepsift.cli.texts import documents
 from deepsift.errors import InputError
 
 if TYPE_CHECKING:
-    from deepsift.forms.extraction import Extraction, Method
+    from deepsift.forms.extraction import Extraction
 
 _NOTHING = "The input holds no page."
 _GLIMPSE = 60
@@ -72,7 +72,7 @@ def extract(
 
     if sources.count(Path("-")) > 1:
         raise InputError("Standard input can be read only once. Give the other pages as files.")
-    extractor = Extractor([cast("Method", each.value) for each in method or ()], form_model)
+    extractor = Extractor([each.value for each in method or ()], form_model)
     pages = (
         (document.id, extractor.extract(document))
         for source in sources

@@ -1,4 +1,4 @@
-"""Naive Bayes and two rules, after Gao, Zhao and Cui (Computer Technology and Development, 2007)."""
+"""Naive Bayes and two rules, after Gao, Zhao and Cui (2007)."""
 
 import json
 import math

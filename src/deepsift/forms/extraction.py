@@ -11,8 +11,9 @@ from deepsift.errors import InputError
 from deepsift.inputs.documents import Document
 from deepsift.page.controls import Form
 from deepsift.page.forms import read_forms
-from deepsift.page.main_text import main_text, title_of
+from deepsift.page.main_text import main_text
 from deepsift.page.paging import next_page
+from deepsift.page.parse import title_of
 from deepsift.page.records import Record, find_records
 from deepsift.page.tree import Dom, read_dom
 from deepsift.text.urls import normalize

@@ -15,14 +15,14 @@ from numpy.typing import NDArray
 from deepsift.errors import InputError
 from deepsift.forms.features import WIDTH, vector_of
 from deepsift.forms.safety import objection
-from deepsift.forms.shape import fillable
+from deepsift.forms.shape import fillable, may_post
 from deepsift.forms.verdict import HARMFUL, SEARCH, TYPES
 from deepsift.forms.verdict import Recognition as Recognition
 from deepsift.page.controls import Form
 
 _MAGIC = b"deepsift forms\n"
 _VERSION = 1
-_HEADER = struct.Struct("<H4d")
+_HEADER = struct.Struct("<H3d")
 _SIZE = 2 * WIDTH * len(TYPES)
 _CURE = "Make one with `deepsift train-forms`."
 
@@ -30,8 +30,7 @@ _CURE = "Make one with `deepsift train-forms`."
 @dataclass(frozen=True, slots=True, eq=False)
 class Recognizer:
     weights: NDArray[np.float16]  # features by types
-    slope: float  # with `shift`, turns the margin of "search" into log odds
-    shift: float
+    slope: float  # turns the margin of "search" into log odds
     least_get: float  # the probability from which a form may be submitted
     least_post: float
 
@@ -61,7 +60,7 @@ class Recognizer:
             raise InputError(f"This form model is damaged. {_CURE}") from error
 
     def to_bytes(self) -> bytes:
-        header = _HEADER.pack(_VERSION, self.slope, self.shift, self.least_get, self.least_post)
+        header = _HEADER.pack(_VERSION, self.slope, self.least_get, self.least_post)
         return _MAGIC + header + zlib.compress(self.weights.astype("<f2").tobytes())
 
     def save(self, path: Path) -> None:
@@ -82,7 +81,7 @@ class Recognizer:
             return Recognition(SEARCH, 1.0, True, False, objection(form))
         vector = vector_of(form)
         margins = vector.values @ self.weights.take(vector.places, axis=0).astype(np.float32)
-        probability = float(1 + np.tanh((self.slope * margins[0] + self.shift) / 2)) / 2
+        probability = float(1 + np.tanh(self.slope * margins[0] / 2)) / 2
         search = probability >= 0.5
         type = SEARCH if search else TYPES[1 + int(margins[1:].argmax())]
         refusal = objection(form) or self._doubt(form, type, probability)
@@ -91,8 +90,8 @@ class Recognizer:
     def _doubt(self, form: Form, type: str, probability: float) -> str | None:
         if type != SEARCH:
             return f"its type is {type}" if type in HARMFUL else "it is not a search"
-        least = self.least_get if form.method == "GET" else self.least_post
-        return None if probability >= least else f"it is not surely a search, for a {form.method}"
+        least = self.least_post if may_post(form) else self.least_get
+        return None if probability >= least else "it is not surely a search"
 
 
 def _is_model(path: Path) -> bool:

@@ -1,11 +1,10 @@
 """Rules that forbid submitting a form, whatever a model thinks of it."""
 
 import re
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
-from deepsift.forms.shape import BOXES, BUTTONS, fillable, target_of
+from deepsift.forms.shape import BOXES, BUTTONS, fillable, may_post, plain, without_host
 from deepsift.page.controls import Control, Form
-from deepsift.text.fold import fold
 
 _KINDS = {
     "password": "a password field",
@@ -14,8 +13,6 @@ _KINDS = {
     "email": "an e-mail field",
     "tel": "a telephone field",
 }
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_GAPS = re.compile(r"[\W\d_]+")
 
 
 def _any_of(words: str, pieces: str) -> re.Pattern[str]:
@@ -49,12 +46,15 @@ _LAST_DEEDS = re.compile(
     r"\b(?:orders?|comments?|reply|send|save|update|add|edit|join|like|newsletter|contact)"
     r"(?: now| php| aspx?| jsp| html?)?$"
 )
+_SAVING = re.compile(r"^(?:save|сохранить|зберегти|保存)")
+_SEARCH_SCRIPT = re.compile(r"/search(?:\.\w+|/)?$", re.IGNORECASE)
 _VERB_FIELDS = frozenset({"action", "act", "do", "op", "cmd", "task", "mode", "_method"})
 
 
 def objection(form: Form) -> str | None:
     """Why this form must not be submitted, if its parts alone say so."""
-    if not (form.template or form.action).startswith(("http://", "https://")):
+    address = form.template or form.action
+    if not address.startswith(("http://", "https://")) or form.method == "DIALOG":
         return "it has no HTTP action"
     for control in fillable(form):
         if field := _sensitive(control):
@@ -66,10 +66,6 @@ def objection(form: Form) -> str | None:
     return None
 
 
-def _plain(text: str) -> str:
-    return _GAPS.sub(" ", fold(_CAMEL.sub(" ", text[:500]))).strip()
-
-
 def _sensitive(control: Control) -> str | None:
     if control.kind in _KINDS:
         return _KINDS[control.kind]
@@ -78,28 +74,32 @@ def _sensitive(control: Control) -> str | None:
     shown = f"{control.label[:200]} {control.value[:100]}"
     if _ADDRESS.search(shown):
         return _KINDS["email"]
-    words = _plain(f"{control.name} {control.hints[:150]} {shown}")
+    words = plain(f"{control.name[-100:]} {control.hints[:150]} {shown}")
     return next((field for field, pattern in _FIELDS.items() if pattern.search(words)), None)
 
 
 def _deed_of_address(form: Form) -> str | None:
-    path, _, query = target_of(form).partition("?")
-    pairs = [pair.partition("=")[::2] for pair in query.split("&")]
-    pairs += [(each.name, each.value) for each in form.controls if each.kind == "hidden"]
+    # A GET to the form's own page asks for no more than the page that was already fetched.
+    harmless = form.to_own_page and not may_post(form)
+    actions = ["" if harmless else form.action, *(a.action for a in form.controls if a.action)]
+    pairs = [(each.name, each.value) for each in form.controls if each.kind == "hidden"]
+    paths = []
+    for action in actions:
+        path, _, query = without_host(action).partition("?")
+        pairs += parse_qsl(query)
+        if not _SEARCH_SCRIPT.search(path):  # before it, words such as "buy" only name a section
+            paths.append(unquote(path))
     verbs = [value for name, value in pairs if name.lower() in _VERB_FIELDS]
-    return next(filter(None, (_deed(unquote(text)) for text in (path, *verbs))), None)
+    return _first_match([plain(text[-300:]) for text in paths + verbs], _DEEDS, _LAST_DEEDS)
 
 
 def _deed_of_button(form: Form) -> str | None:
-    """Only the first button that submits is ever pressed."""
+    """Any button that submits may be the one pressed, and the first tells the form's purpose."""
     buttons = [each for each in form.controls if each.kind in BUTTONS]
-    pressed = [each for each in buttons if each.kind != "button"] or buttons
-    return _deed(pressed[0].label or pressed[0].value) if pressed else None
+    submitting = [each for each in buttons if each.kind != "button"] or buttons[:1]
+    words = [plain((each.label or each.value or each.name)[:100]) for each in submitting]
+    return _first_match(words, _DEEDS) or _first_match(words[:1], _LAST_DEEDS, _SAVING)
 
 
-def _deed(text: str) -> str | None:
-    words = _plain(text)
-    found = _DEEDS.search(words)
-    if not found and not re.search("search|find", words):
-        found = _LAST_DEEDS.search(words)
-    return found[0] if found else None
+def _first_match(texts: list[str], *patterns: re.Pattern[str]) -> str | None:
+    return next((found[0] for a in patterns for text in texts if (found := a.search(text))), None)

@@ -1,10 +1,15 @@
 """What a form is made of, in the terms that its classifiers and safety rules share."""
 
+import re
+
 from deepsift.page.controls import Control, Form
+from deepsift.text.fold import fold
 
 BUTTONS = frozenset({"submit", "image", "button"})
 BOXES = frozenset({"text", "search"})
 _UNFILLED = BUTTONS | {"hidden", "reset"}
+_GAPS = re.compile(r"[\W\d_]+")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def fillable(form: Form) -> list[Control]:
@@ -17,8 +22,22 @@ def fillable(form: Form) -> list[Control]:
     return list(found.values())
 
 
+def without_host(address: str) -> str:
+    """The path and query. The host says whose form it is, not what the form does."""
+    if not address.startswith(("http://", "https://", "//")):
+        return address
+    return address.partition("//")[2].partition("/")[2]
+
+
 def target_of(form: Form) -> str:
-    """The action's path and query. The host says whose form it is, not what the form does."""
-    if not form.action.startswith(("http://", "https://", "//")):
-        return form.action
-    return form.action.partition("//")[2].partition("/")[2]
+    """The action, unless it is only the page that the form happens to stand on."""
+    return "" if form.to_own_page else without_host(form.action)
+
+
+def may_post(form: Form) -> bool:
+    return form.method == "POST" or any(each.method == "POST" for each in form.controls)
+
+
+def plain(text: str) -> str:
+    """Folded words, with identifiers such as `txtUser_name2` taken apart."""
+    return _GAPS.sub(" ", fold(_CAMEL.sub(" ", text))).strip()

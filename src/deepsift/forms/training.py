@@ -14,8 +14,9 @@ from deepsift.forms.verdict import HARMFUL, SEARCH, TYPES
 from deepsift.page.controls import Form
 
 _COST, _USERS_COST, _PASSES = 1.0, 10.0, 8
-_GRAIN = 512  # weights are rounded to this fraction, which makes the file a third of the size
-_LEAST_GET, _LEAST_POST, _HEADROOM = 0.7, 0.85, 0.02
+_GRAIN = 512  # weights are rounded to this fraction, so that the file packs well
+_LEAST, _HEADROOM = 0.6, 0.02
+_POST_CAUTION = 1 / 3  # the share of the remaining doubt that a POST must also clear
 
 
 @dataclass(frozen=True)
@@ -34,17 +35,19 @@ def train(examples: Sequence[Example]) -> Recognizer:
     from sklearn.linear_model import LogisticRegression
 
     held, margins = _held_out(examples)
-    curve = LogisticRegression(C=10).fit(margins, [each.type == SEARCH for each in held])
+    curve = LogisticRegression(C=10, fit_intercept=False).fit(
+        margins, [each.type == SEARCH for each in held]
+    )
     chances = curve.predict_proba(margins)[:, 1]
     risks = [
         float(chance) + _HEADROOM
         for each, chance in zip(held, chances, strict=True)
         if each.type in HARMFUL and not objection(each.form)
     ]
-    least = max([_LEAST_GET, *risks])
+    least = max([_LEAST, *risks])
     weights = _fit(examples, np.zeros((WIDTH, len(TYPES))), _COST)
-    slope, shift = float(curve.coef_[0, 0]), float(curve.intercept_[0])
-    return Recognizer(weights, slope, shift, least, max(_LEAST_POST, (1 + least) / 2))
+    slope = float(curve.coef_[0, 0])
+    return Recognizer(weights, slope, least, least + (1 - least) * _POST_CAUTION)
 
 
 def adapt(base: Recognizer, examples: Sequence[Example]) -> Recognizer:
