@@ -20,13 +20,15 @@ def form(html):
 def test_the_worked_example_of_gao_zhao_and_cui():
     expected = """Type=select Type=submit Type=hidden SelectName=type TextName=title
         TextName=author TextName=publisher HiddenName=bk HiddenValue=aa SubmitName=submit
-        SubmitValue=搜索 FormName=search Action=user Action=getbook.asp 图书 类别 书名 作者 出版社"""
+        SubmitValue=搜索 FormName=search Action=user Action=getbook.asp
+        图书 类别 书名 作者 出版社"""
     assert set(features(form(BOOKS))) == {*expected.split(), "Type=multiple text"}
     assert Bayes.shipped().recognize(form(BOOKS)).query_interface
 
 
 def test_normalising():
-    assert normalise("Find the KW (any) 检索（选）") == {
+    words = normalise("Find the KW (any) 检索（选）")
+    assert words == {
         "search": 1,
         "keyword": 1,
         "搜索": 1,
