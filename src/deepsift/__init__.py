@@ -49,7 +49,9 @@ _NAMES = {
     "errors": "DeepsiftError InputError WorkspaceError",
     "forms.extraction": "Extraction extract",
     "text.fold": "fold",
-    "workspace.rows": "FormQuery FoundForm KeptPage KeptRecord Keyword Match Problem Results Site Status",
+    "workspace.rows": (
+        "FormQuery FoundForm KeptPage KeptRecord Keyword Match Problem Results Site Status"
+    ),
     "workspace.workspace": "Workspace",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -26,7 +26,7 @@ from deepsift.store.frontier import Settled
 from deepsift.store.pages import Content
 from deepsift.store.writers import Writer
 from deepsift.text.urls import host_of
-from deepsift.topic.leads import Lead
+from deepsift.topic.leads import Lead, Via
 
 _LOOKAHEAD = 3  # seconds of work that may be claimed for one host
 _MOST_FOR_HOST = 48
@@ -172,12 +172,21 @@ class Clerk:
             return  # the surfacer picks the results from among a result page's links
         page, is_notable = content.page, content.kept or lead.is_urgent
         if is_notable or settings.strategy != "paper":
-            marks = self._sites.of(page.url).repeats.marks
-            aside = repeated_links(page, marks) if self.scout.is_ranked and marks else ()
-            yield from trails.from_page(lead, content, aside)
+            yield from trails.from_page(lead, content, self._vias(outcome, content))
         if is_notable:
             upward = content.kept and settings.keep != "all"
             yield from trails.around_kept_page(outcome.visit, page, upward=upward)
+
+    def _vias(self, outcome: Outcome, content: Content) -> dict[str, Via]:
+        """Menus, and the next page of an off-topic list, say nothing of where they lead."""
+        if not self.scout.is_ranked:
+            return {}
+        marks = self._sites.of(content.page.url).repeats.marks
+        vias: dict[str, Via] = dict.fromkeys(repeated_links(content.page, marks), "menu")
+        is_hub = outcome.visit.lead.via in ("menu", "next", "parent") and not content.kept
+        if is_hub and outcome.dom and (following := next_page(outcome.dom)):
+            vias[following] = "next"
+        return vias
 
     def _close_loops(self, tx: Transaction, outcomes: Sequence[Outcome]) -> None:
         """A ring of redirects gets one more request, as it may have handed over a cookie."""

@@ -1,6 +1,6 @@
 """What a crawl knows of its topic, and how it learns from the pages that it has fetched."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +28,7 @@ from deepsift.topic.vectors import Floats
 
 _FIRST, _LAST = 500, 1000  # the pages that it learns from
 _TELLING = 4
+_PROMISING = 0.25
 _MAX_LIBRARY = 300  # beyond it, no more words are proposed from pages
 
 
@@ -110,8 +111,9 @@ class Learner:
             return None
         fitted, scores = self._fit(sample, notes, readings)
         kept = [reading for reading, score in zip(readings, scores, strict=True) if score >= KEEP]
-        failed = frontier.latest_failed(tx, self._topic, _LAST // 4)
-        ranker = self._ranker(fitted, sample, scores[: len(sample)], failed)
+        leads = [page.lead for page in sample]
+        by_id = dict(zip((lead.id for lead in leads), scores.tolist(), strict=False))
+        ranker = self._ranker(tx, fitted, by_id, leads)
         words = self._keywords(library, Cooccurrence(kept, self.reader), fitted)
         parts = [note.record_scores(fitted) for note in notes]
         return Lesson(ranker, sample, scores[: len(sample)].tolist(), parts, words)
@@ -174,20 +176,17 @@ class Learner:
         return fitted, scores
 
     def _ranker(
-        self,
-        fitted: judge.Judge,
-        sample: Sequence[Standing],
-        scores: Floats,
-        failed: Sequence[Lead],
+        self, tx: Transaction, fitted: judge.Judge, scores: Mapping[int, float], leads: list[Lead]
     ) -> Ranker:
-        leads = [page.lead for page in sample]
-        ranker = Ranker(fitted, dict(zip((a.id for a in leads), scores.tolist(), strict=True)))
-        # A page that is not on topic itself still pays if it leads to pages that are.
-        found = Counter(a.parent for a, score in zip(leads, scores, strict=True) if score >= KEEP)
-        gains = np.maximum(scores, [1 - 0.7 ** found[lead.id] for lead in leads])
-        if not leads:
-            return ranker
-        return ranker.taught([*leads, *failed], np.pad(gains, (0, len(failed))), self.reader)
+        """A lead that is not on topic itself still pays if it leads to pages that are."""
+        ranker = Ranker(fitted, scores)
+        found: defaultdict[int | None, float] = defaultdict(float)
+        kept = [(lead.parent, scores[lead.id]) for lead in leads if scores[lead.id] >= KEEP]
+        for parent, chance in kept + frontier.hopes(tx, self._topic, _PROMISING):
+            found[parent] += chance
+        leads = leads + frontier.without_page(tx, self._topic, _LAST // 4)
+        gains = [max(scores.get(a.id, 0), a.is_hub * (1 - 1 / (1 + found[a.id]))) for a in leads]
+        return ranker.taught(leads, np.array(gains), self.reader) if leads else ranker
 
     def _keywords(
         self, library: Sequence[Keyword], counts: Cooccurrence, fitted: judge.Judge

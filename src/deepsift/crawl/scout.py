@@ -31,7 +31,7 @@ class Scout:
     def take(self, tx: Transaction, found: Iterable[Lead]) -> None:
         leads: dict[str, Lead] = {}
         for lead in found:
-            if lead.via != "link" or lead.url not in self._closed:
+            if lead.via not in ("link", "menu") or lead.url not in self._closed:
                 leads[lead.key] = leads[lead.key].joined(lead) if lead.key in leads else lead
         known = frontier.look_up(tx, self._topic, leads)
         new = self._ranked([lead for url, lead in leads.items() if url not in known])
@@ -62,14 +62,21 @@ class Scout:
     def _priorities(self, leads: Sequence[Lead]) -> list[float]:
         if self.is_ranked and leads:
             learned = self._learner.ranker.priorities(leads, self._learner.reader).tolist()
-            usual = [each + 0.2 * self._favour(a) for a, each in zip(leads, learned, strict=True)]
+            usual = [
+                _weighted(each, self._weight(a)) for a, each in zip(leads, learned, strict=True)
+            ]
         else:
             direction = 1 if self._settings.strategy == "dfs" else -1
             usual = [direction * next(self._clock) for _ in leads]
         return [
-            _URGENT * (1 + self._favour(lead) / 100) if lead.is_urgent else priority
+            _URGENT * (1 + math.log(self._weight(lead)) / 1000) if lead.is_urgent else priority
             for lead, priority in zip(leads, usual, strict=True)
         ]
 
-    def _favour(self, lead: Lead) -> float:
-        return math.log(self._weights.get(site_of(host_of(lead.url)), 1))
+    def _weight(self, lead: Lead) -> float:
+        return self._weights.get(site_of(host_of(lead.url)), 1)
+
+
+def _weighted(chance: float, weight: float) -> float:
+    """A site's weight multiplies the odds."""
+    return chance * weight / (chance * weight + 1 - chance)

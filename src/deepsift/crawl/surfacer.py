@@ -1,7 +1,7 @@
 """Brings up what lies behind search forms. Each form has one query in the frontier at a time."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from deepsift.crawl.formbook import FormBook
 from deepsift.crawl.learner import Learner
@@ -20,13 +20,14 @@ from deepsift.store.database import Transaction
 from deepsift.store.forms import Sighting
 from deepsift.store.pages import Content
 from deepsift.text.tokens import script_of
-from deepsift.text.urls import origin_of
+from deepsift.text.urls import host_of, origin_of, site_of
 from deepsift.topic.judge import KEEP
 from deepsift.topic.keywords import usable
 from deepsift.topic.leads import Lead
 
 MOST_FOR_SITE = 30  # requests in a run
 _SNIPPET = 400
+Results = list[tuple[str, str]]  # each one's URL, if it has one, and its snippet
 _MOST_BARE = 20  # links taken from a result page without records
 
 
@@ -91,6 +92,7 @@ class Surfacer:
         earlier = {a for b in forms.trials_of(tx, form.id) if b.answer for a in b.answer.results}
         marked = {_mark(url, cue, trial.query.words): (url, cue) for url, cue in results}
         new = [result for mark, result in marked.items() if mark not in earlier]
+        new = self._as_known(tx, new, trial.query.words)
         gain, words = self._promise(tx, new)
         forms.answer(
             tx, trial.id, lead.id, Answer([*marked], gain, next_page if new else None, words)
@@ -112,6 +114,8 @@ class Surfacer:
         if best := next_query(done, means):
             gain, query = best
             url = query.url or fill(form.seen.form, query.words, query.choice).url
+            if not url or site_of(host_of(url)) != form.site:
+                return  # its button, or the next page, leads elsewhere
             trial = forms.add_trial(tx, form.id, self._run, query)
             # Each page gained takes a request of its own too.
             yield Lead(url, "form", parent=form.seen.page_id, trial=trial, hope=gain / (1 + gain))
@@ -129,8 +133,7 @@ class Surfacer:
 
     def _results(
         self, tx: Transaction, content: Content, words: str, next_page: str | None
-    ) -> list[tuple[str, str]]:
-        """Each result's URL, if it has one, and its snippet."""
+    ) -> Results:
         page = content.page
         if content.records:
             found = (each.record for each in content.records)
@@ -143,7 +146,13 @@ class Surfacer:
         new = [link for link in new if not echo.repeats(link.url, words)][:_MOST_BARE]
         return [(link.url, _after(link.anchor, page)) for link in new]
 
-    def _promise(self, tx: Transaction, new: Sequence[tuple[str, str]]) -> tuple[float, list[str]]:
+    def _as_known(self, tx: Transaction, results: Results, words: str) -> Results:
+        """A known page may come back with the query added to its address."""
+        plain = {url: echo.without_words(url, words) for url, _ in results}
+        known = frontier.look_up(tx, self._topic, plain.values())
+        return [(plain[url] if plain[url] in known else url, cue) for url, cue in results]
+
+    def _promise(self, tx: Transaction, new: Results) -> tuple[float, list[str]]:
         """How many on-topic pages these results may add, and the telling words in them."""
         known = frontier.look_up(tx, self._topic, (url for url, _ in new))
         fetched = {url for url, (_, state) in known.items() if state == "fetched"}

@@ -1,6 +1,6 @@
 """The leads that a visit gives."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from deepsift.crawl.visitor import Visit
@@ -21,16 +21,16 @@ def from_redirect(lead: Lead, target: str) -> Lead:
     return replace(lead, url=target, via="redirect", parent=lead.id, hops=lead.hops + 1, attempts=0)
 
 
-def from_page(lead: Lead, content: Content, aside: Container[str]) -> Iterator[Lead]:
-    """A link in a record goes by that record's text. `aside` are the links in the site's frame."""
+def from_page(lead: Lead, content: Content, vias: Mapping[str, Via]) -> Iterator[Lead]:
+    """A link in a record goes by that record's text. `vias` marks menus and the next page."""
     sources = {lead.id: round(content.score, 3)}
     holders = {link.url: each for each in content.records for link in each.record.links[:_MAX_OWN]}
     for link in content.page.links:
         if holder := holders.get(link.url):
-            cue, is_aside = holder.record.text[:_LONGEST_CUE], holder.score < _OFF_TOPIC
+            cue, aside = holder.record.text[:_LONGEST_CUE], holder.score < _OFF_TOPIC
+            yield Lead(link.url, "link", cue, sources, parent=lead.id, aside=aside)
         else:
-            cue, is_aside = link.anchor, link.url in aside
-        yield Lead(link.url, "link", cue, sources, parent=lead.id, aside=is_aside)
+            yield Lead(link.url, vias.get(link.url, "link"), link.anchor, sources, parent=lead.id)
 
 
 def around_kept_page(visit: Visit, page: Page, *, upward: bool) -> Iterator[Lead]:

@@ -38,8 +38,9 @@ def repeats(url: str, words: str) -> bool:
 
 def without_words(url: str, words: str) -> str:
     """A result's URL without the parameters that carry the query along, for highlighting."""
-    path, *pairs = re.split("[?&]", url)
-    return "&".join([path, *(pair for pair in pairs if not _is_among(pair, words))])
+    path, _, query = url.partition("?")
+    rest = "&".join(pair for pair in query.split("&") if not _is_among(pair, words))
+    return f"{path}?{rest}" if rest else path
 
 
 def _is_among(pair: str, words: str) -> bool:

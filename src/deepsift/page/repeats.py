@@ -8,6 +8,7 @@ from deepsift.page.parse import Page
 
 _PAGES_STUDIED = 30
 _LEAST_PAGES, _LEAST_SHARE = 3, 0.4
+_SEARCHED = 20_000  # characters
 _MOST_LINES = 1000  # of one page
 
 
@@ -40,9 +41,14 @@ def pruned(text: str, marks: Container[int]) -> str:
 
 
 def repeated_links(page: Page, marks: Container[int]) -> set[str]:
-    """The URLs of the links whose anchors stand in repeated lines."""
-    frame = "\n".join(line for line in page.text.split("\n") if _mark(line) in marks)[:20_000]
-    return {link.url for link in page.links if link.anchor and link.anchor in frame}
+    """The URLs of the links whose anchors stand in repeated lines only."""
+    lines: dict[bool, list[str]] = {True: [], False: []}
+    for line in page.text.split("\n"):
+        lines[_mark(line) in marks].append(line)
+    frame, own = ("\n".join(lines[repeated])[:_SEARCHED] for repeated in (True, False))
+    framed = (link for link in page.links if link.anchor and link.anchor in frame)
+    # An anchor of several words that also stands in the content is a link there too.
+    return {link.url for link in framed if len(link.anchor) < 15 or link.anchor not in own}
 
 
 def _mark(line: str) -> int:

@@ -198,9 +198,19 @@ def revisit(tx: Transaction, ids: Collection[int]) -> None:
         tx.execute(query.values(state="queued"))
 
 
-def latest_failed(tx: Transaction, topic: int, most: int) -> list[Lead]:
-    query = select(*COLUMNS).where(urls.c.topic_id == topic, urls.c.state == "failed")
-    return [lead_of(row) for row in tx.execute(query.order_by(urls.c.id.desc()).limit(most))]
+def without_page(tx: Transaction, topic: int, most: int) -> list[Lead]:
+    """Leads that failed, and those that gave a sitemap or a feed."""
+    ours = select(*COLUMNS).where(urls.c.topic_id == topic)
+    lists = ours.where(urls.c.state == "fetched", urls.c.via.in_(["sitemap", "feed"]))
+    queries = (lists, ours.where(urls.c.state == "failed"))
+    return [lead_of(row) for query in queries for row in tx.execute(query.limit(most))]
+
+
+def hopes(tx: Transaction, topic: int, least: float) -> list[tuple[int | None, float]]:
+    """The parent and the priority of the best queued leads, but not the urgent ones."""
+    query = select(urls.c.parent, urls.c.priority).where(_queued(topic), urls.c.trial.is_(None))
+    query = query.where(urls.c.priority.between(least, 1)).order_by(urls.c.priority.desc())
+    return [(parent, priority) for parent, priority in tx.execute(query.limit(2000))]
 
 
 def next_due(tx: Transaction, topic: int) -> float | None:

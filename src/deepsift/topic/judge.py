@@ -12,7 +12,7 @@ from deepsift.topic.reading import Reading
 from deepsift.topic.vectors import SIZE, Floats, stack
 
 KEEP = 0.5  # a page with this score or more is on topic
-_ROUNDS = 2  # more let the topic drift away from its keywords
+_ROUNDS = 3  # more let the topic drift away from its keywords
 _SHARPNESS = 6
 _KEYWORD_SHARE = 0.15
 _NEIGHBOUR_SHARE = 0.6
@@ -86,11 +86,25 @@ class _Group:
     def fit(self) -> tuple[Floats, tuple[float, float], Floats]:
         belief = self._evidence**2
         for turn in range(_ROUNDS):
-            direction, scale, likeness = self._contrast(belief)
+            direction, (per_evidence, offset), likeness = self._contrast(belief)
             if turn:
                 likeness += self._trust * self._pull(belief)
-            belief = _overrule(_squash(likeness), self._given)
-        return direction, scale, belief
+            leniency = self._trust * self._leniency(_squash(likeness))
+            belief = _overrule(_squash(likeness + leniency), self._given)
+        return direction, (per_evidence, offset + leniency), belief
+
+    def _leniency(self, belief: Floats) -> float:
+        """How far to lower the bar for this topic.
+
+        If many likely pages have no keyword, the keywords name only a corner of the topic. If
+        many unlikely pages have one, they are everyday words.
+        """
+        has_hit, doubt = self._evidence > 0, 1 - belief
+        if not has_hit[np.isnan(self._given)].any():
+            return 0.0
+        missed = belief @ ~has_hit / (belief.sum() + 2)
+        stray = doubt @ has_hit / (doubt.sum() + 2)
+        return float(np.clip(0.05 + missed - 0.3 * stray, -0.2, 0.3))
 
     def _pull(self, belief: Floats) -> Floats:
         """Linked pages pull each other either way. A template that is mostly kept only raises."""

@@ -4,9 +4,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-Via = Literal["seed", "engine", "link", "parent", "redirect", "sitemap", "feed", "form", "result"]
+Via = Literal[
+    "seed",
+    "engine",
+    "link",
+    "menu",
+    "next",
+    "parent",
+    "redirect",
+    "sitemap",
+    "feed",
+    "form",
+    "result",
+]
 _MAX_SOURCES = 24
 _MAX_CUE = 800
+# It takes a few pages to tell a site's menu, and a menu may list a page that others vouch for.
+_BETTER_KNOWN = {("link", "menu"), ("menu", "engine"), ("menu", "result"), ("link", "next")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +31,7 @@ class Lead:
     sources: Mapping[int, float] = field(default_factory=dict)  # linking pages, and their scores
     listed: float = 0.0  # how high and how often engines listed it
     parent: int | None = None  # the lead on whose page it was first found
-    aside: bool = False  # last seen in a menu, a footer or an off-topic record
+    aside: bool = False  # last seen in an off-topic record
     trial: int | None = None  # the form query that it sends, or that redirected to it
     hope: float = 0.0  # the on-topic pages that such a query may bring, a request
     hops: int = 0  # redirects that led here
@@ -29,6 +43,11 @@ class Lead:
     def key(self) -> str:
         """Its identity. Different queries may go to one URL, as they do by POST."""
         return self.url if self.trial is None else f"{self.url}#{self.trial}/{self.hops}"
+
+    @property
+    def is_hub(self) -> bool:
+        """It pays by what it leads to."""
+        return self.trial is not None or self.via in ("menu", "next", "parent", "sitemap", "feed")
 
     @property
     def is_urgent(self) -> bool:
@@ -48,7 +67,7 @@ class Lead:
         urgent = other.is_urgent and self.via != "seed"
         return replace(
             self,
-            via=other.via if urgent else self.via,
+            via=other.via if urgent or (self.via, other.via) in _BETTER_KNOWN else self.via,
             hops=other.hops if urgent else self.hops,
             cue=cue,
             aside=other.aside,

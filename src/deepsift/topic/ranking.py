@@ -1,24 +1,25 @@
-"""Which lead to fetch next: a prior from its evidence, corrected by how its like turned out."""
+"""Which lead to fetch next: the chance that it pays, by a logistic model that keeps learning."""
 
 import math
 import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from urllib.parse import unquote
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import lsqr
 
-from deepsift.text.urls import host_of
 from deepsift.topic.judge import Judge
 from deepsift.topic.leads import Lead
 from deepsift.topic.reading import Reader
 from deepsift.topic.vectors import Floats
 
 TRAITS = 2**16
-_CAUTION = 2.5  # about the square root of how many fetches it takes to believe in a trait
+# The log odds that each measure is worth before anything is learned, in the order of `_measures`.
+_PRIOR = np.array([-4.0, 4.0, 3.5, 3.0, 1.8, 0.0, 2.2, 2.0, 1.0])
+_MEASURE_CAUTION, _TRAIT_CAUTION = 1.5, 1.5  # how firmly weights are held to the prior
 _VARIABLE = re.compile(r"[^/?&=.]*[\d%-][^/?&=.]*")
 
 
@@ -26,45 +27,71 @@ _VARIABLE = re.compile(r"[^/?&=.]*[\d%-][^/?&=.]*")
 class Ranker:
     judge: Judge = field(default_factory=Judge)
     scores: Mapping[int, float] = field(default_factory=dict)  # the latest, of fetched pages
-    lessons: Floats = field(default_factory=lambda: np.zeros(TRAITS))  # a correction a trait
+    # Corrections to the prior: first for the measures, then for hashed traits.
+    lessons: Floats = field(default_factory=lambda: np.zeros(TRAITS))
 
     def priorities(self, leads: Sequence[Lead], reader: Reader) -> Floats:
-        return np.asarray(self._priors(leads, reader) + _traits(leads) @ self.lessons)
+        return _logistic(self._design(leads, reader) @ (self.lessons + _padded_prior()))
 
     def taught(self, leads: Sequence[Lead], gains: Floats, reader: Reader) -> "Ranker":
         """A ranker that knows what fetching each of `leads` gained, from 0 to 1."""
-        surprise = gains - np.clip(self._priors(leads, reader), 0, 1)
-        lessons = lsqr(_traits(leads), surprise - surprise.mean(), damp=_CAUTION, iter_lim=15)[0]
+        design = self._design(leads, reader)
+        used = np.unique(design.indices)
+        caution = np.where(used < len(_PRIOR), _MEASURE_CAUTION, _TRAIT_CAUTION)
+        lessons = np.zeros(TRAITS)
+        lessons[used] = _fit(design[:, used], design @ _padded_prior(), gains, caution)
         return replace(self, lessons=lessons)
 
     def promise(self, cue: str, reader: Reader) -> float:
         """How much an anchor or a snippet sounds like the topic, from -1 to 1."""
         return math.tanh(self.judge.likeness(reader.cue(cue)))
 
-    def _priors(self, leads: Sequence[Lead], reader: Reader) -> Floats:
-        return np.array([self._prior(lead, reader) for lead in leads])
+    def _design(self, leads: Sequence[Lead], reader: Reader) -> csr_array:
+        measures = np.array([self._measures(lead, reader) for lead in leads])
+        traits = np.array([_traits(lead.url, lead.via, lead.cue) for lead in leads])
+        values = np.hstack([measures, np.ones(traits.shape)])
+        columns = np.hstack([np.broadcast_to(np.arange(len(_PRIOR)), measures.shape), traits])
+        ends = np.arange(len(leads) + 1) * values.shape[1]
+        return csr_array((values.ravel(), columns.ravel(), ends), shape=(len(leads), TRAITS))
 
-    def _prior(self, lead: Lead, reader: Reader) -> float:
+    def _measures(self, lead: Lead, reader: Reader) -> tuple[float, ...]:
         if lead.trial is not None:
-            return lead.hope
+            return (0, 0, 0, 0, 0, 0, 0, 0, math.log(lead.hope / (1 - lead.hope)))
+        promise = self.promise(lead.cue or unquote(lead.url.split("/", 3)[3]), reader)
+        if lead.is_hub:
+            return (1, 0, promise, 0, 0, 0, 0, 1, 0)
         support = sum(self.scores.get(page, then) for page, then in lead.sources.items())
         mean = (support + 0.1) / (len(lead.sources) + 1) * (0.5 if lead.aside else 1)
-        mean = 0.5 if lead.via == "result" else mean
-        cue = lead.cue or unquote(lead.url.split("/", 3)[3])
-        return 0.6 * (mean + self.promise(cue, reader) + 0.3 * math.log1p(lead.listed))
+        is_result = lead.via == "result"
+        anchor, snippet = (0, promise) if lead.listed or is_result else (promise, 0)
+        votes = math.log1p(len(lead.sources))
+        return (1, mean, anchor, snippet, math.log1p(lead.listed), votes, is_result, 0, 0)
 
 
-def _traits(leads: Sequence[Lead]) -> csr_array:
-    """Each lead's site, way of discovery, shape of URL and wording, as a row of ones."""
-    rows = [
-        (
-            f"site {host_of(lead.url)}",
-            f"via {lead.via}",
-            f"shape {_VARIABLE.sub('*', lead.url.split('/', 3)[3])}",
-            f"cue {lead.cue or lead.url}",
-        )
-        for lead in leads
-    ]
-    columns = [zlib.crc32(trait.encode()) % TRAITS for row in rows for trait in row]
-    ends = np.cumsum([0, *map(len, rows)])
-    return csr_array((np.ones(len(columns)), columns, ends), shape=(len(leads), TRAITS))
+@lru_cache(maxsize=20_000)
+def _traits(url: str, via: str, cue: str) -> tuple[int, ...]:
+    """A lead's site, way of discovery, shape of URL and wording."""
+    _, _, host, path = url.split("/", 3)
+    shape = _VARIABLE.sub("*", path) if via != "form" else ""
+    names = (f"site {host}", f"via {via}", f"shape {shape}", f"cue {cue or url}")
+    return tuple(len(_PRIOR) + zlib.crc32(a.encode()) % (TRAITS - len(_PRIOR)) for a in names)
+
+
+def _padded_prior() -> Floats:
+    return np.pad(_PRIOR, (0, TRAITS - len(_PRIOR)))
+
+
+def _fit(design: csr_array, offsets: Floats, gains: Floats, caution: Floats) -> Floats:
+    """Penalised logistic regression, by gradient steps scaled to be safe, with momentum."""
+    transposed, sizes = design.T.tocsr(), abs(design)
+    steps = 1 / (sizes.T @ sizes.sum(axis=1) / 4 + caution)
+    weights = ahead = np.zeros(design.shape[1])
+    for turn in range(80):
+        slope = transposed @ (_logistic(offsets + design @ ahead) - gains) + caution * ahead
+        previous, weights = weights, ahead - steps * slope
+        ahead = weights + turn / (turn + 3) * (weights - previous)
+    return weights
+
+
+def _logistic(log_odds: Floats) -> Floats:
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
