@@ -53,7 +53,7 @@ class Prospector:
         with self._clerk.writing() as tx:
             for reply in replies:
                 keyword, asked = reply.question.keyword, self._assessed(reply)
-                self._clerk.scout.take(tx, (_lead(hit, keyword) for hit in reply.hits))
+                self._clerk.scout.take(tx, (_lead(hit, reply.question) for hit in reply.hits))
                 topics.save_asked(tx, topic, keyword.key, asked)
                 if may_expand(keyword, asked):
                     topics.save_keywords(tx, topic, self._weighed(reply.words, keyword))
@@ -106,6 +106,6 @@ def _cue(hit: Hit) -> str:
     return f"{hit.title} {hit.snippet}".strip()
 
 
-def _lead(hit: Hit, keyword: Keyword) -> Lead:
-    trust = 1.0 if keyword.state == "accepted" else 0.3
-    return Lead(hit.url, "engine", _cue(hit), listed=trust * hit.score * DAMPING)
+def _lead(hit: Hit, question: Question) -> Lead:
+    trust = 1.0 if question.keyword.state == "accepted" else 0.3
+    return Lead(hit.url, "engine", _cue(hit), listed=trust * hit.score * DAMPING, query=question.query)

@@ -18,7 +18,7 @@ from deepsift.topic.leads import Lead
 State = Literal["queued", "claimed", "fetched", "redirected", "skipped", "failed"]
 REDIRECTS_TO = "redirects to "  # with the target, the reason of a redirected URL
 COLUMNS = [urls.c[field.name] for field in fields(Lead)]
-_FIXED = ("url", "parent", "trial", "hope", "attempts")
+_FIXED = ("url", "query", "parent", "trial", "hope", "attempts")
 _EVIDENCE = ("via", "cue", "sources", "listed", "hops", "aside", "priority")
 
 

@@ -131,6 +131,7 @@ urls = Table(
     _column("listed", Double),
     _column("sources", JSON),
     _column("aside", Boolean),
+    _column("query", Text),
     Column("trial", Id),
     _column("hope", Double),
     _column("cue", Text),

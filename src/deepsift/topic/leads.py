@@ -30,6 +30,7 @@ class Lead:
     cue: str = ""  # its anchor, or its titles and snippets in search results
     sources: Mapping[int, float] = field(default_factory=dict)  # linking pages, and their scores
     listed: float = 0.0  # how high and how often engines listed it
+    query: str = ""  # the words under which an engine first listed it
     parent: int | None = None  # the lead on whose page it was first found
     aside: bool = False  # last seen in an off-topic record
     trial: int | None = None  # the form query that it sends, or that redirected to it
