@@ -118,7 +118,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="hold the floors, without the peer")
     checking = parser.parse_args().check
-    _, start_up = timed([{"id": "1", "url": "", "html": table(3)}])
+    # The form makes the command load every model.
+    _, start_up = timed([{"id": "1", "url": "", "html": "<form><input name=q></form>" + table(3)}])
     print(f"start-up, left out of the times below: {start_up:.2f} CPU s")
     lists, texts = read("records"), read("maintext")
     auto, dvf = records(lists, start_up, "auto"), records(lists, start_up, "dvf")

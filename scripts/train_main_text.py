@@ -35,7 +35,7 @@ class Example:
     def __init__(self, row):
         self.site, self.kind, self.gold = row["site"], row["kind"], tokens(row["text"])
         dom = read_dom(row["html"])
-        self.layout, self.title = layout_of(dom.document.find("body")), title_of(dom)
+        self.layout, self.title = layout_of(dom.skeleton), title_of(dom)
         lines = [tokens(line) for line in self.layout.lines]
         known = {run for length in (1, 2, 3, 4) for run in runs(self.gold, length)}
         self.labels = [is_content(line, known) for line in lines]

@@ -42,7 +42,7 @@ class Example:
 
 
 def example(site, kind, html, gold=None):
-    outline = Outline(read_dom(html).document.find("body"))
+    outline = Outline(read_dom(html).skeleton)
     groups = groups_in(outline)
     scores = gold and [f1(group, gold, outline) for group in groups]
     return Example(zlib.crc32(site.encode()), kind, signals_of(groups, outline), scores)
@@ -57,7 +57,7 @@ def f1(group, gold, outline):
 
 def made_up(number, html, count):
     """The right group is the largest with the right count, the menu aside."""
-    outline = Outline(read_dom(html).document.find("body"))
+    outline = Outline(read_dom(html).skeleton)
     groups = groups_in(outline)
     sizes = [
         sum(outline.size[n] for row in group.rows for n in row)

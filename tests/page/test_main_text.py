@@ -66,14 +66,15 @@ def test_deep_nesting_needs_no_recursion():
 def test_lines_know_their_blocks_and_links():
     html = "<div id=a><nav><p>x<a>y</a></nav>one<p id=b>tw<a href=x>oo</a></p>three"
     html += "<a><h2 id=c>four</h2></a></div>"
-    layout = layout_of(read_dom(html).document.find("body"))
-    assert [layout.blocks[owner].attr("id") for owner in layout.owners] == ["a", "b", "a", "c"]
+    layout = layout_of(read_dom(html).skeleton)
+    blocks = [layout.skeleton.elements[number] for number in layout.blocks]
+    assert [blocks[owner].attr("id") for owner in layout.owners] == ["a", "b", "a", "c"]
     assert layout.linked == [0, 0.5, 0, 1]
 
 
 @pytest.mark.parametrize("first", ["one\u2029two", "one<b>\u2029</b>two"])
 def test_a_paragraph_separator_in_the_text_loses_nothing(first):
-    layout = layout_of(read_dom(f"<p>{first}</p>three").document.find("body"))
+    layout = layout_of(read_dom(f"<p>{first}</p>three").skeleton)
     assert " ".join(layout.lines) == "one two three"
 
 
@@ -82,8 +83,12 @@ def test_a_paragraph_separator_in_the_text_loses_nothing(first):
 def test_main_text_is_some_of_the_pages_lines_in_order(html):
     dom = read_dom(html)
     lines = page_of(dom).text.splitlines()
+    if any(control in html for control in ("<svg>", "<select>", "<button>", "<textarea>")):
+        letters = iter("".join(lines))
+        assert all(letter in letters for letter in "".join(main_text(dom).split()))
+        return
     if "<nav>" not in html:
-        assert layout_of(dom.document.find("body")).lines == lines
+        assert layout_of(dom.skeleton).lines == lines
     rest = iter(lines)
     found = main_text(dom).splitlines()
     assert all(line in rest for line in found)

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields, is_dataclass
 from datetime import datetime
 from itertools import chain, islice
 from typing import Any
@@ -25,7 +25,7 @@ def show(
     rows: Iterable[Any], kind: type, style: Style, columns: Sequence[str], empty: str = ""
 ) -> None:
     """Print dataclasses of one `kind`. A table has only `columns`; the other styles have all."""
-    rest = map(asdict, rows)
+    rest = map(_row, rows)
     first = list(islice(rest, 1))  # so that an unknown topic fails before a header is printed
     if not first and empty:
         say(empty)
@@ -52,6 +52,11 @@ def write(lines: Iterable[str]) -> None:
             ) from error
 
 
+def _row(value: Any) -> Row:
+    """Unlike `asdict`, this copies nothing."""
+    return {field.name: getattr(value, field.name) for field in fields(value)}
+
+
 def _csv(rows: Iterable[Row], names: Sequence[str]) -> Iterator[str]:
     for values in chain([names], (row.values() for row in rows)):
         line = io.StringIO()
@@ -60,7 +65,7 @@ def _csv(rows: Iterable[Row], names: Sequence[str]) -> Iterator[str]:
 
 
 def _json(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=_text)
+    text = json.dumps(value, ensure_ascii=False, default=_plain)
     # Only characters inside strings can differ, and there an escape means the same.
     safe = harmless(text)
     if safe == text:
@@ -68,10 +73,14 @@ def _json(value: object) -> str:
     return "".join(a if a == b else f"\\u{ord(a):04x}" for a, b in zip(text, safe, strict=True))
 
 
+def _plain(value: object) -> Row | str:
+    return _row(value) if is_dataclass(value) else _text(value)
+
+
 def _text(value: object) -> str:
     if isinstance(value, datetime):
         return value.isoformat()
-    if isinstance(value, dict | list | tuple):
+    if isinstance(value, dict | list | tuple) or is_dataclass(value):
         return _json(value)
     return "" if value is None else str(value)
 

@@ -148,7 +148,7 @@ def _read_table(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
 
 def _read_json_lines(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
     for number, line in enumerate(read_lines(stream, name), 1):
-        if line.strip():
+        if line and not line.isspace():
             yield _document(_json_fields(Row(name, number, {}, line)), f"{id}:{number}")
 
 
@@ -169,8 +169,14 @@ def _json_fields(row: Row) -> dict[str, str]:
 def _json_text(value: object, key: str, row: Row) -> str:
     if isinstance(value, dict | list):
         raise row.error(f'"{key}" holds a list or an object. Give it a string.')
-    # An emoji cut in half is valid JSON, but can be neither printed nor stored.
-    return _HALF_CHARACTER.sub("\ufffd", value) if isinstance(value, str) else json.dumps(value)
+    if not isinstance(value, str):
+        return json.dumps(value)
+    try:
+        value.encode()  # far faster than a search
+    except UnicodeEncodeError:
+        # An emoji cut in half is valid JSON, but can be neither printed nor stored.
+        return _HALF_CHARACTER.sub("\ufffd", value)
+    return value
 
 
 def _document(fields: Mapping[str, str], default_id: str) -> Document:

@@ -1,21 +1,21 @@
-"""A page's lines, each with the block that holds it, found without visiting any text node."""
+"""A page's lines, each with the block that holds it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from turbohtml import Element, Node
+from deepsift.page.skeleton import BREAK, Skeleton
+from deepsift.page.tree import BLOCKS
 
-from deepsift.page.tree import _BREAK, BLOCKS
-
-_HOLDERS = BLOCKS | {"a", "td", "noscript"}
-_FURNITURE = ("nav", "footer")
-_NOBODY = -1
+_OWNERS = BLOCKS | {"td"}
+_WRAPPERS = frozenset({"a", "noscript"})  # these count as blocks only around other blocks
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
     """Blocks are numbered so that each comes after its parent, and the root is 0."""
 
-    blocks: list[Element]
+    skeleton: Skeleton
+    blocks: list[int]  # for each block, its element in the skeleton
     parents: list[int]
     lines: list[str]
     owners: list[int]  # for each line, its block
@@ -31,89 +31,69 @@ class Layout:
         return sums
 
 
-def layout_of(root: Element) -> Layout:
-    """Only the blocks that hold text are kept, and none that the markup itself calls furniture."""
-    text = root.text
-    elements, parents, owners, anchors = _walk(root, len(text))
-    stretches = text.split(_BREAK)
-    if len(stretches) != len(owners):
-        stretches = _without_stray_breaks(root, len(owners))
-    layout = Layout([root], [0], [], [], [])
-    numbers, in_link = {0: 0}, [False]
-    for place, owner in enumerate(owners[: len(stretches)]):
-        if owner == _NOBODY or not (words := stretches[place].split()):
+def layout_of(skeleton: Skeleton) -> Layout:
+    owners, holders, in_link = _inherited(skeleton)
+    footers = _footers(skeleton)
+    layout = Layout(skeleton, [0], [0], [], [], [])
+    numbers = {0: 0}
+    for text, element, linked in _lines(skeleton, in_link):
+        if element in footers:
             continue
-        unseen = []
+        owner, unseen = owners[element], []
         while owner not in numbers:
             unseen.append(owner)
-            owner = parents[owner]
+            owner = holders[skeleton.parents[owner]]
         number = numbers[owner]
         for each in reversed(unseen):
-            in_link.append(in_link[number] or elements[each].tag == "a")
             layout.parents.append(number)
             number = numbers[each] = len(layout.blocks)
-            layout.blocks.append(elements[each])
-        line = " ".join(words)
+            layout.blocks.append(each)
+        line = " ".join(text.split())
         layout.lines.append(line)
         layout.owners.append(number)
-        layout.linked.append(in_link[number] or min(1, anchors.get(place, 0) / len(line)))
+        layout.linked.append(linked / len(line) if linked < len(line) else 1)
     return layout
 
 
-def _walk(root: Element, length: int) -> tuple[list[Element], list[int], list[int], dict[int, int]]:
-    """The elements and their parents; and each stretch's owner and length of link text.
-
-    A block has a break at each end, so its opening and its closing each start a stretch of text.
-    """
-    elements, parents, owners = [root], [0], [0]
-    endings: list[tuple[int, ...]] = [()]  # the owner of the stretch that each closing starts
-    current = 0
-    anchors: dict[int, int] = {}
-    numbers: dict[Node | None, int] = {root: 0}
-    rest = root.iter_elements(_HOLDERS)
-    for number, element in enumerate(rest, 1):
-        parent = numbers.get(element.parent)
-        if parent is None:
-            parent = _holder(element.parent, numbers)
-        while current != parent:
-            owners += endings[current]
-            current = parents[current]
-        tag = element.tag
-        current = numbers[element] = number
-        elements.append(element)
-        parents.append(parent)
-        endings.append((parent,) if tag in BLOCKS else ())
-        if endings[number]:
-            owners.append(number)
-        elif tag == "a":
-            place = len(owners) - 1
-            anchors[place] = anchors.get(place, 0) + len(element.text.partition(_BREAK)[0].strip())
-        elif tag == "td":
-            owners[-1] = number
-        # Furniture that holds most of a page was only left unclosed.
-        if tag in _FURNITURE and 2 * len(element.text) < length:
-            for _ in zip(element.iter_elements(_HOLDERS), rest, strict=False):
-                pass  # the walk skips what is inside
-            owners[-1:] = [_NOBODY] * (1 + 2 * len(list(element.iter_elements(BLOCKS))))
-    while current:
-        owners += endings[current]
-        current = parents[current]
-    return elements, parents, owners, anchors
+def _footers(skeleton: Skeleton) -> set[int]:
+    """The elements in footers. One that holds most of a page's text was only left unclosed."""
+    tags, parents = skeleton.tags, skeleton.parents
+    if "footer" not in tags:
+        return set()
+    outermost: dict[int, int] = {}
+    for number in range(tags.index("footer"), len(tags)):
+        if parents[number] in outermost or tags[number] == "footer":
+            outermost[number] = outermost.get(parents[number], number)
+    half = len(skeleton.elements[0].text) / 2
+    minor = {n for n in set(outermost.values()) if len(skeleton.elements[n].text) < half}
+    return {number for number, footer in outermost.items() if footer in minor}
 
 
-def _holder(inline: Node | None, numbers: dict[Node | None, int]) -> int:
-    """The block around an inline element. The way up is remembered, so it is climbed once."""
-    passed = []
-    while inline is not None and inline not in numbers:
-        passed.append(inline)
-        inline = inline.parent
-    for each in passed:
-        numbers[each] = numbers[inline]
-    return numbers[inline]
+def _inherited(skeleton: Skeleton) -> tuple[list[int], list[int], list[bool]]:
+    """For each element: the nearest block, the nearest block or wrapper, and if it is in a link."""
+    count = len(skeleton.tags)
+    owners, holders, in_link = [0] * count, [0] * count, [False] * count
+    for number, (tag, parent) in enumerate(zip(skeleton.tags, skeleton.parents, strict=True)):
+        in_link[number] = tag == "a" or in_link[parent]
+        if tag in _OWNERS:
+            owners[number] = holders[number] = number
+        else:
+            owners[number] = owners[parent]
+            holders[number] = number if tag in _WRAPPERS else holders[parent]
+    return owners, holders, in_link
 
 
-def _without_stray_breaks(root: Element, count: int) -> list[str]:
-    """The page's own text holds the break character, which would put the owners out of step."""
-    texts = (text if text == _BREAK else text.replace(_BREAK, " ") for text in root.strings)
-    stretches = "".join(texts).split(_BREAK)
-    return [*stretches[: count - 1], " ".join(stretches[count - 1 :])]
+def _lines(skeleton: Skeleton, in_link: list[bool]) -> Iterator[tuple[str, int, int]]:
+    """Each line's text, the element of its last piece, and the length of its link text."""
+    line, last, linked = "", 0, 0
+    for number, gap, text in skeleton.texts:
+        if gap == BREAK and line:
+            yield line, last, linked
+            line, linked = text, 0
+        else:
+            line += gap + text
+        last = number
+        if in_link[number]:
+            linked += len(text.strip())
+    if line:
+        yield line, last, linked

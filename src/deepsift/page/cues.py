@@ -3,16 +3,21 @@
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Set
+from functools import cache, lru_cache
 from itertools import accumulate
 from operator import mul
+from string import digits
+
+from turbohtml import Element
 
 from deepsift.page.blocks import Layout
 
 FADING = 0.9  # a block's names count this much less for each level further down
 _STEM = re.compile(r"([A-Za-z][a-z]{2,5})[a-z]*")
 # Words of like meaning also share a weight, since most are too rare to earn their own.
-_FAMILIES = tuple(
-    (f"family={family}", frozenset(word[:6] for word in words.split()))
+_FAMILIES = {
+    word[:6]: f"family={family}"
     for family, words in {
         "frame": "<aside> <header> nav navbar navigation menu submenu dropdown footer foot bottom "
         "copyright sidebar side aside breadcrumb crumb crumbs toolbar pager pagination masthead",
@@ -26,46 +31,56 @@ _FAMILIES = tuple(
         "content": "<article> <main> article content entry post story body text detail "
         "description prose markdown rich message",
     }.items()
-)
+    for word in words.split()
+}
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _SENTENCE_ENDS = frozenset('.!?"”»。！？；')
 _CUT_SHORT = ("...", "…", "…]", "...]")
 
-Markup = tuple[str, str | None, str | None, str | None, str | None]
+Markup = tuple[str, str | None, str, bool]  # the tag, the class, other names, and if it is hidden
 Look = tuple[int, int, str, bool]
 
 
 def sizes_of(layout: Layout) -> list[float]:
     """Lengths in letters. A Chinese character, three bytes long, says as much as three."""
     return [
-        max(len(line), 2 * len(line.encode(errors="replace")) - 3 * len(line))
+        len(line)
+        if line.isascii()
+        else max(len(line), 2 * len(line.encode(errors="replace")) - 3 * len(line))
         for line in layout.lines
     ]
 
 
 def markups_of(layout: Layout) -> list[Markup]:
+    elements, tags, classes = (
+        layout.skeleton.elements,
+        layout.skeleton.tags,
+        layout.skeleton.classes,
+    )
+    # Few blocks have more than a class, and one search finds them faster than asking each.
+    named = {elements[0], *elements[0].select("[id], [role], [itemprop], [style]")}
     return [
-        (
-            a.tag,
-            a.attr("class"),
-            a.attr("id"),
-            a.attr("role") or a.attr("itemprop"),
-            a.attr("style"),
-        )
-        for a in layout.blocks
+        (tags[n], classes[n], *_rarer(elements[n]))
+        if elements[n] in named
+        else (tags[n], classes[n], "", False)
+        for n in layout.blocks
     ]
 
 
-def markup_names(markup: Markup) -> set[str]:
+def _rarer(block: Element) -> tuple[str, bool]:
+    name, style = (block.attr("id") or "").rstrip(digits), block.attr("style")
+    role = block.attr("role") or block.attr("itemprop") or ""
+    return f"{name} {role}", bool(style and _HIDDEN.search(style))
+
+
+@lru_cache(maxsize=4096)
+def markup_names(markup: Markup) -> frozenset[str]:
     """The tag, and the stems of the words that the page's author named the block with."""
-    tag, classes, id, role, style = markup
-    names = {f"<{tag}>", *map(str.lower, _STEM.findall(f"{classes or ''} {id or ''} {role or ''}"))}
-    if style and _HIDDEN.search(style):
+    tag, classes, others, is_hidden = markup
+    names = {f"<{tag}>", *map(str.lower, _STEM.findall(f"{classes or ''} {others}"))}
+    if is_hidden:
         names.add("style=hidden")
-    for family, members in _FAMILIES:
-        if not members.isdisjoint(names):
-            names.add(family)
-    return names
+    return frozenset(names.union([_FAMILIES[name] for name in names if name in _FAMILIES]))
 
 
 def tellingness(block_sizes: list[float]) -> list[float]:
@@ -77,8 +92,8 @@ def looks_of(layout: Layout, sizes: list[float]) -> list[Look]:
     copies = Counter(layout.lines)
     return [
         (
-            min(int(size).bit_length(), 10),
-            round(linked * 2.4),
+            int(size).bit_length() if size < 1024 else 10,
+            int(linked * 2.4 + 0.5),
             "cut"
             if line.endswith(_CUT_SHORT)
             else "stop"
@@ -90,7 +105,8 @@ def looks_of(layout: Layout, sizes: list[float]) -> list[Look]:
     ]
 
 
-def look_names(look: Look) -> set[str]:
+@cache
+def look_names(look: Look) -> Set[str]:
     size, linked, ending, repeated = look
     return {
         f"shape={size // 2},{linked}",
@@ -144,10 +160,10 @@ def surroundings(
 def _headline(layout: Layout, title: str, markups: list[Markup]) -> int:
     """The line that repeats most of the title, a heading before any other; else the first."""
     best, place = 0, 0
-    for at, line in enumerate(layout.lines):
-        tag = markups[layout.owners[at]][0]
-        score = len(line) if 3 * len(line) > len(title) and line in title else 0
-        if tag == "h1":
+    least = len(title) / 3
+    for at, (line, owner) in enumerate(zip(layout.lines, layout.owners, strict=True)):
+        score = len(line) if len(line) > least and line in title else 0
+        if markups[owner][0] == "h1":
             score = 2 * score + 1
         if score > best:
             best, place = score, at

@@ -4,7 +4,7 @@ Two small logistic models, fitted by scripts/train_main_text.py, judge each line
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from operator import mul
@@ -27,9 +27,8 @@ class Weights:
 
 
 def main_text(dom: Dom) -> str:
-    """The lines of `Page.text` that are the page's own content."""
-    body = dom.document.find("body")
-    return "\n".join(main_lines(layout_of(body), title_of(dom), _shipped())) if body else ""
+    """The lines of `Page.text` that are the page's own content, less the text of controls."""
+    return "\n".join(main_lines(layout_of(dom.skeleton), title_of(dom), _shipped()))
 
 
 def main_lines(layout: Layout, title: str, weights: Weights) -> list[str]:
@@ -65,7 +64,7 @@ def _places(
     return places
 
 
-def _weigh(found: set[str], names: Mapping[str, float]) -> float:
+def _weigh(found: Set[str], names: Mapping[str, float]) -> float:
     return sum([names[name] for name in found if name in names])
 
 

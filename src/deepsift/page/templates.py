@@ -3,7 +3,8 @@
 import re
 import zlib
 from collections.abc import Set
-from itertools import islice
+from functools import lru_cache
+from itertools import islice, starmap
 
 from turbohtml import Element
 
@@ -22,8 +23,12 @@ def fingerprint(dom: Dom) -> frozenset[int]:
         for element in islice(body.iter_elements(), _MOST_ELEMENTS)
         if isinstance(parent := element.parent, Element)
     }
-    names = (f"{above} {tag} {_DIGITS.sub('', style or '')}" for above, tag, style in shapes)
-    return frozenset(zlib.crc32(name.encode(errors="replace")) for name in names)
+    return frozenset(starmap(_hash, shapes))
+
+
+@lru_cache(maxsize=4096)
+def _hash(above: str, tag: str, classes: str | None) -> int:
+    return zlib.crc32(f"{above} {tag} {_DIGITS.sub('', classes or '')}".encode(errors="replace"))
 
 
 def likeness(first: Set[int], second: Set[int]) -> float:

@@ -2,11 +2,13 @@
 
 import codecs
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import turbohtml
 from turbohtml import Document, Element, Node, Text
 
-from deepsift.text.urls import normalize
+from deepsift.page.skeleton import BREAK, Skeleton, skeleton_of
+from deepsift.text.urls import normalize, origin_of
 
 BLOCKS = frozenset(
     "address article aside blockquote br caption center dd details dialog div dl dt fieldset "
@@ -15,8 +17,9 @@ BLOCKS = frozenset(
 )
 _CELLS = frozenset("td th button label select textarea".split())
 _UNSEEN = "script, style, template, noembed, noframes, svg title, svg desc"
-# A line break in the markup is only a space, so the layout's own breaks need another character.
-_BREAK = "\u2029"
+_WEB = ("http://", "https://")
+_LONGEST_REMEMBERED = 300
+_remembered = lru_cache(maxsize=8192)(normalize)
 # Browsers read these encodings as supersets of the Python codecs with the same names.
 _CODECS = {
     "gbk": "gb18030",
@@ -29,7 +32,7 @@ _CODECS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Dom:
     """A page, decoded and parsed once. Only this package looks inside, and never changes it."""
 
@@ -41,7 +44,21 @@ class Dom:
     markup: str | bytes = ""
     linked_data: tuple[str, ...] = ()  # the text of its JSON-LD scripts
 
+    @cached_property
+    def skeleton(self) -> Skeleton:
+        return skeleton_of(self.document.find("body") or Element("body"))
+
+    @cached_property
+    def _folder(self) -> str | None:
+        return normalize(".", self.base)
+
     def resolve(self, reference: str) -> str | None:
+        """Pages repeat their site's links, so each is remembered by the part of `base` it uses."""
+        if self._folder and len(reference) < _LONGEST_REMEMBERED:
+            if reference.startswith(("/", *_WEB)):
+                return _remembered(reference, origin_of(self._folder), self.codec)
+            if ":" not in reference and reference.lstrip("./")[:1].isalnum():
+                return _remembered(reference, self._folder, self.codec)
         return normalize(reference, self.base, self.codec)
 
 
@@ -112,7 +129,7 @@ def _make_readable(document: Document) -> None:
     document.remove(_UNSEEN)
     for element in list(document.iter_elements("iframe")):
         element.clear()
-    for tags, gap in ((BLOCKS, _BREAK), (_CELLS, " ")):
+    for tags, gap in ((BLOCKS, BREAK), (_CELLS, " ")):
         for element in list(document.iter_elements(tags)):
             element.insert(0, Text(gap))
             element.append(Text(gap))
@@ -125,5 +142,5 @@ def line_of(node: Node) -> str:
 
 def lines_of(node: Node) -> list[str]:
     """A node's text, a line for each block."""
-    lines = (" ".join(block.split()) for block in node.text.split(_BREAK) if block)
+    lines = (" ".join(block.split()) for block in node.text.split(BREAK) if block)
     return [line for line in lines if line]

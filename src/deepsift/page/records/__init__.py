@@ -41,10 +41,7 @@ def find_records(
 
 
 def _search(dom: Dom) -> list[list[Element]]:
-    body = dom.document.find("body")
-    if body is None:
-        return []
-    outline = Outline(body)
+    outline = Outline(dom.skeleton)
     groups = groups_in(outline)
     best = fitted_chooser().choose(signals_of(groups, outline))
     rows = [] if best is None else groups[best].rows

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from turbohtml import Element, Node, Text
 
@@ -27,7 +28,9 @@ _DATE = re.compile(
     rf"|\d{{1,3}} \w+ (?:назад|тому))|\b{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}",
     re.IGNORECASE,
 )
-_DIGIT = re.compile(r"\d")
+# The full patterns are slow, so they are tried only on texts with a sign of a match.
+_SIGN_OF_PRICE = re.compile(rf"[$€£¥￥₽₴₹元円]|{_CODE}|руб|грн")
+_SIGN_OF_DATE = re.compile(r"\d\d\d\d|[月前]| (?i:ago|назад|тому)")
 _NAME = re.compile(r"[^\W\d_]{3}[^\d\s:]*")  # not a generated or numbered class
 _TITLE = re.compile(r"title|subject|headline|name", re.IGNORECASE)
 _BYLINE = re.compile(r"user|author|member|poster|profile", re.IGNORECASE)
@@ -39,7 +42,7 @@ _OWN_NAMES = ("title", "link", "date", "price")
 _LONGEST_TITLE, _LONGEST_LINE, _MOST_COLUMNS = 300, 120, 40
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Column:
     """One place in the records' template, and each record's text there."""
 
@@ -50,14 +53,6 @@ class _Column:
     texts: dict[int, str] = field(default_factory=dict)
     links: dict[int, str] = field(default_factory=dict)
     inner: dict[tuple[str, str, int], "_Column"] = field(default_factory=dict)
-
-    def add(self, number: int, text: str, link: str | None) -> None:
-        if number in self.pieces:
-            self.pieces[number].append(text)
-        elif not text.isspace():
-            self.pieces[number] = [text]
-        if link and not text.isspace():
-            self.links.setdefault(number, link)
 
 
 def align(records: Sequence[Sequence[Element]], dom: Dom) -> list[dict[str, str]]:
@@ -74,8 +69,9 @@ def align(records: Sequence[Sequence[Element]], dom: Dom) -> list[dict[str, str]
             row["title"] = title.texts[number][:_LONGEST_TITLE]
         if link := _link(title.links.get(number) if title else None, record, dom):
             row["link"] = link
-    used = [title, _find("date", _DATE, columns, rows), _find("price", _PRICE, columns, rows)]
-    others = [each for each in shared if not any(each is taken for taken in used)]
+    date = _find("date", _SIGN_OF_DATE, _DATE, columns, rows)
+    price = _find("price", _SIGN_OF_PRICE, _PRICE, columns, rows)
+    others = [each for each in shared if each not in (title, date, price)]
     _add_columns([each for each in others if _is_data(each)][:_MOST_COLUMNS], rows)
     return rows
 
@@ -85,7 +81,6 @@ class _Template:
 
     def __init__(self, records: Sequence[Sequence[Element]]) -> None:
         self._headers = _headers(records[0][0]) if records[0] else []
-        self._styles: dict[str, str] = {}
         root = _Column("")
         self._columns = [root]
         for number, record in enumerate(records):
@@ -95,7 +90,7 @@ class _Template:
         self.columns = [column for column in self._columns if column.texts]
 
     def _read(self, number: int, record: Sequence[Element], root: _Column) -> None:
-        seen: dict[tuple[int, str, str], int] = {}
+        seen: dict[tuple[_Column, str, str], int] = {}
         levels: list[tuple[Iterator[Node], _Column, str | None, bool]]
         # A record's own classes tell odd from even, or new from old, so they are not read.
         levels = [(iter(record), root, None, False)]
@@ -103,12 +98,19 @@ class _Template:
             nodes, column, link, by_class = levels[-1]
             for node in nodes:
                 if type(node) is Text:
-                    column.add(number, node.text, link)
+                    text = node.data
+                    if not text.isspace():
+                        column.pieces.setdefault(number, []).append(text)
+                        if link:
+                            column.links.setdefault(number, link)
+                    elif number in column.pieces:
+                        column.pieces[number].append(" ")
                 elif type(node) is Element and (children := node.children):
                     tag, inner = node.tag, column
-                    style = self._style(node) if by_class or (tag in _PARTS and levels[1:2]) else ""
+                    is_named = by_class or (tag in _PARTS and len(levels) > 1)
+                    style = _style(node.attr("class")) if is_named else ""
                     if style or tag in _PARTS or (tag == "a" and by_class):
-                        place = id(column), tag, "" if tag in _CELLS else style
+                        place = column, tag, "" if tag in _CELLS else style
                         seen[place] = count = seen.get(place, -1) + 1
                         key = tag, place[2], count * (tag != "p")
                         inner = column.inner.get(key) or self._inner(column, key, style)
@@ -117,12 +119,6 @@ class _Template:
                     break
             else:
                 levels.pop()
-
-    def _style(self, element: Element) -> str:
-        names = element.attr("class") or ""
-        if names not in self._styles:
-            self._styles[names] = next(filter(_NAME.fullmatch, names.split()), "")
-        return self._styles[names]
 
     def _inner(self, outer: _Column, key: tuple[str, str, int], style: str) -> _Column:
         tag, _, count = key
@@ -134,10 +130,15 @@ class _Template:
         return column
 
 
+@lru_cache(maxsize=4096)
+def _style(classes: str | None) -> str:
+    return next(filter(_NAME.fullmatch, (classes or "").split()), "")
+
+
 def _is_sentence(children: Iterable[Node]) -> bool:
     """Markup amid words, such as a search's highlights, starts no column."""
     for child in children:  # noqa: SIM110 (a generator is slower, and this runs for every element)
-        if type(child) is Text and len(child.text.strip()) > 1:
+        if type(child) is Text and len(child.data.strip()) > 1:
             return True
     return False
 
@@ -163,7 +164,7 @@ def _headers(record: Element) -> list[str]:
 def _title_score(column: _Column) -> float:
     """Titles are linked or set as headings, differ from each other, and are a line long."""
     texts = set(column.texts.values())
-    letters = sum(sum(map(str.isalpha, text[:40])) for text in texts)
+    letters = sum(map(str.isalpha, "".join([text[:40] for text in texts])))
     is_prose = sum(map(len, texts)) > _LONGEST_TITLE // 2 * len(texts)
     linked = len(set(column.links.values())) / len(column.texts)
     return float(letters**0.5 * len(texts) * (column.weight + 0.2) * (1 + 3 * linked)) / (
@@ -185,10 +186,14 @@ def _elsewhere(reference: str | None, dom: Dom) -> str | None:
 
 
 def _find(
-    name: str, pattern: re.Pattern[str], columns: list[_Column], rows: list[dict[str, str]]
+    name: str,
+    sign: re.Pattern[str],
+    pattern: re.Pattern[str],
+    columns: list[_Column],
+    rows: list[dict[str, str]],
 ) -> _Column | None:
     """Fill in a field, from the column that most often has it. Returns one that holds no more."""
-    found = [(_matches(pattern, each), each) for each in columns if not each.is_struck]
+    found = [(_matches(sign, pattern, each), each) for each in columns if not each.is_struck]
     found.sort(key=lambda pair: (-len(pair[0]), pair[1].weight != 1))
     for matches, _ in found:
         for number, match in matches.items():
@@ -196,10 +201,11 @@ def _find(
     return found[0][1] if found and found[0][0] == found[0][1].texts else None
 
 
-def _matches(pattern: re.Pattern[str], column: _Column) -> dict[int, str]:
-    short = [each for each in column.texts.items() if len(each[1]) <= _LONGEST_LINE]
+def _matches(sign: re.Pattern[str], pattern: re.Pattern[str], column: _Column) -> dict[int, str]:
     return {
-        n: match[0] for n, text in short if _DIGIT.search(text) and (match := pattern.search(text))
+        number: match[0]
+        for number, text in column.texts.items()
+        if len(text) <= _LONGEST_LINE and sign.search(text) and (match := pattern.search(text))
     }
 
 

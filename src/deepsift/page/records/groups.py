@@ -57,8 +57,8 @@ def _look_alikes(outline: Outline) -> Iterable[list[int]]:
         if (child := number + 1) < outline.end[number]:
             inner = child + 1 < outline.end[child] and tags[child + 1]
             sets["opening", route, names[:1], tags[child], classes[child], inner].append(number)
-            if (name := outline.elements[number].attr("id")) and name[-1].isdigit():
-                sets["id", route, without_numbers(name)].append(number)
+            if (id := outline.elements[number].attr("id")) and id[-1].isdigit():
+                sets["id", route, without_numbers(id)].append(number)
     return sets.values()
 
 
