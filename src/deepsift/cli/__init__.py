@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, which keeps `--help` quick."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -68,6 +70,9 @@ class _Warnings(logging.Handler):
 def main() -> None:
     # The matrices here are sparse or small: BLAS threads would only burn time waiting.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Little of our garbage has cycles, and the usual search for them costs a tenth of a crawl.
+    gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)  # nor is one last search of any use
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

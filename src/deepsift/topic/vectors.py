@@ -1,13 +1,16 @@
 """Texts as sparse vectors in which rare words count for more."""
 
+import gzip
 import math
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from importlib.metadata import distribution
+from itertools import islice, repeat
 
+import msgpack  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -60,11 +63,18 @@ def _frequencies(script: str) -> Mapping[str, float]:
 
 
 def _word_list(language: str) -> Iterator[tuple[str, float]]:
-    """Words and their frequencies, the commonest first."""
-    import wordfreq  # slow to import, and a crawl without keywords never needs it
+    """Words and their frequencies, the commonest first.
 
-    buckets = wordfreq.read_cBpack(wordfreq.available_languages("small")[language])
-    return ((word, 10 ** (-at / 100)) for at, words in enumerate(buckets) for word in words)
+    The file is wordfreq's: a header, then a list of words for each hundredth of a power of ten.
+    Importing that package would take longer than all the rest of the work.
+    """
+    path = distribution("wordfreq").locate_file(f"wordfreq/data/small_{language}.msgpack.gz")
+    with gzip.open(str(path)) as file:
+        lists = msgpack.Unpacker(file, read_size=4096)
+        lists.read_array_header()
+        lists.skip()
+        for at, words in enumerate(lists):
+            yield from zip(words, repeat(10 ** (-at / 100)))
 
 
 class Vocabulary(dict[str, int]):
@@ -72,7 +82,7 @@ class Vocabulary(dict[str, int]):
 
     def __init__(self) -> None:
         self.rarity = np.zeros(SIZE, np.float32)
-        self.names: dict[int, str] = {}  # the shortest spelling seen in each slot
+        self.names: dict[int, str] = {}  # the first spelling seen in each slot
 
     def __missing__(self, word: str) -> int:
         if len(self) > _MAX_WORDS:
@@ -81,10 +91,8 @@ class Vocabulary(dict[str, int]):
             self[word] = 0  # numbers share a slot that weighs nothing
             return 0
         slot = self[word] = slot_of(word) or 1
-        name = self.names.get(slot)
-        if name is None:
+        if slot not in self.names:
             self.rarity[slot] = max(0.01, math.log(_COMMON / frequency(word)))
-        if name is None or len(word) < len(name):
             self.names[slot] = word
         return slot
 
