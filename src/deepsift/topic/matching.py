@@ -1,4 +1,4 @@
-"""Counting a keyword in folded text, in any inflection."""
+"""Counting a keyword in folded text, in any inflection or disguise."""
 
 import re
 from collections import Counter
@@ -6,8 +6,11 @@ from os.path import commonprefix
 
 from deepsift.text.fold import fold
 from deepsift.text.tokens import CJK, is_cjk, runs, stem, word_counts
+from deepsift.topic.disguises import Sighting, disguised
 
 _APART = 0.4  # what the parts of a phrase are worth when they do not stand together
+# A doubtful spelling adds to a sure one. Alone, however often, it is far too little to keep a page.
+_WEAK, _WEAK_ALONE = 0.25, 0.04
 _LETTER = f"[^\\W_{CJK}]"
 
 
@@ -20,13 +23,25 @@ class Pattern:
         whole = runs(folded)
         self._phrase = re.compile(r"[\W_]{0,3}".join(_Part(run).source for run in whole))
         self._is_phrase = len(self._parts) > 1
+        self._disguised = disguised(keyword)
 
     def count(self, folded: str) -> float:
-        apart = min((part.count(folded) for part in self._parts), default=0)
-        if not apart or not self._is_phrase:
-            return apart
-        together = min(apart, len(self._phrase.findall(folded)))
-        return together + _APART * min(apart - together, 3)
+        weak = [sighting.weak for sighting in self._disguised.find(folded)]
+        together = apart = min((part.count(folded) for part in self._parts), default=0)
+        if apart and self._is_phrase:
+            together = min(apart, len(self._phrase.findall(folded)))
+        together += weak.count(False)
+        sure = together + _APART * min(max(apart - together, 0), 3)
+        return sure + (_WEAK * min(sum(weak), 2) if together else _WEAK_ALONE * any(weak))
+
+    def sightings(self, folded: str) -> list[Sighting]:
+        """Where the whole keyword stands, plain or disguised, in order."""
+        plain = [
+            Sighting(*match.span(), weak=False)
+            for match in self._phrase.finditer(folded)
+            if match[0] and all(part.count(match[0]) for part in self._parts)
+        ]
+        return sorted({*plain, *self._disguised.find(folded)})
 
 
 class _Part:
