@@ -114,7 +114,9 @@ class Learner:
         leads = [page.lead for page in sample]
         by_id = dict(zip((lead.id for lead in leads), scores.tolist(), strict=False))
         ranker = self._ranker(tx, fitted, by_id, leads)
-        words = self._keywords(library, Cooccurrence(kept, self.reader), fitted)
+        words = self._keywords(
+            library, Cooccurrence(kept, self.reader), fitted, len(readings) - len(kept)
+        )
         parts = [note.record_scores(fitted) for note in notes]
         return Lesson(ranker, sample, scores[: len(sample)].tolist(), parts, words)
 
@@ -189,9 +191,11 @@ class Learner:
         return ranker.taught(leads, np.array(gains), self.reader) if leads else ranker
 
     def _keywords(
-        self, library: Sequence[Keyword], counts: Cooccurrence, fitted: judge.Judge
+        self, library: Sequence[Keyword], counts: Cooccurrence, fitted: judge.Judge, others: int
     ) -> list[Keyword]:
-        found = counts.by_frequency() if self._by_count else counts.by_contrast(fitted)
+        # Until there are other pages to compare with, a menu looks as telling as the content.
+        sureness = min(1, 0.5 + others / 10)
+        found = counts.by_frequency() if self._by_count else counts.by_contrast(fitted, sureness)
         weights = {keyword.key: keyword.weight for keyword in found}
         known = {keyword.key for keyword in library}
         words = [keyword.reweighed(weights) for keyword in library]

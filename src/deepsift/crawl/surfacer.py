@@ -1,7 +1,7 @@
 """Brings up what lies behind search forms. Each form has one query in the frontier at a time."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from deepsift.crawl.formbook import FormBook
 from deepsift.crawl.learner import Learner
@@ -27,6 +27,7 @@ from deepsift.topic.leads import Lead
 
 MOST_FOR_SITE = 30  # requests in a run
 _SNIPPET = 400
+_WORTH = 0.15  # the chance below which a result is unlikely ever to be fetched
 Results = list[tuple[str, str]]  # each one's URL, if it has one, and its snippet
 _MOST_BARE = 20  # links taken from a result page without records
 
@@ -93,11 +94,11 @@ class Surfacer:
         marked = {_mark(url, cue, trial.query.words): (url, cue) for url, cue in results}
         new = [result for mark, result in marked.items() if mark not in earlier]
         new = self._as_known(tx, new, trial.query.words)
-        gain, words = self._promise(tx, new)
+        found = [Lead(a, "result", b, query=trial.query.words, parent=lead.id) for a, b in new if a]
+        gain, words = self._promise(tx, new, found)
         forms.answer(
             tx, trial.id, lead.id, Answer([*marked], gain, next_page if new else None, words)
         )
-        found = [Lead(url, "result", cue, parent=lead.id) for url, cue in new if url]
         return [*found, *self._ask(tx, form)]
 
     def _is_stale(self, form: forms.Stored) -> bool:
@@ -118,7 +119,8 @@ class Surfacer:
                 return  # its button, or the next page, leads elsewhere
             trial = forms.add_trial(tx, form.id, self._run, query)
             # Each page gained takes a request of its own too.
-            yield Lead(url, "form", parent=form.seen.page_id, trial=trial, hope=gain / (1 + gain))
+            hope, kind = gain / (1 + gain), query.kind(first=not trials)
+            yield Lead(url, "form", kind, parent=form.seen.page_id, trial=trial, hope=hope)
 
     def _means(self, tx: Transaction, seen: Sighting) -> Means | None:
         library = usable(topics.keywords(tx, self._topic))
@@ -152,13 +154,17 @@ class Surfacer:
         known = frontier.look_up(tx, self._topic, plain.values())
         return [(plain[url] if plain[url] in known else url, cue) for url, cue in results]
 
-    def _promise(self, tx: Transaction, new: Results) -> tuple[float, list[str]]:
+    def _promise(
+        self, tx: Transaction, new: Results, leads: Sequence[Lead]
+    ) -> tuple[float, list[str]]:
         """How many on-topic pages these results may add, and the telling words in them."""
-        known = frontier.look_up(tx, self._topic, (url for url, _ in new))
-        fetched = {url for url, (_, state) in known.items() if state == "fetched"}
-        scores = [(cue, self._learner.snippet_score(cue)) for url, cue in new if url not in fetched]
-        good = " ".join(cue for cue, score in scores if score >= KEEP)
-        return sum(score for _, score in scores), self._learner.telling_words(good)
+        learner = self._learner
+        known = frontier.look_up(tx, self._topic, (lead.url for lead in leads))
+        unseen = [lead for lead in leads if lead.url not in known]
+        chances = learner.ranker.priorities(unseen, learner.reader).tolist() if unseen else []
+        chances += [learner.snippet_score(cue) for url, cue in new if not url]
+        good = " ".join(cue for _, cue in new if learner.snippet_score(cue) >= KEEP)
+        return sum(each for each in chances if each >= _WORTH), learner.telling_words(good)
 
 
 def _mark(url: str, cue: str, words: str) -> int:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 _HOPE = 0.8  # new on-topic pages expected of a form that has not been tried
 _LEAST = 0.15
 _MOST_FAILURES = 2
-_MOST_AT_ONCE = 4  # words in one query
+_MOST_AT_ONCE = 4  # words in a first query
+_MOST_LEARNED = 10  # in a later one, to a site that ranks its results by how many match
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,12 @@ class Query:
     choice: tuple[str, str] | None = None  # a select's name and value
     page: int = 1
     url: str = ""  # of a later page
+
+    def kind(self, *, first: bool) -> str:
+        """What queries to different forms have in common, so that one's yield teaches the rest."""
+        if first:
+            return "first query"
+        return "later page" if self.page > 1 else "other value" if self.choice else "other words"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,13 +77,13 @@ def _new_words(trials: Sequence[Trial], means: Means) -> Iterator[Option]:
     gains = [a.gain for q, a in firsts if a.results or q.words != together or q.words in means.own]
     usual = 0.6 * (_HOPE + sum(gains[-3:])) / (1 + len(gains[-3:]))
     found = [word for _, answer in reversed(trials) for word in answer.words]
-    others = dict.fromkeys(found, 0.7) | dict(means.others)
+    others = dict.fromkeys(found[:3], 0.7) | dict(means.others)
     if takes_many:
         sent = {word for query, _ in trials for word in query.words.split()}
-        if fresh := [word for word in others if word not in sent][:_MOST_AT_ONCE]:
-            yield 0.8 * usual, Query(" ".join(fresh))
+        if fresh := [word for word in others if word not in sent][:_MOST_LEARNED]:
+            yield 1.2 * usual, Query(" ".join(fresh))
     for word, weight in (dict.fromkeys(means.own, 1.0) | others).items():
-        yield usual * weight * (0.7 if takes_many else 1), Query(word)
+        yield usual * weight * (0.4 if takes_many else 1), Query(word)
 
 
 def _other_values(trials: Sequence[Trial], means: Means) -> Iterator[Option]:

@@ -28,12 +28,12 @@ class Cooccurrence:
         hits = np.array([reading.hits for reading in kept]).reshape(len(kept), len(reader.keywords))
         self._has = dict(zip(reader.keywords, (hits > 0).T, strict=True))
 
-    def by_contrast(self, judge: Judge) -> list[Keyword]:
+    def by_contrast(self, judge: Judge, sureness: float = 1) -> list[Keyword]:
         """The words that most set kept pages apart from other pages and from ordinary text."""
         slots = self._best(judge.weights, 3 * _BY_CONTRAST)
         slots = [slot for slot in slots if is_telling(self._reader.vocabulary.names[slot])]
         weights = judge.weights[slots[:_BY_CONTRAST]]
-        return self._keywords(slots, 0.8 * np.sqrt(weights / weights.max(initial=1e-9)))
+        return self._keywords(slots, 0.8 * sureness * np.sqrt(weights / weights.max(initial=1e-9)))
 
     def by_frequency(self) -> list[Keyword]:
         """The top ten by raw W_ij, as in the paper. They are mostly common words."""

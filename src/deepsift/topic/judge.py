@@ -12,13 +12,13 @@ from deepsift.topic.reading import Reading
 from deepsift.topic.vectors import SIZE, Floats, stack
 
 KEEP = 0.5  # a page with this score or more is on topic
-_ROUNDS = 3  # more let the topic drift away from its keywords
+_ROUNDS = 2  # more let the topic drift away from its keywords
 _SHARPNESS = 6
 _KEYWORD_SHARE = 0.15
-_NEIGHBOUR_SHARE = 0.6
+_NEIGHBOUR_SHARE = 0.8
 _UNTAUGHT = (1.25, 0.0)  # so that one hit in a short text is just enough
 _RECORD_TRUST, _RECORD_EVIDENCE = 0.5, 1.5
-_TEMPLATE_SHARE = 0.8
+_TEMPLATE_SHARE = 1.2
 _LEAST_CONTRAST = 0.01
 _LONE_CONTRAST = 0.15  # assumed for a single good page, which has no other to be compared with
 
@@ -62,8 +62,9 @@ def fit(
     kinds = np.unique(templates, return_inverse=True)[1]
     weights, scores = np.zeros(SIZE), np.zeros(len(readings))
     scales: dict[str, tuple[float, float]] = {}
-    for script in {reading.script for reading in readings}:
-        rows = np.flatnonzero([reading.script == script for reading in readings])
+    scripts = [reading.script if len(reading.vector.slots) else None for reading in readings]
+    for script in set(filter(None, scripts)):  # a page without words teaches nothing
+        rows = np.flatnonzero([each == script for each in scripts])
         own = [readings[row] for row in rows.tolist()]
         group = _Group(own, given[rows], links[rows][:, rows], kinds[rows])
         direction, scales[script], scores[rows] = group.fit()
@@ -104,14 +105,14 @@ class _Group:
             return 0.0
         missed = belief @ ~has_hit / (belief.sum() + 2)
         stray = doubt @ has_hit / (doubt.sum() + 2)
-        return float(np.clip(0.05 + missed - 0.3 * stray, -0.2, 0.3))
+        return float(np.clip(0.1 + missed - 0.4 * stray, -0.2, 0.3))
 
     def _pull(self, belief: Floats) -> Floats:
         """Linked pages pull each other either way. A template that is mostly kept only raises."""
         linked = self._neighbours @ (belief - 0.4) / (self._neighbours.sum(axis=1) + 1)
         others = np.bincount(self._kinds, belief)[self._kinds] - belief
-        alike = others / np.bincount(self._kinds)[self._kinds]
-        return np.asarray(_NEIGHBOUR_SHARE * linked + _TEMPLATE_SHARE * (alike - 0.5).clip(min=0))
+        alike = others / (np.bincount(self._kinds)[self._kinds] + 2)
+        return np.asarray(_NEIGHBOUR_SHARE * linked + _TEMPLATE_SHARE * (alike - 0.6).clip(min=0))
 
     def _contrast(self, belief: Floats) -> tuple[Floats, tuple[float, float], Floats]:
         """The mean of the likely pages less the mean of the unlikely ones."""

@@ -64,12 +64,12 @@ def may_expand(keyword: Keyword, asked: Asked) -> bool:
 def _options(keyword: Keyword, asked: Asked) -> Iterator[Question]:
     if not may_expand(keyword, asked) and asked.pages:
         return
-    promise = max(asked.promise, 0.6 if keyword.state == "accepted" else 0)
+    promise = max(asked.promise, 0.9 if keyword.state == "accepted" else 0)
     value = keyword.strength * promise
     if asked.more and asked.pages < _MAX_PAGES:
-        yield Question(keyword, asked, True, value * 0.9**asked.pages)
+        yield Question(keyword, asked, True, value * 0.95 ** (asked.pages**2))
     if asked.pages and not asked.expanded:
-        yield Question(keyword, asked, False, value * (0.7 if keyword.state == "accepted" else 0.3))
+        yield Question(keyword, asked, False, value * (0.5 if keyword.state == "accepted" else 0.3))
 
 
 def _together(library: Sequence[Keyword]) -> Iterator[Keyword]:

@@ -48,7 +48,7 @@ class Ranker:
 
     def _design(self, leads: Sequence[Lead], reader: Reader) -> csr_array:
         measures = np.array([self._measures(lead, reader) for lead in leads])
-        traits = np.array([_traits(lead.url, lead.via, lead.cue) for lead in leads])
+        traits = np.array([_traits(lead.url, lead.via, lead.cue, lead.query) for lead in leads])
         values = np.hstack([measures, np.ones(traits.shape)])
         columns = np.hstack([np.broadcast_to(np.arange(len(_PRIOR)), measures.shape), traits])
         ends = np.arange(len(leads) + 1) * values.shape[1]
@@ -69,11 +69,12 @@ class Ranker:
 
 
 @lru_cache(maxsize=20_000)
-def _traits(url: str, via: str, cue: str) -> tuple[int, ...]:
-    """A lead's site, way of discovery, shape of URL and wording."""
+def _traits(url: str, via: str, cue: str, query: str) -> tuple[int, ...]:
+    """A lead's site, way of discovery, shape of URL, wording, and the query that listed it."""
     _, _, host, path = url.split("/", 3)
-    shape = _VARIABLE.sub("*", path) if via != "form" else ""
-    names = (f"site {host}", f"via {via}", f"shape {shape}", f"cue {cue or url}")
+    shape = _VARIABLE.sub("*", path) if via != "form" else cue
+    asked = len(query.split()) if via == "result" else query  # each form gets words of its own
+    names = f"site {host}", f"via {via}", f"shape {shape}", f"cue {cue or url}", f"{via} {asked}"
     return tuple(len(_PRIOR) + zlib.crc32(a.encode()) % (TRAITS - len(_PRIOR)) for a in names)
 
 

@@ -1,16 +1,22 @@
 """What a topic makes of a text before anything is learned: its words and its keyword hits."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
+
 from deepsift.text.fold import fold
-from deepsift.text.tokens import Script, is_cjk, script_of, word_counts
+from deepsift.text.tokens import CJK, Script, is_cjk, script_of, word_counts
 from deepsift.topic.matching import Pattern
 from deepsift.topic.vectors import Vector, Vocabulary
 
 _LEAD = 300  # characters at the top of a page, which count twice
+_CHARACTER = re.compile(f"[{CJK}]")
+_CHARACTER_WEIGHT = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +44,12 @@ class Reader:
         # Repeats of one keyword count for less and less, and a long text needs more of them.
         needed = 0.5 + counts.total() / 300
         doubt = math.prod(1 - 0.8 * times / (times + needed) for times in hits)
-        return Reading(self.vocabulary.vector(counts), hits, 1 - doubt, script_of(folded))
+        vector, script = self.vocabulary.vector(counts), script_of(folded)
+        if script == "cjk":
+            # Words that share a character are often akin, which a short text cannot show otherwise.
+            characters = self.vocabulary.vector(Counter(_CHARACTER.findall(folded)))
+            vector = _blend(vector, characters)
+        return Reading(vector, hits, 1 - doubt, script)
 
     def counted(self, text: str) -> float:
         """The plain rule: five hits keep a page, or one in Chinese, where hits are scarcer."""
@@ -48,3 +59,9 @@ class Reader:
             int(pattern.count(folded)) * (5 if is_cjk(word) else 1) for word, pattern in pairs
         )
         return hits / (hits + 5)
+
+
+def _blend(words: Vector, characters: Vector) -> Vector:
+    slots, position = np.unique(np.append(words.slots, characters.slots), return_inverse=True)
+    values = np.bincount(position, np.append(words.values, _CHARACTER_WEIGHT * characters.values))
+    return Vector(slots, (values / (math.sqrt(values @ values) or 1)).astype(np.float32))
