@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from threading import Lock
 
 from deepsift.crawl import trails
 from deepsift.crawl.bounds import HOST_REFUSALS, REFUSALS
@@ -24,12 +25,14 @@ from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.frontier import Settled
 from deepsift.store.pages import Content
+from deepsift.store.queue import Queue
 from deepsift.store.writers import Writer
 from deepsift.text.urls import host_of
 from deepsift.topic.leads import Lead, Via
 
 _LOOKAHEAD = 3  # seconds of work that may be claimed for one host
 _MOST_FOR_HOST = 48
+_IN_STEP, _MOST_WAITING = 500, 256  # pages
 _REFIT_GROWTH, _REFIT_AT_LEAST = 1.15, 800
 
 
@@ -41,11 +44,12 @@ class Claim:
 
 
 class Clerk:
-    """Its methods block, so the loop calls them in a thread, one at a time."""
+    """Its methods block, so the loop calls them in threads. Only `claim` may overlap another."""
 
     def __init__(self, store: Store, writer: Writer, topic: int, settings: Settings) -> None:
         self._store, self._writer, self._settings = store, writer, settings
-        self.topic = topic
+        self.topic, self.queue = topic, Queue(topic)
+        self._turn = Lock()  # SQLite's own lock is polled, which would starve one of the threads
         self._sites = SiteBook(store.database, topic)
         self._next_refit, self._learned_at = 0.0, 0
         with self.writing() as tx:
@@ -65,10 +69,15 @@ class Clerk:
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """The archive reaches the disk before the rows that point into it."""
-        with self._store.database.write() as tx:
-            self._writer.renew(tx)
+        with self._transaction() as tx:
             yield tx
             self._writer.archive.sync()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Transaction]:
+        with self._turn, self._store.database.write() as tx:
+            self._writer.renew(tx)
+            yield tx
 
     def claim(self, most: int, busy: Counter[str], pacer: Pacer) -> Claim:
         """Charge for the best leads and lease their hosts. `busy` counts the visits under way."""
@@ -76,7 +85,7 @@ class Clerk:
         def room(host: str) -> int:
             return self._depth(pacer, host) - busy[host]
 
-        with self.writing() as tx:
+        with self._transaction() as tx:
             self.learner.sync(tx)
             left = runs.get(tx, self.run).left
             closed = self._writer.closed_hosts(tx, _LOOKAHEAD)
@@ -111,6 +120,18 @@ class Clerk:
             self.scout.take(tx, [*asked, *self._surfacer.open_new(tx)])
             runs.charge(tx, self.run, len(fetches) - len(outcomes))
         self.fetched += sum(fetch.content is not None for fetch in fetches)
+
+    @property
+    def most_waiting(self) -> int:
+        """How many finished visits may wait for their commit while further ones are claimed.
+
+        None may while each page can change what is best to fetch next.
+        """
+        if self._settings.strategy == "dfs":
+            return 0
+        if not self.learner.has_subject:
+            return _MOST_WAITING
+        return 0 if self.fetched < _IN_STEP else min(self.fetched // 4, _MOST_WAITING)
 
     @property
     def has_much_to_learn(self) -> bool:
@@ -152,7 +173,7 @@ class Clerk:
     ) -> list[Lead]:
         """A page that is queued for a second fetch may lie out of bounds by now."""
         while True:
-            leads = frontier.choose(tx, self.topic, most, closed=closed, room=room, among=among)
+            leads = self.queue.choose(tx, most, closed=closed, room=room, among=among)
             reasons = {lead.id: self.scout.bounds.refusal(lead) for lead in leads}
             if not any(reasons.values()):
                 return leads

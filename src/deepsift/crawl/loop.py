@@ -1,4 +1,4 @@
-"""The crawl loop. It does the waiting; the clerk does the thinking, in another thread."""
+"""The crawl loop. It does the waiting; the clerk does the thinking, in other threads."""
 
 import asyncio
 import time
@@ -10,7 +10,6 @@ from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.prospector import Prospector, Reply
 from deepsift.crawl.visitor import PATIENCE, Visit, Visitor
 from deepsift.net.pacer import Pacer
-from deepsift.store import frontier
 from deepsift.store.folder import Store
 from deepsift.store.runs import Run
 from deepsift.text.urls import host_of
@@ -30,6 +29,8 @@ class Loop:
         self._store, self._clerk, self._prospector = store, clerk, prospector
         self._visitor, self._pacer = visitor, pacer
         self._visits: dict[asyncio.Task[None], tuple[Visit, float]] = {}
+        self._finished: list[Visit] = []  # until they are committed
+        self._settling: asyncio.Task[None] | None = None
         self._asking: asyncio.Task[None] | None = None
         self._replies: list[Reply] = []
         self._indexed_at = time.monotonic()
@@ -39,22 +40,29 @@ class Loop:
         try:
             while not stop.is_set():
                 run = await self._launch()
-                if not self._tasks and (ending := await self._ending(run)):
+                if not (self._tasks or self._finished) and (ending := await self._ending(run)):
                     return ending
                 self._recall()
                 await self._wait(_TICK)
-                await asyncio.to_thread(self._settle, *self._collect())
+                self._collect()
+                if not self._clerk.most_waiting and self._settling:
+                    await self._settling
+                    self._settling = None
                 report()
             await self._wind_down()
             return None
         finally:
-            for task in self._tasks:
+            for task in self._requests:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
 
     @property
-    def _tasks(self) -> list[asyncio.Task[None]]:
+    def _requests(self) -> list[asyncio.Task[None]]:
         return [*self._visits, *filter(None, [self._asking])]
+
+    @property
+    def _tasks(self) -> list[asyncio.Task[None]]:
+        return [*self._requests, *filter(None, [self._settling])]
 
     async def _launch(self) -> Run:
         claim = await asyncio.to_thread(self._clerk.claim, self._room(), self._busy(), self._pacer)
@@ -62,7 +70,7 @@ class Loop:
             self._pacer.hold(host, until)
         for visit in claim.visits:
             self._visits[asyncio.create_task(self._visitor.visit(visit))] = visit, time.monotonic()
-        due = not self._visits or _engines_are_due(claim.run)
+        due = not (self._visits or self._settling) or _engines_are_due(claim.run)
         if self._asking is None and claim.run.left and due:
             self._ask()
         return claim.run
@@ -83,7 +91,8 @@ class Loop:
         width = self._clerk.fetched // 12 if self._clerk.scout.is_ranked else _WIDEST
         fresh = sum(time.monotonic() - started < _SLOW for _, started in self._visits.values())
         room = min(max(width, _NARROWEST), _WIDEST) - fresh
-        return max(0, min(room, _MOST_AT_ONCE - len(self._visits)))
+        unsettled = self._clerk.most_waiting - len(self._finished) if self._finished else room
+        return max(0, min(room, unsettled, _MOST_AT_ONCE - len(self._visits)))
 
     def _busy(self) -> Counter[str]:
         return Counter(host_of(visit.lead.url) for visit, _ in self._visits.values())
@@ -95,7 +104,7 @@ class Loop:
         if not run.left:
             return "the budget is spent"
         with self._store.database.read() as tx:
-            due = frontier.next_due(tx, self._clerk.topic)
+            due = self._clerk.queue.next_due(tx)
         if due is None:
             return "there is nothing left to fetch"
         if due > time.time() + _LONGEST_IDLE + self._pacer.gap(""):
@@ -108,16 +117,29 @@ class Loop:
         else:
             await asyncio.sleep(_TICK / 2)
 
-    def _collect(self) -> tuple[list[Visit], list[Reply] | None]:
+    def _collect(self) -> None:
+        """Gather what has finished, and hand it to the clerk unless that is still at work."""
         done = [task for task in self._tasks if task.done()]
         for task in done:
             if not task.cancelled():
                 task.result()  # a fault in our own code must not pass for a failed page
-        visits = [self._visits.pop(task)[0] for task in done if task in self._visits]
-        if self._asking not in done:
-            return visits, None
-        replies, self._replies, self._asking = self._replies, [], None
-        return visits, replies
+        self._finished += [self._visits.pop(task)[0] for task in done if task in self._visits]
+        if self._settling in done:
+            self._settling = None
+        is_answered = self._asking is not None and self._asking.done()
+        if self._settling is None and (self._finished or is_answered or self._is_index_due):
+            visits = self._finished[:_WIDEST]
+            self._settling = asyncio.create_task(self._hand_over(visits, is_answered=is_answered))
+
+    async def _hand_over(self, visits: list[Visit], *, is_answered: bool) -> None:
+        await asyncio.to_thread(self._settle, visits, self._replies if is_answered else None)
+        del self._finished[: len(visits)]
+        if is_answered:  # only now, or the same questions would be asked again
+            self._replies, self._asking = [], None
+
+    @property
+    def _is_index_due(self) -> bool:
+        return time.monotonic() - self._indexed_at > _INDEX_EVERY
 
     def _settle(self, visits: list[Visit], replies: list[Reply] | None) -> None:
         if visits:
@@ -126,20 +148,23 @@ class Loop:
             self._clerk.learn()
         if replies is not None:
             self._prospector.commit(replies)
-        if time.monotonic() - self._indexed_at > _INDEX_EVERY:
+        if self._is_index_due:
             self._store.update_index(wait=False)
             self._indexed_at = time.monotonic()
 
     async def _wind_down(self) -> None:
         """What was not sent is given back, and what is on the wire may finish."""
-        for task in self._tasks:
+        for task in self._requests:
             if task not in self._visits or self._visits[task][0].sent_at is None:
                 task.cancel()
         await self._wait(_GRACE)
-        for task in self._tasks:
+        for task in self._requests:
             task.cancel()
         await self._wait(_GRACE)
-        await asyncio.to_thread(self._settle, *self._collect())
+        self._collect()
+        while self._settling:
+            await self._settling
+            self._collect()
 
 
 def _engines_are_due(run: Run) -> bool:

@@ -1,7 +1,6 @@
 """The URLs that a topic knows, and which of them are still to be fetched."""
 
 import hashlib
-import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -10,7 +9,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, func, select
 
 from deepsift.store.database import Transaction, chunks, update_each
-from deepsift.store.schema import hosts, urls
+from deepsift.store.schema import urls
 from deepsift.text.urls import host_of
 from deepsift.topic.leads import Lead
 
@@ -79,49 +78,19 @@ def reprioritize(tx: Transaction, priorities: Mapping[int, float]) -> None:
     update_each(tx, urls, [{"at": id, "priority": value} for id, value in priorities.items()])
 
 
-def _queued(topic: int) -> ColumnElement[bool]:
+def queued(topic: int) -> ColumnElement[bool]:
     return (urls.c.topic_id == topic) & (urls.c.state == "queued")
 
 
 def best(tx: Transaction, topic: int, most: int, *conditions: ColumnElement[bool]) -> list[Lead]:
-    query = select(*COLUMNS).where(_queued(topic), *conditions).order_by(urls.c.priority.desc())
+    query = select(*COLUMNS).where(queued(topic), *conditions).order_by(urls.c.priority.desc())
     return [lead_of(row) for row in tx.execute(query.limit(most))]
 
 
-def choose(
-    tx: Transaction,
-    topic: int,
-    most: int,
-    *,
-    closed: Collection[str],
-    room: Callable[[str], int],
-    among: int | None,
-) -> list[Lead]:
-    """The best leads that are due, on hosts that are not `closed`, with up to `room` a host.
-
-    Only the first `among` are considered: waiting for a good host beats spending on a poor one.
-    """
-    conditions = [urls.c.not_before <= time.time(), urls.c.host.not_in(closed)]
-    if among is not None:
-        query = select(urls.c.priority).where(_queued(topic), *conditions)
-        floor = tx.scalar(query.order_by(urls.c.priority.desc()).offset(among).limit(1))
-        conditions += [] if floor is None else [urls.c.priority >= floor]
-    chosen: dict[int, Lead] = {}
-    taken: Counter[str] = Counter()
-    full: set[str] = set()
-    while len(chosen) < most:
-        others = urls.c.host.not_in(full), urls.c.id.not_in(chosen)
-        leads = best(tx, topic, most - len(chosen), *conditions, *others)
-        if not leads:
-            break
-        for lead in leads:
-            host = host_of(lead.url)
-            if taken[host] < room(host):
-                taken[host] += 1
-                chosen[lead.id] = lead
-            else:
-                full.add(host)
-    return list(chosen.values())
+def by_id(tx: Transaction, ids: Sequence[int]) -> list[Lead]:
+    rows = tx.execute(select(*COLUMNS).where(urls.c.id.in_(ids))).all() if ids else []
+    leads = {lead.id: lead for lead in map(lead_of, rows)}
+    return [leads[id] for id in ids]
 
 
 def claim(tx: Transaction, leads: Sequence[Lead], writer: int) -> None:
@@ -168,10 +137,10 @@ def redraw(
     barred = _among(topic, "skipped") & urls.c.reason.in_(reasons)
     for some in chunks(host for host in _hosts(tx, barred) if not refusal(host)):
         _requeue(tx, barred, urls.c.host.in_(some))
-    verdicts = {host: refusal(host) for host in _hosts(tx, _queued(topic))}
+    verdicts = {host: refusal(host) for host in _hosts(tx, queued(topic))}
     for reason in reasons:
         for some in chunks(host for host, verdict in verdicts.items() if verdict == reason):
-            query = urls.update().where(_queued(topic), urls.c.host.in_(some))
+            query = urls.update().where(queued(topic), urls.c.host.in_(some))
             tx.execute(query.values(state="skipped", reason=reason))
 
 
@@ -208,17 +177,9 @@ def without_page(tx: Transaction, topic: int, most: int) -> list[Lead]:
 
 def hopes(tx: Transaction, topic: int, least: float) -> list[tuple[int | None, float]]:
     """The parent and the priority of the best queued leads, but not the urgent ones."""
-    query = select(urls.c.parent, urls.c.priority).where(_queued(topic), urls.c.trial.is_(None))
+    query = select(urls.c.parent, urls.c.priority).where(queued(topic), urls.c.trial.is_(None))
     query = query.where(urls.c.priority.between(least, 1)).order_by(urls.c.priority.desc())
     return [(parent, priority) for parent, priority in tx.execute(query.limit(2000))]
-
-
-def next_due(tx: Transaction, topic: int) -> float | None:
-    """When some queued URL may be fetched; None if there is none."""
-    rest = func.coalesce(hosts.c.next_at, 0)
-    query = select(func.min(urls.c.not_before), rest).where(_queued(topic)).group_by(rest)
-    rows = tx.execute(query.select_from(urls.outerjoin(hosts, hosts.c.name == urls.c.host)))
-    return min((float(max(row)) for row in rows), default=None)
 
 
 def count(tx: Transaction, topic: int) -> Counter[str]:

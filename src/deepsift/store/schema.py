@@ -136,6 +136,7 @@ urls = Table(
     _column("hope", Double),
     _column("cue", Text),
     Index("urls_by_priority", "topic_id", "state", "priority", "not_before", "host"),
+    Index("urls_by_host", "topic_id", "state", "host", "priority"),
     sqlite_autoincrement=True,
 )
 

@@ -1,0 +1,136 @@
+"""Which queued URLs come next, at a cost that does not grow with their number."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+
+from sqlalchemy import ColumnElement, Subquery, func, select
+
+from deepsift.store import frontier
+from deepsift.store.database import Transaction
+from deepsift.store.schema import hosts, urls
+from deepsift.text.urls import host_of
+from deepsift.topic.leads import Lead
+
+_HEAD = 6000  # the best leads, among which the choice is exact
+_HOSTS_AT_ONCE = 200
+
+
+class Queue:
+    def __init__(self, topic: int) -> None:
+        self._topic, self._queued = topic, frontier.queued(topic)
+        self._last_host = ""  # where the round of the hosts has got to
+
+    def choose(
+        self,
+        tx: Transaction,
+        most: int,
+        *,
+        closed: Collection[str],
+        room: Callable[[str], int],
+        among: int | None,
+    ) -> list[Lead]:
+        """The best leads that are due, on hosts that are not `closed`, with up to `room` a host.
+
+        Only the first `among` count: waiting for a good host beats spending on a poor one.
+        """
+        if not most:
+            return []
+        head = self._head()
+        conditions = [head.c.not_before <= time.time(), head.c.host.not_in(closed)]
+        floor = None if among is None else _priority_at(tx, head, among, conditions)
+        conditions += [] if floor is None else [head.c.priority >= floor]
+        chosen = _from_head(tx, head, most, room, conditions)
+        if len(chosen) < most and floor is None and self._is_long(tx):
+            chosen += self._from_hosts(tx, most - len(chosen), chosen, closed, room)
+        return chosen
+
+    def next_due(self, tx: Transaction) -> float | None:
+        """When some queued URL may be fetched; None if there is none."""
+        now, times = time.time(), []
+        for host in self._every_host(tx):
+            ready = max(now, tx.scalar(select(hosts.c.next_at).where(hosts.c.name == host)) or 0)
+            waits = select(urls.c.not_before).where(self._queued, urls.c.host == host)
+            if tx.execute(waits.where(urls.c.not_before <= ready).limit(1)).first() is None:
+                ready = min(tx.scalars(waits))
+            if ready == now:
+                return now
+            times.append(ready)
+        return min(times, default=None)
+
+    def _head(self) -> Subquery:
+        query = select(urls.c.id, urls.c.host, urls.c.priority, urls.c.not_before)
+        return query.where(self._queued).order_by(urls.c.priority.desc()).limit(_HEAD).subquery()
+
+    def _is_long(self, tx: Transaction) -> bool:
+        return tx.scalar(select(urls.c.id).where(self._queued).offset(_HEAD).limit(1)) is not None
+
+    def _from_hosts(
+        self,
+        tx: Transaction,
+        most: int,
+        chosen: list[Lead],
+        closed: Collection[str],
+        room: Callable[[str], int],
+    ) -> list[Lead]:
+        """A few busy hosts may fill the head with a million URLs, so others are found by name."""
+        tops = self._hosts_after(tx, self._last_host)
+        self._last_host = list(tops)[-1] if len(tops) == _HOSTS_AT_ONCE else ""
+        taken = Counter(host_of(lead.url) for lead in chosen)
+        free = urls.c.not_before <= time.time(), urls.c.id.not_in([lead.id for lead in chosen])
+        found: list[Lead] = []
+        for host in sorted(tops, key=tops.__getitem__, reverse=True):
+            if (
+                host not in closed
+                and (left := min(room(host) - taken[host], most - len(found))) > 0
+            ):
+                found += frontier.best(tx, self._topic, left, urls.c.host == host, *free)
+        return found
+
+    def _every_host(self, tx: Transaction) -> Iterator[str]:
+        last = ""
+        while names := self._hosts_after(tx, last):
+            yield from names
+            *_, last = names
+
+    def _hosts_after(self, tx: Transaction, name: str) -> dict[str, float]:
+        """The next hosts by name, with their best priorities. Each is one step in an index."""
+        following = select(func.min(urls.c.host)).where(self._queued)
+        first = following.where(urls.c.host > name).scalar_subquery()
+        walk = select(first.label("host")).cte(recursive=True)
+        step = following.where(urls.c.host > walk.c.host).scalar_subquery()
+        walk = walk.union_all(select(step).where(walk.c.host.is_not(None)))
+        top = select(func.max(urls.c.priority)).where(self._queued, urls.c.host == walk.c.host)
+        query = select(walk.c.host, top.scalar_subquery()).where(walk.c.host.is_not(None))
+        return {host: priority for host, priority in tx.execute(query.limit(_HOSTS_AT_ONCE))}
+
+
+def _priority_at(
+    tx: Transaction, head: Subquery, place: int, conditions: list[ColumnElement[bool]]
+) -> float | None:
+    query = select(head.c.priority).where(*conditions).order_by(head.c.priority.desc())
+    return tx.scalar(query.offset(place).limit(1))
+
+
+def _from_head(
+    tx: Transaction,
+    head: Subquery,
+    most: int,
+    room: Callable[[str], int],
+    conditions: list[ColumnElement[bool]],
+) -> list[Lead]:
+    chosen: list[int] = []
+    taken: Counter[str] = Counter()
+    full: set[str] = set()
+    query = select(head.c.id, head.c.host).where(*conditions).order_by(head.c.priority.desc())
+    while len(chosen) < most:
+        others = query.where(head.c.host.not_in(full), head.c.id.not_in(chosen))
+        if not (rows := tx.execute(others.limit(most - len(chosen))).all()):
+            break
+        for id, host in rows:
+            if taken[host] < room(host):
+                taken[host] += 1
+                chosen.append(id)
+            else:
+                full.add(host)
+    return frontier.by_id(tx, chosen)
