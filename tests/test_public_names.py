@@ -3,12 +3,13 @@ from pathlib import Path
 import deepsift
 
 NAMES = """
-    Bank DeepsiftError Extraction FormQuery FoundForm Group InputError KeptPage KeptRecord Keyword
-    Match Passage Prediction Problem Results Site Status Tree Verification Workspace WorkspaceError
+    Bank DeepsiftError Explanation Extraction FormQuery FoundForm Group InputError KeptPage
+    KeptRecord Keyword KeywordHit Match Passage Prediction Problem Results Site Status Step Tree
+    Verification Workspace WorkspaceError
     build_tree cluster entropy extract fold identify_languages relative_entropy verify
 """.split()
 METHODS = """
-    close crawl forms keywords pages problems records search set_keywords sites status topics
+    close crawl forms keywords pages problems records search set_keywords sites status topics why
 """.split()
 
 

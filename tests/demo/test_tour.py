@@ -17,6 +17,7 @@ def test_the_demo_finds_the_scams_with_commands_that_can_be_pasted(tmp_path):
     assert found > scams / 2 and others < found / 5
     crawl, _, pages, *_, search = re.findall(r"^\$ (.*)", demo.stderr, re.MULTILINE)
     assert "--allow-net 127.0.0.1" in crawl  # not pasted here: its sites are gone
+    assert re.search(r"Path +1 +engine .*asked: .* form .* result ", demo.stdout, re.DOTALL)
     for line in (pages, search):
         pasted = shell(line, tmp_path)
         assert pasted.stdout and pasted.stdout in demo.stdout

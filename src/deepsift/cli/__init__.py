@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from deepsift.cli import classifying, clustering, crawling, extracting, identifying, listings
+from deepsift.cli.explaining import why
 from deepsift.cli.terminal import say
 from deepsift.errors import DeepsiftError, InputError
 
@@ -27,6 +28,7 @@ for command in (
     listings.status,
     listings.search,
     listings.pages,
+    why,
     listings.records,
     listings.sites,
     listings.forms,

@@ -44,6 +44,8 @@ def _steps(web: DemoWeb, folder: Path) -> None:
     _step(folder, "crawl", _TOPIC, *words, "--engine", f"searxng={web.engine_url}", *limits)
     _step(folder, "sites", _TOPIC)
     _head(9, folder, "pages", _TOPIC)
+    if url := _best_hidden(folder):
+        _step(folder, "why", _TOPIC, url)
     _head(5, folder, "records", _TOPIC)
     _head(16, folder, "forms", _TOPIC)
     _head(13, folder, "keywords", _TOPIC)
@@ -53,6 +55,14 @@ def _steps(web: DemoWeb, folder: Path) -> None:
     reports.write_bytes(files("deepsift.demo").joinpath("reports.csv").read_bytes())
     _step(None, "language", str(reports))
     _step(None, "cluster", str(reports))
+
+
+def _best_hidden(folder: Path) -> str | None:
+    """A kept page that only a search form led to, or else the one with the longest path."""
+    with Workspace(folder) as workspace:
+        paths = [workspace.why(_TOPIC, page.url).path for page in list(workspace.pages(_TOPIC))]
+    paths.sort(key=lambda path: (path[-1].via != "result", -len(path)))
+    return paths[0][-1].url if paths else None
 
 
 def _step(folder: Path | None, *words: str, pipe: str = "") -> None:

@@ -3,9 +3,10 @@
 A spaced word is its stem. An unspaced stretch is its first character, its overlapping pairs and
 its last character: 手机壳 gives 手, 手机, 机壳, 壳. Pairs in a row find any substring, and the
 single ends let a phrase cross into the next word. One-character queries have fields of their own.
+Sure disguises are undone on both sides; weak ones are spelt out by the query.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -15,12 +16,13 @@ import tantivy
 from tantivy import Occur
 
 from deepsift.text.fold import fold
-from deepsift.text.query import And, Not, Or, Query, Site, Words
+from deepsift.text.masks import homophones, leet_spellings, pinyin_spellings, unmasked_runs
+from deepsift.text.query import And, Lookalikes, Not, Or, Query, Site, Words
 from deepsift.text.tokens import is_cjk, runs, stem
 from deepsift.text.urls import domains_of, host_of, without_port
 
 # Raise it when the fields, the terms, folding or stemming change: indexes are then rebuilt.
-VERSION = 1
+VERSION = 2
 _WEIGHTS = {"title": 2.5, "text": 1.0}
 
 
@@ -72,7 +74,7 @@ def _sites(url: str) -> list[str]:
 
 
 def _add_text(entry: tantivy.Document, field: str, text: str) -> None:
-    words = runs(fold(text))
+    words = unmasked_runs(fold(text))
     unspaced = "".join([run for run in words if not run.isascii() and is_cjk(run)])
     entry.add_text(field, " ".join(_terms(words) if unspaced else map(stem, words)))
     entry.add_text(f"{field}_characters", " ".join(unspaced))
@@ -98,7 +100,9 @@ def translate(query: Query, topic: int | None, tags: Sequence[str]) -> tantivy.Q
 def _translate(query: Query) -> tantivy.Query:
     match query:
         case Words(text, _, weight):
-            return _words(runs(fold(text)), weight)
+            return _words(unmasked_runs(fold(text)), weight)
+        case Lookalikes(word):
+            return _any([query for field in _WEIGHTS for query in _lookalikes(field, word)])
         case Site(domain):
             return _filter("site", domain)
         case Or(parts):
@@ -144,6 +148,20 @@ def _words(words: list[str], weight: float) -> tantivy.Query:
             if spelling
         ]
     )
+
+
+def _lookalikes(field: str, word: str) -> Iterator[tantivy.Query]:
+    if not is_cjk(word):
+        yield tantivy.Query.term_set_query(schema(), field, list(map(stem, leet_spellings(word))))
+        cuts = range(1, len(word)) if len(word) > 4 else ()
+        yield from (_phrase(field, [word[:at], word[at:]]) for at in cuts)
+        return
+    yield from (_phrase(field, runs(spelling)) for spelling in pinyin_spellings(word))
+    sounds = [f"[{homophones(char)}]" for char in word]
+    pairs = list(map(add, sounds, sounds[1:]))
+    if pairs:
+        each = [(Occur.Must, tantivy.Query.regex_query(schema(), field, pair)) for pair in pairs]
+        yield tantivy.Query.boolean_query(each)
 
 
 def _phrase(field: str, words: list[str]) -> tantivy.Query:

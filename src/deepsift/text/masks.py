@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from itertools import combinations, product
 
-from deepsift.text.tokens import CJK
+from deepsift.text.tokens import CJK, runs
 
 # Pairs that look alike in either case: folding has made the в of ВEST a small letter.
 LATIN, CYRILLIC = "abcehijkmopstuxy", "авсеніјкморѕтиху"
@@ -21,7 +21,8 @@ LEET = dict(
 # For character classes. Fillers have no business inside a word; dividers also part honest words.
 FILLERS = "*._~^#+=·•\u2500-\u27bf\U0001f300-\U0001faff"
 DIVIDERS = r" /|\\\-"
-DOT = r" ?[\[({](?:\.|dot|点|точка)[\])}] ?"
+_DOTS = ("dot", "点", "точка")
+DOT = rf" ?[\[({{](?:\.|{'|'.join(_DOTS)})[\])}}] ?"
 SCHEME = r"h(?:xx|\*\*)p(?=s?\[?:)"
 
 _WORD = re.compile("[a-zа-яіјѕ]+")
@@ -31,27 +32,34 @@ _FILLED = re.compile(f"[{FILLERS}](?<=[{CJK}].)[{FILLERS}]{{0,2}}(?=[{CJK}])")
 _GAP = f"[{FILLERS}{DIVIDERS}]{{1,3}}"
 _LONE = re.compile(f"(?<![{CJK}])[{CJK}](?:{_GAP}[{CJK}])+|[{CJK}]{_GAP}[{CJK}](?![{CJK}])")
 _SPELT_OUT = re.compile(rf"\b[a-zа-я]({_GAP})[a-zа-я](?:\1[a-zа-я])+(?![a-zа-я])")
-_THREE_LONE = re.compile(r" \S \S \S ")
-_DOT, _SCHEME = re.compile(DOT.removeprefix(" ?")), re.compile(SCHEME)
+_THREE_LONE, _ONE_LONE = re.compile(" [a-zа-я] [a-zа-я] [a-zа-я] "), re.compile(f" [{CJK}] ")
+_CYRILLIC_LEADS, _HAN_LEADS = b"\xd0\xd1", range(0xE4, 0xEA)  # first bytes in UTF-8
 
 
-def unmasked(folded: str, spaced: str) -> str:
-    """The text without the disguises that can be told without knowing the word.
+def unmasked_runs(folded: str) -> list[str]:
+    """The runs of a text, without the disguises that can be told without knowing the word.
 
-    `spaced` is its runs joined by spaces, in which lone characters are quickly found.
+    Each slow pattern waits behind a quick test, as nearly all texts hide nothing.
     """
-    folded = _SCHEME.sub("http", folded)
-    if "dot" in folded or "точка" in folded or "点" in folded:
-        folded = _DOT.sub(".", folded)
-    if _THREE_LONE.search(f" {spaced} "):
-        folded = _SPELT_OUT.sub(lambda match: match[0].replace(match[1], ""), folded)
-    if folded.isascii():
-        return folded
-    if re.search("[а-яіјѕ]", folded) and _SCRIPT_CHANGE.search(folded):
-        folded = _WORD.sub(lambda match: _in_one_script(match[0]), folded)
-    if re.search(f" [{CJK}] ", f" {spaced} "):
-        folded = _LONE.sub(lambda match: re.sub(_GAP, "", match[0]), folded)
-    return _FILLED.sub("", folded)
+    words, bare = runs(folded), _refanged(folded)
+    spaced, utf8 = f" {' '.join(words)} ", folded.encode(errors="replace")
+    if _THREE_LONE.search(spaced):
+        bare = _SPELT_OUT.sub(lambda match: match[0].replace(match[1], ""), bare)
+    if any(byte in utf8 for byte in _CYRILLIC_LEADS) and _SCRIPT_CHANGE.search(bare):
+        bare = _WORD.sub(lambda match: _in_one_script(match[0]), bare)
+    if any(byte in utf8 for byte in _HAN_LEADS):
+        bare = _FILLED.sub("", bare)
+        if _ONE_LONE.search(spaced):
+            bare = _LONE.sub(lambda match: re.sub(_GAP, "", match[0]), bare)
+    return words if bare == folded else runs(bare)
+
+
+def _refanged(folded: str) -> str:
+    if "hxxp" in folded or "h**p" in folded:
+        folded = re.sub(SCHEME, "http", folded)
+    if any(word + end in folded for word in _DOTS if word in folded for end in "])}"):
+        folded = re.sub(DOT, ".", folded)
+    return folded
 
 
 def _in_one_script(word: str) -> str:

@@ -22,6 +22,13 @@ class Words:
 
 
 @dataclass(frozen=True)
+class Lookalikes:
+    """What may be a weak disguise of a folded word. It cannot be typed."""
+
+    word: str
+
+
+@dataclass(frozen=True)
 class Site:
     """Pages of an ASCII domain and its subdomains; on one port only if it names one."""
 
@@ -45,7 +52,7 @@ class Or:
     parts: tuple["Query", ...]
 
 
-Query: TypeAlias = Words | Site | Not | And | Or
+Query: TypeAlias = Words | Lookalikes | Site | Not | And | Or
 Related: TypeAlias = Mapping[str, Sequence[tuple[str, float]]]
 
 _QUOTES = '"“”„«»「」『』＂'

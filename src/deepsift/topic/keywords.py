@@ -69,7 +69,7 @@ def related(key: str, libraries: Iterable[Sequence[Keyword]]) -> list[tuple[str,
 
 
 def _are_kin(own: Keyword, other: Keyword) -> bool:
-    if own.key in other.key:
+    if own.key in other.key or (other.source == "disguise" and other.parent == own.word):
         return False  # it would find nothing that the keyword does not
     peers = own.state == other.state == "accepted"
     return peers or other.parent == own.word or own.parent == other.word

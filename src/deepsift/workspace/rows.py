@@ -115,3 +115,33 @@ class Match:
 class Results:
     matches: tuple[Match, ...]
     added: tuple[str, ...]  # words from the keyword library that widened the query
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeywordHit:
+    keyword: str
+    written: str  # as the page spells it
+    count: int
+    weak: bool  # a doubtful disguise, or one word of a phrase that stands apart
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    url: str
+    via: str
+    text: str  # the anchor or the snippet that led to it
+    query: str  # what an engine or a form was asked
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    url: str  # after redirects
+    title: str
+    kept: bool
+    score: float
+    judged_by: str
+    reason: str  # a sentence for people
+    hits: tuple[KeywordHit, ...]
+    words: Mapping[str, float]  # learned words, with their weight for or against the page
+    records: tuple[str, ...]  # the texts of its kept records
+    path: tuple[Step, ...]  # from a seed or an engine's result to the page

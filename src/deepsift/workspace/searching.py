@@ -1,18 +1,25 @@
 """Search: the query widened from the keyword library, and three kinds of evidence joined."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from deepsift.store import pages, records, topics
 from deepsift.store.database import Transaction
 from deepsift.store.index import Index
 from deepsift.store.topics import Topic
-from deepsift.text.query import Query, expand, expandable, parse_query, wanted
+from deepsift.text.fold import fold
+from deepsift.text.masks import unmasked_runs
+from deepsift.text.query import Lookalikes, Query, expand, expandable, parse_query, wanted
 from deepsift.text.snippet import snippet
+from deepsift.text.tokens import RUN
+from deepsift.topic.disguises import disguised
 from deepsift.topic.keywords import related
 from deepsift.workspace.rows import Match, Results
 
 _CANDIDATES = 200  # best text matches that the other evidence may reorder
 _TOPIC_SHARE, _LINK_SHARE = 0.2, 0.1
+_SUSPECTS = 20  # texts that are read for a word's weak disguises
+_WEAK_SHARE = 0.5  # of the last sure match's score, the most that a weak one gets
+_LONGEST_DISGUISED, _MOST_DISGUISED = 20, 6  # characters of a word, and words of a query
 
 
 def search(
@@ -27,13 +34,12 @@ def search(
     typed = parse_query(text)
     query = _widened(tx, typed, within) if widen else typed
     only = within[0].id if len(within) == 1 else None
-    found = dict(index.search(query, topic=only, limit=limit + _CANDIDATES))
-    listings = records.kept_alone(tx, [-id for id in found if id < 0])
-    merits = pages.merits(tx, found) | {-id: (each.score, 0.0) for id, each in listings.items()}
     words, names = wanted(query), {topic.id: topic.name for topic in within}
     matches: dict[tuple[str, str], Match] = {}
-    for id, score in _ranked(found, merits):
-        source = listings[-id] if id < 0 else pages.by_id(tx, [id])[id]
+    for id, score in _sure_then_weak(tx, index, typed, query, only, limit + _CANDIDATES):
+        source = _source(tx, id)
+        if source is None:
+            continue
         key = source.url, source.text if id < 0 else ""  # two topics may have kept the same
         if key not in matches:
             matches[key] = _match(source, score, words, names[source.topic_id])
@@ -43,14 +49,47 @@ def search(
     return Results(matches=tuple(matches.values()), added=added)
 
 
+def _sure_then_weak(
+    tx: Transaction, index: Index, typed: Query, query: Query, topic: int | None, limit: int
+) -> Iterator[tuple[int, float]]:
+    """Weak disguises are looked for only if the caller still wants more after the sure matches."""
+    sure = _ranked(tx, dict(index.search(query, topic=topic, limit=limit)))
+    yield from sure
+    words = [a for a in expandable(typed) if RUN.fullmatch(a) and len(a) <= _LONGEST_DISGUISED]
+    spellings = {a: _weak_spellings(tx, index, a, topic) for a in words[:_MOST_DISGUISED]}
+    if any(spellings.values()):
+        found, shown = index.search(expand(typed, spellings), topic=topic, limit=limit), dict(sure)
+        ceiling = _WEAK_SHARE * min(shown.values(), default=1)
+        weak = _ranked(tx, {id: score for id, score in found if id not in shown})
+        yield from ((id, ceiling * score) for id, score in weak)
+
+
+def _weak_spellings(
+    tx: Transaction, index: Index, word: str, topic: int | None
+) -> list[tuple[str, float]]:
+    """The index only suspects. Reading the texts sets everyday words and chance aside."""
+    ids = [id for id, _ in index.search(Lookalikes(word), topic=topic, limit=_SUSPECTS)]
+    sources = filter(None, (_source(tx, id) for id in ids))
+    found = {a for each in sources for a in _disguises(word, fold(f"{each.title}\n{each.text}"))}
+    return [(spelling, 1.0) for spelling in sorted(found)]
+
+
+def _disguises(word: str, folded: str) -> set[str]:
+    return {folded[start:end] for start, end, _ in disguised(word).find(folded)}
+
+
+def _source(tx: Transaction, id: int) -> pages.Stored | records.Stored | None:
+    return records.kept_alone(tx, [-id]).get(-id) if id < 0 else pages.by_id(tx, [id]).get(id)
+
+
 def _widened(tx: Transaction, query: Query, within: Sequence[Topic]) -> Query:
     libraries = [topics.keywords(tx, topic.id) for topic in within]
     return expand(query, {key: related(key, libraries) for key in expandable(query)})
 
 
-def _ranked(
-    text_scores: Mapping[int, float], merits: Mapping[int, tuple[float, float]]
-) -> list[tuple[int, float]]:
+def _ranked(tx: Transaction, text_scores: Mapping[int, float]) -> list[tuple[int, float]]:
+    listings = records.kept_alone(tx, [-id for id in text_scores if id < 0])
+    merits = pages.merits(tx, text_scores) | {-id: (a.score, 0.0) for id, a in listings.items()}
     best = max(text_scores.values(), default=0) or 1
     scores = {
         id: (1 - _TOPIC_SHARE - _LINK_SHARE) * text_scores[id] / best
@@ -64,7 +103,9 @@ def _ranked(
 def _match(
     source: pages.Stored | records.Stored, score: float, words: Sequence[str], topic: str
 ) -> Match:
-    excerpt = snippet(source.text, words)
+    folded, plain = fold(source.text), [" ".join(unmasked_runs(fold(word))) for word in words]
+    hidden = sorted({spelling for word in plain for spelling in _disguises(word, folded)})
+    excerpt = snippet(source.text, [*words, *plain, *hidden])
     return Match(
         url=source.url,
         title=source.title,

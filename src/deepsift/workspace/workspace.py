@@ -15,9 +15,10 @@ from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
 from deepsift.topic.keywords import State
-from deepsift.workspace import reports, searching
+from deepsift.workspace import explaining, reports, searching
 from deepsift.workspace.options import Options, Plan, check_decoded, keyword, plan, several
 from deepsift.workspace.rows import (
+    Explanation,
     FoundForm,
     KeptPage,
     KeptRecord,
@@ -95,6 +96,12 @@ class Workspace:
         """The listings and posts on topic, the surest first."""
         with self._reading(topic) as (tx, found):
             yield from reports.kept_records(tx, found)
+
+    def why(self, topic: str, url: str) -> Explanation:
+        """Why a fetched page was kept or discarded, and by which path it was found."""
+        check_decoded(url, "The URL")
+        with self._reading(topic) as (tx, found):
+            return explaining.explain(tx, found, url)
 
     def forms(self, topic: str) -> list[FoundForm]:
         """Each form found, with the queries sent through it and their yield."""

@@ -1,0 +1,53 @@
+"""How a topic came to know a URL."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from deepsift.store import frontier
+from deepsift.store.database import Transaction
+from deepsift.store.schema import pages, urls
+from deepsift.topic.leads import Lead
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    lead: Lead
+    state: frontier.State
+    reason: str
+
+
+def _known(tx: Transaction, id: int) -> Known | None:
+    query = select(*frontier.COLUMNS, urls.c.state, urls.c.reason).where(urls.c.id == id)
+    row = tx.execute(query).first()
+    return Known(frontier.lead_of(row), row.state, row.reason) if row else None
+
+
+def _find(tx: Transaction, topic: int, url: str) -> Known | None:
+    if found := frontier.look_up(tx, topic, [url]).get(url):
+        return _known(tx, found[0].id)
+    # A form's results are filed under their query, and several may share one URL.
+    query = select(pages.c.id).join_from(pages, urls, urls.c.id == pages.c.id)
+    query = query.where(pages.c.topic_id == topic, urls.c.url == url).order_by(pages.c.id)
+    id = tx.scalar(query.limit(1))
+    return _known(tx, id) if id else None
+
+
+def destination(tx: Transaction, topic: int, url: str) -> Known | None:
+    """The URL's own entry, or that of the one where its redirects end."""
+    known, seen = _find(tx, topic, url), {url}
+    while known and known.state == "redirected":
+        url = known.reason.removeprefix(frontier.REDIRECTS_TO)
+        if url in seen or (target := _find(tx, topic, url)) is None:
+            break
+        known = target
+        seen.add(url)
+    return known
+
+
+def ancestry(tx: Transaction, lead: Lead) -> Iterator[Lead]:
+    """The lead, the one on whose page it was first found, and so on back to the start."""
+    yield lead
+    while lead.parent and (parent := _known(tx, lead.parent)):
+        yield (lead := parent.lead)

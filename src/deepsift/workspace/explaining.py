@@ -1,0 +1,88 @@
+"""Why a page was kept or discarded, and by which path it was found."""
+
+from deepsift.errors import InputError
+from deepsift.forms import echo
+from deepsift.store import forms, pages, paths, records, topics
+from deepsift.store.database import Transaction
+from deepsift.store.topics import Topic
+from deepsift.text.urls import normalize
+from deepsift.topic import model, reasons
+from deepsift.topic.judge import KEEP
+from deepsift.topic.leads import Lead
+from deepsift.topic.reading import Reader
+from deepsift.workspace.rows import Explanation, KeywordHit, Step
+
+
+def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
+    lead, page = _page(tx, topic, url)
+    keywords = [each.word for each in topics.keywords(tx, topic.id) if each.state == "accepted"]
+    hits = reasons.keyword_hits(keywords, f"{page.title}\n{page.text}")
+    marks = records.marks(tx, [page.id]).get(page.id, [])
+    texts = records.texts(tx, [page.id]).get(page.id, [])
+    judged_by = _judge(tx, topic, lead, keywords)
+    return Explanation(
+        url=page.url,
+        title=page.title,
+        kept=page.kept,
+        score=round(page.score, 3),
+        judged_by=judged_by,
+        reason=_reason(topic, page, judged_by),
+        hits=tuple(KeywordHit(keyword=a, written=b, count=c, weak=d) for a, b, c, d in hits),
+        words=_words(tx, topic, page) if judged_by == "model" else {},
+        records=tuple(text for mark, text in zip(marks, texts, strict=True) if mark.kept),
+        path=tuple(_step(tx, each) for each in paths.ancestry(tx, lead))[::-1],
+    )
+
+
+def _page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.Stored]:
+    if (address := normalize(url)) is None:
+        raise InputError(f"{url!r} is not a URL. Give a whole one, as `pages` lists them.")
+    if (known := paths.destination(tx, topic.id, address)) is None:
+        raise InputError(f"The topic {topic.name!r} has not met {address}. Crawl it with --seed.")
+    if page := pages.by_id(tx, [known.lead.id]).get(known.lead.id):
+        return known.lead, page
+    if known.state in ("queued", "claimed"):
+        raise InputError(f"{known.lead.url} is still queued. Crawl again to go on.")
+    cause = known.reason or "it is a feed, a sitemap or the description of a search"
+    raise InputError(f"{known.lead.url} gave no page to judge: {cause}.")
+
+
+def _judge(tx: Transaction, topic: Topic, lead: Lead, keywords: list[str]) -> str:
+    if not (topic.settings["bank_labels"] or topics.has_subject(tx, topic.id)):
+        return "none"
+    asked = "" if lead.via == "result" else echo.asked_in(lead.url)
+    if lead.trial is not None or (asked and Reader(keywords).cue(asked).evidence > 0):
+        return "records"
+    if topic.settings["bank_labels"]:
+        return "bank"
+    return "count" if topic.settings["strategy"] == "paper" else "model"
+
+
+def _reason(topic: Topic, page: pages.Stored, judged_by: str) -> str:
+    if page.kept and (page.score < KEEP or topic.settings["keep"] == "all"):
+        return "It was crawled with --keep all, which keeps a page whatever its score."
+    if judged_by == "records":
+        return "It answers a search for the topic's own words, so only its records are judged."
+    labels = " or ".join(topic.settings["bank_labels"])
+    basis = {
+        "bank": f"the bank's probability of {labels}",
+        "count": "from the count of keywords alone",
+    }.get(judged_by, "from its keywords, its other words and the pages linked with it or like it")
+    return f"Its score, {basis}, {'reaches' if page.score >= KEEP else 'is below'} {KEEP}."
+
+
+def _words(tx: Transaction, topic: Topic, page: pages.Stored) -> dict[str, float]:
+    if (stored := topics.newer_model(tx, topic.id, 0)) is None:
+        return {}
+    found = reasons.weightiest(model.load(stored[1]).judge, page.title, page.text)
+    return {word: round(weight, 3) for word, weight in found}
+
+
+def _step(tx: Transaction, lead: Lead) -> Step:
+    if lead.via == "redirect" and lead.parent:  # its cue and query are those of the step before
+        return Step(url=lead.url, via=lead.via, text="", query="")
+    if lead.trial is None:
+        return Step(url=lead.url, via=lead.via, text=lead.cue, query=lead.query)
+    sent = forms.trial(tx, lead.trial).query
+    query = " ".join(filter(None, [sent.words, "=".join(sent.choice or ())]))
+    return Step(url=lead.url, via=lead.via, text="", query=query)
