@@ -48,6 +48,7 @@ def test_the_bank_decides_and_outlives_its_file(crawl, rows, site, other, flags)
     assert crawl().status == 0
     kept = {page["url"].removeprefix(site.url): page["language"] for page in rows("pages", "t")}
     assert kept == {"/a": "en", "/b": "en"}
+    assert "bank's probability of loans" in rows("why", "t", f"{site.url}/a")[0]["reason"]
 
 
 @pytest.mark.parametrize("flags", [[], ["--bank-label", "scam"]])

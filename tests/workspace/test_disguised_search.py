@@ -43,3 +43,12 @@ def test_honest_text_and_operators_are_respected(found):
     assert found("洗钱") == found("therapist") == found("cop") == found("apple 钱包") == []
     assert found("实践") == ["实践"]
     assert "app1e" not in found('"apple"') + found("apple -出售")
+
+
+def test_plain_pages_do_not_crowd_out_a_homophone(tmp_path, serve):
+    texts = {f"/{n}": f"苹果 {n}" for n in range(25)} | {"/weak": "出售平裹，欢迎来电咨询价格"}
+    site = serve({path: f"<meta charset=utf-8><p>{text}" for path, text in texts.items()})
+    seeds = [site.url.rstrip("/") + path for path in texts]
+    with Workspace(tmp_path) as workspace:
+        workspace.crawl("t", seeds=seeds, keep="all", allow_net=["127.0.0.1"], delay=0)
+        assert workspace.search("苹果", limit=30).matches[25].url.endswith("/weak")

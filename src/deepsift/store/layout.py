@@ -158,8 +158,8 @@ def _lookalikes(field: str, word: str) -> Iterator[tantivy.Query]:
         return
     yield from (_phrase(field, runs(spelling)) for spelling in pinyin_spellings(word))
     sounds = [f"[{homophones(char)}]" for char in word]
-    pairs = list(map(add, sounds, sounds[1:]))
-    if pairs:
+    if sounds[1:]:
+        pairs = {sounds[0] + sounds[1], sounds[-2] + sounds[-1]}  # each costs a millisecond
         each = [(Occur.Must, tantivy.Query.regex_query(schema(), field, pair)) for pair in pairs]
         yield tantivy.Query.boolean_query(each)
 

@@ -41,7 +41,8 @@ def weightiest(judge: Judge, title: str, text: str) -> list[tuple[str, float]]:
     reader = Reader(())
     vector = reader.page(title, text).vector
     shares = judge.weights[vector.slots] * vector.values
-    order = np.argsort(-shares).tolist()
+    names = [reader.vocabulary.names.get(slot, "") for slot in vector.slots.tolist()]
+    order = [at for at in np.argsort(-shares).tolist() if names[at]]
     chosen = [at for at in order[:_MOST_FOR] if shares[at] >= _LEAST_WEIGHT]
     chosen += [at for at in order[-_MOST_AGAINST:] if shares[at] <= -_LEAST_WEIGHT]
-    return [(reader.vocabulary.names[int(vector.slots[at])], float(shares[at])) for at in chosen]
+    return [(names[at], float(shares[at])) for at in chosen]

@@ -8,7 +8,17 @@ from deepsift.store.index import Index
 from deepsift.store.topics import Topic
 from deepsift.text.fold import fold
 from deepsift.text.masks import unmasked_runs
-from deepsift.text.query import Lookalikes, Query, expand, expandable, parse_query, wanted
+from deepsift.text.query import (
+    And,
+    Lookalikes,
+    Not,
+    Query,
+    Words,
+    expand,
+    expandable,
+    parse_query,
+    wanted,
+)
 from deepsift.text.snippet import snippet
 from deepsift.text.tokens import RUN
 from deepsift.topic.disguises import disguised
@@ -68,7 +78,8 @@ def _weak_spellings(
     tx: Transaction, index: Index, word: str, topic: int | None
 ) -> list[tuple[str, float]]:
     """The index only suspects. Reading the texts sets everyday words and chance aside."""
-    ids = [id for id, _ in index.search(Lookalikes(word), topic=topic, limit=_SUSPECTS)]
+    suspects = And((Lookalikes(word), Not(Words(word))))
+    ids = [id for id, _ in index.search(suspects, topic=topic, limit=_SUSPECTS)]
     sources = filter(None, (_source(tx, id) for id in ids))
     found = {a for each in sources for a in _disguises(word, fold(f"{each.title}\n{each.text}"))}
     return [(spelling, 1.0) for spelling in sorted(found)]
