@@ -49,6 +49,9 @@ def crawl(
     forms: Annotated[
         bool | None, _option(None, "Go through sites' search forms.  [on]", "--forms/--no-forms")
     ] = None,
+    semantic: Annotated[
+        bool | None, _option(None, "Rank links by meaning too.  [off]", "--semantic/--no-semantic")
+    ] = None,
     form_model: Annotated[str | None, _option("MODEL", "One that `train-forms` made.")] = None,
     render: Annotated[
         Literal["never", "auto", "always"] | None,
@@ -90,6 +93,7 @@ def crawl(
         "strategy": strategy,
         "render": render,
         "forms": forms,
+        "semantic": semantic,
         "form_model": form_model,
         "bank": bank,
         "bank_labels": bank_label,

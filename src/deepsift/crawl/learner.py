@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from deepsift.compress.bank import Bank
+from deepsift.crawl.sentences import model_folder
 from deepsift.crawl.settings import Settings
 from deepsift.forms import echo
 from deepsift.page.parse import Page
@@ -18,9 +19,12 @@ from deepsift.store.pages import Standing
 from deepsift.topic import judge, model
 from deepsift.topic.banks import bank_scores
 from deepsift.topic.cooccurrence import Cooccurrence, is_telling
+from deepsift.topic.disguises import disguises
+from deepsift.topic.encoder import Encoder
 from deepsift.topic.judge import KEEP
 from deepsift.topic.keywords import Keyword
 from deepsift.topic.leads import Lead
+from deepsift.topic.meaning import Meanings
 from deepsift.topic.notes import Notary, Note, Rule
 from deepsift.topic.ranking import Ranker
 from deepsift.topic.reading import Reader, Reading
@@ -28,7 +32,8 @@ from deepsift.topic.vectors import Floats
 
 _FIRST, _LAST = 500, 1000  # the pages that it learns from
 _TELLING = 4
-_PROMISING = 0.25
+_MAX_DISGUISES = 50
+_PROMISING = 0.15
 _MAX_LIBRARY = 300  # beyond it, no more words are proposed from pages
 
 
@@ -47,6 +52,8 @@ class Learner:
         self._by_count = settings.strategy == "paper"
         self._labels = settings.bank_labels
         self._bank = Bank.from_bytes(topics.file(tx, topic, "bank")) if self._labels else None
+        self._meanings = Meanings(Encoder(model_folder())) if settings.semantic else None
+        self._disguises: dict[str, Keyword] = {}
         self._version = 0
         self.ranker = Ranker()
         self.reader = Reader(())
@@ -70,7 +77,7 @@ class Learner:
         if lead.trial is not None:
             return True
         asked = "" if lead.via == "result" else echo.asked_in(lead.url)
-        return bool(asked) and self.reader.cue(asked).evidence > 0
+        return bool(asked) and self.reader.cue(asked).has_hit
 
     def snippet_score(self, text: str) -> float:
         return self.ranker.judge.record_score(self.reader.cue(text))
@@ -90,8 +97,11 @@ class Learner:
         if not self.has_subject:
             return 1.0, False
         note = self._note(lead, page.title, page.text, [link.url for link in page.links])
-        is_suspect = note.whole.reading.evidence > 0 or not self.reader.keywords
-        return note.score(self.ranker.judge), is_suspect or note.whole.ruled is not None
+        score = note.score(self.ranker.judge)
+        if score >= KEEP:
+            self._note_disguises(page, note.whole.reading)
+        is_suspect = note.whole.reading.has_hit or not self.reader.keywords
+        return score, is_suspect or note.whole.ruled is not None
 
     def weigh(self, id: int, page: Page, parts: Sequence[str]) -> tuple[float, list[float]]:
         """The scores of a page that has had its glance, and of its records."""
@@ -131,11 +141,17 @@ class Learner:
         accepted = tuple(sorted(each.word for each in library if each.state == "accepted"))
         self._decided = [each.word for each in library if each.state != "proposed"]
         if force or accepted != self.reader.keywords:
-            self.reader, self._notes = Reader(accepted), {}
+            self.reader, self._notes = Reader(accepted, self._meanings), {}
             self._notary = Notary(self.reader, self._rule())
             examples = topics.examples(tx, self._topic)
             self._examples = [(self.reader.page("", text), good) for text, good in examples]
         return library
+
+    def _note_disguises(self, page: Page, reading: Reading) -> None:
+        for keyword, hits in zip(self.reader.keywords, reading.hits, strict=False):
+            if hits and len(self._disguises) < _MAX_DISGUISES:
+                for word in disguises(keyword, page.text):
+                    self._disguises[word] = Keyword(word, "proposed", "disguise", keyword, 0.7)
 
     def _rule(self) -> Rule | None:
         if self._bank:
@@ -181,7 +197,7 @@ class Learner:
         self, tx: Transaction, fitted: judge.Judge, scores: Mapping[int, float], leads: list[Lead]
     ) -> Ranker:
         """A lead that is not on topic itself still pays if it leads to pages that are."""
-        ranker = Ranker(fitted, scores)
+        ranker = Ranker(fitted, scores, meaning=self._meaning(scores, leads))
         found: defaultdict[int | None, float] = defaultdict(float)
         kept = [(lead.parent, scores[lead.id]) for lead in leads if scores[lead.id] >= KEEP]
         for parent, chance in kept + frontier.hopes(tx, self._topic, _PROMISING):
@@ -189,6 +205,13 @@ class Learner:
         leads = leads + frontier.without_page(tx, self._topic, _LAST // 4)
         gains = [max(scores.get(a.id, 0), a.is_hub * (1 - 1 / (1 + found[a.id]))) for a in leads]
         return ranker.taught(leads, np.array(gains), self.reader) if leads else ranker
+
+    def _meaning(self, scores: Mapping[int, float], leads: Sequence[Lead]) -> Floats:
+        cued = [lead for lead in leads if lead.cue and not lead.is_hub]
+        if self._meanings is None or not cued:
+            return np.zeros(0)
+        known = np.array([scores[lead.id] for lead in cued])
+        return self._meanings.direction([lead.cue for lead in cued], known, self.reader.keywords)
 
     def _keywords(
         self, library: Sequence[Keyword], counts: Cooccurrence, fitted: judge.Judge, others: int
@@ -201,6 +224,7 @@ class Learner:
         words = [keyword.reweighed(weights) for keyword in library]
         if sum(keyword.source == "co-occurrence" for keyword in library) < _MAX_LIBRARY:
             words += [keyword for keyword in found if keyword.key not in known]
+        words += [each for each in list(self._disguises.values()) if each.key not in known]
         return list(counts.measured(words))
 
 

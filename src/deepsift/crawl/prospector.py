@@ -15,7 +15,7 @@ from deepsift.topic.questions import Asked, Question, may_expand, plan
 
 _AT_ONCE = 4
 _MOST_OFFERED = 10  # words taken from one reply
-_LONGEST_WORD = 60
+_LONGEST_WORD = 60  # bytes, so 20 Chinese characters; more is a sentence
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,14 +98,16 @@ class Prospector:
 
 
 def _offered(words: Sequence[str], source: Source) -> list[Keyword]:
-    short = [word for word in words if len(word) <= _LONGEST_WORD]
+    short = [word for word in words if len(word.encode()) <= _LONGEST_WORD]
     return [Keyword(word, "proposed", source) for word in short[:_MOST_OFFERED]]
 
 
 def _cue(hit: Hit) -> str:
-    return f"{hit.title} {hit.snippet}".strip()
+    return f"{hit.title}\n{hit.snippet}".strip()
 
 
 def _lead(hit: Hit, question: Question) -> Lead:
     trust = 1.0 if question.keyword.state == "accepted" else 0.3
-    return Lead(hit.url, "engine", _cue(hit), listed=trust * hit.score * DAMPING, query=question.query)
+    return Lead(
+        hit.url, "engine", _cue(hit), listed=trust * hit.score * DAMPING, query=question.query
+    )

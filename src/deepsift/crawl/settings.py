@@ -31,6 +31,7 @@ class Settings:
     strategy: Strategy = "best"
     render: Render = "auto"
     forms: bool = True
+    semantic: bool = False
     bank_labels: Sequence[str] = ()  # if there are any, the topic's bank judges its pages
 
     @property

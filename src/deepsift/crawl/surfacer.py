@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from deepsift.crawl.formbook import FormBook
 from deepsift.crawl.learner import Learner
@@ -9,12 +10,13 @@ from deepsift.crawl.outcome import Outcome
 from deepsift.crawl.visitor import Visit
 from deepsift.forms import echo
 from deepsift.forms.filling import choices, fill, keyword_box
-from deepsift.forms.queries import Answer, Means, next_query
+from deepsift.forms.queries import Answer, Means, Query, next_queries
 from deepsift.forms.recognition import Recognizer
 from deepsift.net.messages import Request
 from deepsift.page.declared import declared_searches, description_links
 from deepsift.page.forms import read_forms
 from deepsift.page.parse import Page
+from deepsift.page.records import Record
 from deepsift.store import forms, frontier, topics
 from deepsift.store.database import Transaction
 from deepsift.store.forms import Sighting
@@ -27,7 +29,7 @@ from deepsift.topic.leads import Lead
 
 MOST_FOR_SITE = 30  # requests in a run
 _SNIPPET = 400
-_WORTH = 0.15  # the chance below which a result is unlikely ever to be fetched
+_WORTH = 0.1  # the chance below which a result is unlikely ever to be fetched
 Results = list[tuple[str, str]]  # each one's URL, if it has one, and its snippet
 _MOST_BARE = 20  # links taken from a result page without records
 
@@ -112,15 +114,12 @@ class Surfacer:
         capped = forms.asked_of_site(tx, self._topic, form.site, self._run) >= MOST_FOR_SITE
         if capped or len(done) < len(trials) or (means := self._means(tx, form.seen)) is None:
             return
-        if best := next_query(done, means):
-            gain, query = best
-            url = query.url or fill(form.seen.form, query.words, query.choice).url
-            if not url or site_of(host_of(url)) != form.site:
-                return  # its button, or the next page, leads elsewhere
-            trial = forms.add_trial(tx, form.id, self._run, query)
-            # Each page gained takes a request of its own too.
-            hope, kind = gain / (1 + gain), query.kind(first=not trials)
-            yield Lead(url, "form", kind, parent=form.seen.page_id, trial=trial, hope=hope)
+        offers = [a for option in next_queries(done, means) if (a := _offer(form, *option))]
+        if offers:
+            learner = self._learner
+            chances = learner.ranker.priorities([lead for lead, _ in offers], learner.reader)
+            lead, query = offers[int(chances.argmax())]
+            yield replace(lead, trial=forms.add_trial(tx, form.id, self._run, query))
 
     def _means(self, tx: Transaction, seen: Sighting) -> Means | None:
         library = usable(topics.keywords(tx, self._topic))
@@ -139,7 +138,7 @@ class Surfacer:
         page = content.page
         if content.records:
             found = (each.record for each in content.records)
-            return [(record.fields.get("link", ""), record.text[:_SNIPPET]) for record in found]
+            return [(record.fields.get("link", ""), _cue(record)) for record in found]
         if echo.says_nothing_found(page.text):
             return []
         # A lone result is no list, but its link is one that the site has not shown before.
@@ -167,10 +166,23 @@ class Surfacer:
         return sum(each for each in chances if each >= _WORTH), learner.telling_words(good)
 
 
+def _offer(form: forms.Stored, gain: float, kind: str, query: Query) -> tuple[Lead, Query] | None:
+    url = query.url or fill(form.seen.form, query.words, query.choice).url
+    if not url or site_of(host_of(url)) != form.site:
+        return None  # its button, or the next page, leads elsewhere
+    hope = gain / (1 + gain)  # each page gained takes a request of its own too
+    return Lead(url, "form", kind, parent=form.seen.page_id, trial=0, hope=hope), query
+
+
+def _cue(record: Record) -> str:
+    title = record.fields.get("title", "")
+    return f"{title}\n{record.text.removeprefix(title)}".strip()[:_SNIPPET]
+
+
 def _mark(url: str, cue: str, words: str) -> int:
     return zlib.crc32((echo.without_words(url, words) or cue).encode())
 
 
 def _after(anchor: str, page: Page) -> str:
     start = page.text.rfind(anchor) if anchor else -1
-    return " ".join(page.text[start : start + _SNIPPET // 2].split()) if start >= 0 else anchor
+    return page.text[start : start + _SNIPPET // 2] if start >= 0 else anchor

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 _HOPE = 0.8  # new on-topic pages expected of a form that has not been tried
-_LEAST = 0.15
+_LEAST = 0.1
 _MOST_FAILURES = 2
 _MOST_AT_ONCE = 4  # words in a first query
 _MOST_LEARNED = 10  # in a later one, to a site that ranks its results by how many match
@@ -17,12 +17,6 @@ class Query:
     page: int = 1
     url: str = ""  # of a later page
 
-    def kind(self, *, first: bool) -> str:
-        """What queries to different forms have in common, so that one's yield teaches the rest."""
-        if first:
-            return "first query"
-        return "later page" if self.page > 1 else "other value" if self.choice else "other words"
-
 
 @dataclass(frozen=True, slots=True)
 class Answer:
@@ -34,7 +28,8 @@ class Answer:
 
 
 Trial = tuple[Query, Answer]
-Option = tuple[float, Query]
+# The expected gain, the kind of query, by which one form's yield teaches the rest, and the query.
+Option = tuple[float, str, Query]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,16 +40,22 @@ class Means:
     others: Mapping[str, float]  # further keywords and their weights, the best first
     choices: Mapping[str, Sequence[str]]
 
+    def is_several(self, query: Query) -> bool:
+        return " " in query.words and query.words not in (*self.own, *self.others)
 
-def next_query(trials: Sequence[Trial], means: Means) -> Option | None:
-    """The best query and its expected gain, or None once the form has stopped paying."""
+
+def next_queries(trials: Sequence[Trial], means: Means) -> list[Option]:
+    """The best query of each kind; none once the form has stopped paying."""
     done = [(query, answer) for query, answer in trials if not answer.failed]
     if len(trials) >= _MOST_FAILURES and all(a.failed for _, a in trials[-_MOST_FAILURES:]):
-        return None
+        return []
     asked = {query for query, _ in done}
     options = [*_later_pages(done), *_new_words(done, means), *_other_values(done, means)]
-    unasked = (option for option in options if option[1] not in asked and option[0] >= _LEAST)
-    return max(unasked, key=lambda option: option[0], default=None)
+    best: dict[str, Option] = {}
+    for gain, kind, query in sorted(options, key=lambda option: -option[0]):
+        if query not in asked and gain >= _LEAST:
+            best.setdefault(kind, (gain, kind, query))
+    return list(best.values())
 
 
 def _later_pages(trials: Sequence[Trial]) -> Iterator[Option]:
@@ -62,28 +63,28 @@ def _later_pages(trials: Sequence[Trial]) -> Iterator[Option]:
         if answer.next_page:
             # Results are ranked, so a page is worth more only if most of the last one paid.
             share = answer.gain / max(len(answer.results), 1)
-            expected = answer.gain * min(0.8, 0.15 + share)
-            yield expected, Query(query.words, query.choice, query.page + 1, answer.next_page)
+            later = Query(query.words, query.choice, query.page + 1, answer.next_page)
+            yield answer.gain * min(0.8, 0.25 + share), "later page", later
 
 
 def _new_words(trials: Sequence[Trial], means: Means) -> Iterator[Option]:
     firsts = [(query, answer) for query, answer in trials if query.page == 1 and not query.choice]
-    together = " ".join(means.own[:_MOST_AT_ONCE])
     if not firsts:
-        yield _HOPE, Query(together or next(iter(means.others), ""))
+        together = " ".join(means.own[:_MOST_AT_ONCE])
+        yield _HOPE, "first words", Query(together or next(iter(means.others), ""))
         return
     # Several words at once find nothing where all must match, which says little about each.
-    takes_many = together not in means.own and bool(firsts[0][1].results)
-    gains = [a.gain for q, a in firsts if a.results or q.words != together or q.words in means.own]
-    usual = 0.6 * (_HOPE + sum(gains[-3:])) / (1 + len(gains[-3:]))
+    many = [bool(answer.results) for query, answer in firsts if means.is_several(query)]
+    gains = [a.gain for query, a in firsts if a.results or not means.is_several(query)][-3:]
+    usual = 0.6 * (_HOPE + sum(gains)) / (1 + len(gains)) ** 1.2
     found = [word for _, answer in reversed(trials) for word in answer.words]
     others = dict.fromkeys(found[:3], 0.7) | dict(means.others)
-    if takes_many:
-        sent = {word for query, _ in trials for word in query.words.split()}
-        if fresh := [word for word in others if word not in sent][:_MOST_LEARNED]:
-            yield 1.2 * usual, Query(" ".join(fresh))
+    sent = {word for query, _ in trials for word in query.words.split()}
+    fresh = [word for word in others if " " not in word and word not in sent][:_MOST_LEARNED]
+    if len(fresh) > 1 and many.count(False) < 2:
+        yield usual * (1.5 if any(many) else 0.9), "many words", Query(" ".join(fresh))
     for word, weight in (dict.fromkeys(means.own, 1.0) | others).items():
-        yield usual * weight * (0.4 if takes_many else 1), Query(word)
+        yield usual * weight * (0.4 if any(many) else 1), "one keyword", Query(word)
 
 
 def _other_values(trials: Sequence[Trial], means: Means) -> Iterator[Option]:
@@ -100,4 +101,4 @@ def _other_values(trials: Sequence[Trial], means: Means) -> Iterator[Option]:
         if not any(a.results and {*a.results} == {*plain[q.words].results} for q, a in tried):
             gains = [answer.gain for _, answer in tried]
             expected = 0.6 * (max(_HOPE, plain[words].gain / 2) + sum(gains)) / (1 + len(gains))
-            yield from ((expected, Query(words, (name, value))) for value in values)
+            yield from ((expected, "other value", Query(words, (name, value))) for value in values)

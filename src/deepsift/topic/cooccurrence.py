@@ -26,7 +26,7 @@ class Cooccurrence:
         self._pages_with = np.bincount(self._matrix.indices, minlength=SIZE)
         self._pages_with[0] = 0  # the slot of numbers
         hits = np.array([reading.hits for reading in kept]).reshape(len(kept), len(reader.keywords))
-        self._has = dict(zip(reader.keywords, (hits > 0).T, strict=True))
+        self._has = dict(zip(reader.keywords, (hits >= 0.4).T, strict=True))
 
     def by_contrast(self, judge: Judge, sureness: float = 1) -> list[Keyword]:
         """The words that most set kept pages apart from other pages and from ordinary text."""

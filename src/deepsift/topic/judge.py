@@ -79,6 +79,7 @@ class _Group:
         self._matrix = stack([reading.vector for reading in readings])
         self._given, self._kinds = given, kinds
         self._evidence = _overrule(np.array([reading.evidence for reading in readings]), given)
+        self._has_hit = np.array([reading.has_hit for reading in readings]) | (given == 1)
         self._neighbours = links + links.T
         # It takes a few good pages, or a person's word, before they show what they share.
         support = self._evidence @ self._evidence + 4 * np.nansum(given)
@@ -100,7 +101,7 @@ class _Group:
         If many likely pages have no keyword, the keywords name only a corner of the topic. If
         many unlikely pages have one, they are everyday words.
         """
-        has_hit, doubt = self._evidence > 0, 1 - belief
+        has_hit, doubt = self._has_hit, 1 - belief
         if not has_hit[np.isnan(self._given)].any():
             return 0.0
         missed = belief @ ~has_hit / (belief.sum() + 2)

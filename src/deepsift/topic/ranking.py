@@ -17,9 +17,10 @@ from deepsift.topic.reading import Reader
 from deepsift.topic.vectors import Floats
 
 TRAITS = 2**16
-# The log odds that each measure is worth before anything is learned, in the order of `_measures`.
-_PRIOR = np.array([-4.0, 4.0, 3.5, 3.0, 1.8, 0.0, 2.2, 2.0, 1.0])
+# The log odds that each measure is worth before anything is learned, in the order of `_design`.
+_PRIOR = np.array([-4.0, 4.0, 3.5, 3.0, 1.8, 0.0, 2.2, 2.7, 1.0, 1.0])
 _MEASURE_CAUTION, _TRAIT_CAUTION = 1.5, 1.5  # how firmly weights are held to the prior
+_USUAL_KINSHIP = 1.2  # of the leads that are worth a fetch
 _VARIABLE = re.compile(r"[^/?&=.]*[\d%-][^/?&=.]*")
 
 
@@ -29,6 +30,7 @@ class Ranker:
     scores: Mapping[int, float] = field(default_factory=dict)  # the latest, of fetched pages
     # Corrections to the prior: first for the measures, then for hashed traits.
     lessons: Floats = field(default_factory=lambda: np.zeros(TRAITS))
+    meaning: Floats = field(default_factory=lambda: np.zeros(0))  # by `Meanings.direction`
 
     def priorities(self, leads: Sequence[Lead], reader: Reader) -> Floats:
         return _logistic(self._design(leads, reader) @ (self.lessons + _padded_prior()))
@@ -48,11 +50,22 @@ class Ranker:
 
     def _design(self, leads: Sequence[Lead], reader: Reader) -> csr_array:
         measures = np.array([self._measures(lead, reader) for lead in leads])
+        measures = np.column_stack([measures, self._kinship(leads, reader)])
         traits = np.array([_traits(lead.url, lead.via, lead.cue, lead.query) for lead in leads])
         values = np.hstack([measures, np.ones(traits.shape)])
         columns = np.hstack([np.broadcast_to(np.arange(len(_PRIOR)), measures.shape), traits])
         ends = np.arange(len(leads) + 1) * values.shape[1]
         return csr_array((values.ravel(), columns.ravel(), ends), shape=(len(leads), TRAITS))
+
+    def _kinship(self, leads: Sequence[Lead], reader: Reader) -> Floats:
+        """How near each cue's meaning is to the topic's, if there is a sentence model."""
+        kinship = np.zeros(len(leads))
+        rows = [at for at, lead in enumerate(leads) if lead.cue and not lead.is_hub]
+        if reader.meanings and len(self.meaning) and rows:
+            vectors = reader.meanings.of([leads[at].cue for at in rows])
+            if vectors.shape[1] == len(self.meaning) - 1:  # the model may have been changed
+                kinship[rows] = vectors @ self.meaning[:-1] + self.meaning[-1] - _USUAL_KINSHIP
+        return kinship
 
     def _measures(self, lead: Lead, reader: Reader) -> tuple[float, ...]:
         if lead.trial is not None:

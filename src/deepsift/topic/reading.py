@@ -12,6 +12,7 @@ import numpy as np
 from deepsift.text.fold import fold
 from deepsift.text.tokens import CJK, Script, is_cjk, script_of, word_counts
 from deepsift.topic.matching import Pattern
+from deepsift.topic.meaning import Meanings
 from deepsift.topic.vectors import Vector, Vocabulary
 
 _LEAD = 300  # characters at the top of a page, which count twice
@@ -26,9 +27,15 @@ class Reading:
     evidence: float  # how strongly the keywords alone speak for the text, from 0 to 1
     script: Script
 
+    @property
+    def has_hit(self) -> bool:
+        """A homophone or leetspeak on its own is too weak to count."""
+        return any(times >= 0.4 for times in self.hits)
+
 
 class Reader:
-    def __init__(self, keywords: Sequence[str]) -> None:
+    def __init__(self, keywords: Sequence[str], meanings: Meanings | None = None) -> None:
+        self.meanings = meanings
         self.keywords = tuple(keywords)
         self.vocabulary = Vocabulary()
         self._patterns = [Pattern(keyword) for keyword in keywords]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypedDict, TypeVar, cast
 
 from deepsift.compress.bank import Bank
+from deepsift.crawl.sentences import model_folder
 from deepsift.crawl.settings import Keep, Render, Scope, Settings, Strategy
 from deepsift.engines.secrets import Secrets
 from deepsift.engines.spec import parse_engine
@@ -57,6 +58,7 @@ class Options(TypedDict, total=False):
     strategy: Strategy
     render: Render
     forms: bool
+    semantic: bool
     form_model: AnyPath | None
     bank: AnyPath | None
     bank_labels: Iterable[str]
@@ -174,6 +176,8 @@ def _settings(old: Settings, options: Options) -> Settings:
     changes["proxy"] = changes.get("proxy", old.proxy) or None
     settings = replace(old, **changes)
     _check_network(settings)
+    if settings.semantic:
+        model_folder()
     if settings.render == "always":
         chromium.locate()
     return settings
