@@ -26,7 +26,7 @@ MANUALS = {
 }
 FLAGS = ["--scope", "seeds", "--delay", "0", "--allow-net", "127.0.0.1", "--budget", "100000"]
 FLAGS += ["--render", "never"]  # Scrapy has no browser either
-TOPIC = ["-k", "logical replication", "-k", "standby server"]
+TOPIC = ["-k", "phishing", "-k", "credit card"]
 RACES = {
     "all": (["--keep", "all"], "trafilatura", 4),
     "topic": (TOPIC, "links", 1),
@@ -64,10 +64,9 @@ async def serve():
 
 
 @contextmanager
-def serving():
-    if missing := [name for name, folder in MANUALS.items() if not Path(folder).is_dir()]:
-        sys.exit(f"The pages are missing: apt-get install {' '.join(missing)}")
-    command = [sys.executable, __file__, "--serve"]
+def started(script):
+    """Runs a script's server, and gives the addresses that it prints."""
+    command = [sys.executable, script, "--serve"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().split()
@@ -113,20 +112,20 @@ def run_scrapy(kind, out, *seeds):
 
 def timed(*command):
     """CPU and wall seconds. The server is not counted, as it has not ended yet."""
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment)
     if done.returncode:
         sys.exit(done.stderr)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return {"cpu": cpu, "wall": time.monotonic() - started}
+    return {"cpu": cpu, "wall": time.monotonic() - start}
 
 
 def ours(seeds, flags, folder):
     where = ["manuals", "-w", folder / "workspace"]
     cost = timed(*DEEPSIFT, "crawl", *where, *(f"--seed={a}" for a in seeds), *FLAGS, *flags)
-    status = rows("status", *where)[0]
+    status = rows("status", *where[1:])[0]
     return cost | {"pages": status["fetched"], "kept": status["kept"]}
 
 
@@ -162,12 +161,14 @@ def main():
     parser.add_argument("--serve", action="store_true", help="only serve, and print the seeds")
     parser.add_argument("--scrapy", nargs="+", help=argparse.SUPPRESS)
     args = parser.parse_args()
+    if missing := [name for name, folder in MANUALS.items() if not Path(folder).is_dir()]:
+        sys.exit(f"The pages are missing: apt-get install {' '.join(missing)}")
     if args.serve:
         asyncio.run(serve())
     elif args.scrapy:
         run_scrapy(*args.scrapy)
     else:
-        with serving() as seeds:
+        with started(__file__) as seeds:
             results = [race(name, seeds) for name in RACES if args.only in (None, name)]
         check({name: figure for floors in results for name, figure in floors.items()})
 

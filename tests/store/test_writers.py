@@ -4,7 +4,6 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from deepsift.topic.visits import Lead
 
 from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.settings import Settings
@@ -14,6 +13,7 @@ from deepsift.net.pacer import Pacer
 from deepsift.store import frontier, pages, schema, topics
 from deepsift.store.folder import Store
 from deepsift.store.writers import Writer
+from deepsift.topic.leads import Lead
 
 HOST = "shop.test"
 URL = f"http://{HOST}/"

@@ -39,8 +39,7 @@ class Loop:
         """Returns why the run is finished, or None if it was stopped."""
         try:
             while not stop.is_set():
-                run = await self._launch()
-                if not (self._tasks or self._finished) and (ending := await self._ending(run)):
+                if (self._room() or not self._settling) and (ending := await self._advance()):
                     return ending
                 self._recall()
                 await self._wait(_TICK)
@@ -63,6 +62,10 @@ class Loop:
     @property
     def _tasks(self) -> list[asyncio.Task[None]]:
         return [*self._requests, *filter(None, [self._settling])]
+
+    async def _advance(self) -> str | None:
+        run = await self._launch()
+        return None if self._tasks or self._finished else await self._ending(run)
 
     async def _launch(self) -> Run:
         claim = await asyncio.to_thread(self._clerk.claim, self._room(), self._busy(), self._pacer)

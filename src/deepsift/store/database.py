@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -34,7 +33,7 @@ class Database:
         self._engine = create_engine(
             URL.create("sqlite", database=str(file)),
             connect_args={"timeout": 60, "isolation_level": None},
-            json_serializer=partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
+            json_serializer=json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode,
             max_overflow=-1,
         )
         event.listen(self._engine, "connect", _configure)

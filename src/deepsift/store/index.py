@@ -50,6 +50,8 @@ class Index:
 
     def reached(self) -> int:
         """The last commit that is indexed; 0 if the index has to be built."""
+        if (view := self._view) and view[0] == self._state():
+            return view[0].reached  # opening it again would take longer than most searches
         with self._explained("read"):
             sound = self._open_if_sound()
         return sound[0].reached if sound else 0

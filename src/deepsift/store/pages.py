@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import Select, bindparam, exists, func, select
 
 from deepsift.page.parse import Page
 from deepsift.store import frontier, records
@@ -162,16 +163,17 @@ def _next_sequence(tx: Transaction) -> int:
     return int(tx.execute(query.returning(commits.c.sequence)).scalar_one())
 
 
+@cache
 def _stored() -> Select[*tuple[Any, ...]]:
+    """Built once: a search reads page after page, and building costs more than reading."""
     columns = [pages.c.id, pages.c.topic_id, urls.c.url, fetches.c.title, fetches.c.text]
     columns += [pages.c.score, pages.c.kept, pages.c.authority, pages.c.language]
-    return select(*columns, fetches.c.fetched_at, fetches.c.main_text).select_from(_JOINED)
+    query = select(*columns, fetches.c.fetched_at, fetches.c.main_text).select_from(_JOINED)
+    return query.where(pages.c.id.in_(bindparam("ids", expanding=True)))
 
 
 def by_id(tx: Transaction, ids: Collection[int]) -> dict[int, Stored]:
-    rows = (
-        row for some in chunks(ids) for row in tx.execute(_stored().where(pages.c.id.in_(some)))
-    )
+    rows = (row for some in chunks(ids) for row in tx.execute(_stored(), {"ids": some}))
     return {row.id: Stored(*row) for row in rows}
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from deepsift.page.skeleton import Skeleton, is_named_menu
 
-_NUMBER = re.compile(r"\d+")
+_NUMBER, _DIGIT = re.compile(r"\d+"), re.compile(r"\d")
 _FURNITURE_TAGS = frozenset("aside footer header menu".split())
 _FURNITURE = re.compile(
     r"sidebar|related|similar|recommend|popular|widget|filter|breadcrumb|slide|carousel"
@@ -69,26 +69,28 @@ class Outline:
 
     def _count_texts(self, skeleton: Skeleton) -> None:
         count = len(self.elements)
-        self.start = [0]  # the size of the text before the element
-        self.size = [0] * count
-        self.pieces = [0] * count  # how many texts
+        self.start = start = [0]  # the size of the text before the element
+        self.size = sizes = [0] * count
+        self.pieces = pieces = [0] * count  # how many texts
         self.digits = [0] * count  # how many short texts with a number, as dates and prices are
         self.linked = [0] * count  # the size of the text inside links
         self.prose = [0] * count  # the size of the long texts outside links
         self._labels: dict[int, str] = {}
-        total = 0
+        total, reached, in_link = 0, 0, self._in_link
         for number, _, padded in skeleton.texts:
             text = padded.strip()
             size = len(text) if text.isascii() else len(text.encode(errors="replace"))
-            self.start += [total] * (number + 1 - len(self.start))
+            while reached < number:
+                start.append(total)
+                reached += 1
             total += size
-            self.size[number] += size
-            self.pieces[number] += 1
-            if self._in_link[number]:
+            sizes[number] += size
+            pieces[number] += 1
+            if in_link[number]:
                 self.linked[number] += size
             elif size > _SENTENCE:
                 self.prose[number] += size
-            if size < _LABEL and _NUMBER.search(text):
+            if size < _LABEL and not text.isalpha() and _DIGIT.search(text):
                 self.digits[number] += 1
                 self._labels[number] = text
 
