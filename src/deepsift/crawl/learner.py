@@ -33,7 +33,7 @@ from deepsift.topic.vectors import Floats
 _FIRST, _LAST = 500, 1000  # the pages that it learns from
 _TELLING = 4
 _MAX_DISGUISES = 50
-_PROMISING = 0.15
+_RECENT = 20
 _MAX_LIBRARY = 300  # beyond it, no more words are proposed from pages
 
 
@@ -54,6 +54,7 @@ class Learner:
         self._bank = Bank.from_bytes(topics.file(tx, topic, "bank")) if self._labels else None
         self._meanings = Meanings(Encoder(model_folder())) if settings.semantic else None
         self._disguises: dict[str, Keyword] = {}
+        self.margin = 0.1  # the chance that a lead must have to be worth a fetch these days
         self._version = 0
         self.ranker = Ranker()
         self.reader = Reader(())
@@ -151,7 +152,7 @@ class Learner:
         for keyword, hits in zip(self.reader.keywords, reading.hits, strict=False):
             if hits and len(self._disguises) < _MAX_DISGUISES:
                 for word in disguises(keyword, page.text):
-                    self._disguises[word] = Keyword(word, "proposed", "disguise", keyword, 0.7)
+                    self._disguises[word] = Keyword(word, "proposed", "disguise", keyword, 0.4)
 
     def _rule(self) -> Rule | None:
         if self._bank:
@@ -198,9 +199,12 @@ class Learner:
     ) -> Ranker:
         """A lead that is not on topic itself still pays if it leads to pages that are."""
         ranker = Ranker(fitted, scores, meaning=self._meaning(scores, leads))
+        recent = [lead.priority for lead in leads[-_RECENT:] if 0 < lead.priority < 1]
+        if len(recent) > _RECENT / 2:
+            self.margin = min(1.2 * float(np.median(recent)), 0.35)
         found: defaultdict[int | None, float] = defaultdict(float)
         kept = [(lead.parent, scores[lead.id]) for lead in leads if scores[lead.id] >= KEEP]
-        for parent, chance in kept + frontier.hopes(tx, self._topic, _PROMISING):
+        for parent, chance in kept + frontier.hopes(tx, self._topic, self.margin):
             found[parent] += chance
         leads = leads + frontier.without_page(tx, self._topic, _LAST // 4)
         gains = [max(scores.get(a.id, 0), a.is_hub * (1 - 1 / (1 + found[a.id]))) for a in leads]

@@ -28,8 +28,8 @@ from deepsift.topic.keywords import usable
 from deepsift.topic.leads import Lead
 
 MOST_FOR_SITE = 30  # requests in a run
+_YOUNG, _FEW = 25, 25  # pages learned from; leads in the frontier
 _SNIPPET = 400
-_WORTH = 0.1  # the chance below which a result is unlikely ever to be fetched
 Results = list[tuple[str, str]]  # each one's URL, if it has one, and its snippet
 _MOST_BARE = 20  # links taken from a result page without records
 
@@ -37,6 +37,7 @@ _MOST_BARE = 20  # links taken from a result page without records
 class Surfacer:
     def __init__(self, tx: Transaction, topic: int, run: int, learner: Learner) -> None:
         self._topic, self._run, self._learner = topic, run, learner
+        self._waiting: list[int] = []
         model = topics.file(tx, topic, "form model")
         self._book = FormBook(
             topic, Recognizer.from_bytes(model) if model else Recognizer.shipped()
@@ -62,7 +63,13 @@ class Surfacer:
         return [lead for form in allowed for lead in self._ask(tx, form)]
 
     def open_new(self, tx: Transaction) -> list[Lead]:
-        return [lead for id in self._book.save(tx) for lead in self._ask(tx, forms.get(tx, id))]
+        """While there are links enough, new forms wait until the topic has learned some words."""
+        self._waiting += self._book.save(tx)
+        is_young = len(self._learner.ranker.scores) < _YOUNG and self._learner.has_subject
+        if not self._waiting or (is_young and len(frontier.best(tx, self._topic, _FEW)) == _FEW):
+            return []
+        ids, self._waiting = self._waiting, []
+        return [lead for id in ids for lead in self._ask(tx, forms.get(tx, id))]
 
     def visit(self, tx: Transaction, lead: Lead) -> Visit:
         """A form is filled in only now, so that it carries the latest tokens."""
@@ -163,7 +170,7 @@ class Surfacer:
         chances = learner.ranker.priorities(unseen, learner.reader).tolist() if unseen else []
         chances += [learner.snippet_score(cue) for url, cue in new if not url]
         good = " ".join(cue for _, cue in new if learner.snippet_score(cue) >= KEEP)
-        return sum(each for each in chances if each >= _WORTH), learner.telling_words(good)
+        return sum(each for each in chances if each >= learner.margin), learner.telling_words(good)
 
 
 def _offer(form: forms.Stored, gain: float, kind: str, query: Query) -> tuple[Lead, Query] | None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 _HOPE = 0.8  # new on-topic pages expected of a form that has not been tried
 _LEAST = 0.1
 _MOST_FAILURES = 2
-_MOST_AT_ONCE = 4  # words in a first query
-_MOST_LEARNED = 10  # in a later one, to a site that ranks its results by how many match
+_MOST_AT_ONCE = 4  # of the user's keywords in one query
+_MOST_LEARNED = 10  # in one for a site that ranks its results by how many match
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +72,9 @@ def _new_words(trials: Sequence[Trial], means: Means) -> Iterator[Option]:
     if not firsts:
         together = " ".join(means.own[:_MOST_AT_ONCE])
         yield _HOPE, "first words", Query(together or next(iter(means.others), ""))
+        learned = [word for word in means.others if " " not in word][:_MOST_LEARNED]
+        if len(means.own) > 1 and learned:
+            yield 1.1 * _HOPE, "first and learned words", Query(" ".join([together, *learned]))
         return
     # Several words at once find nothing where all must match, which says little about each.
     many = [bool(answer.results) for query, answer in firsts if means.is_several(query)]

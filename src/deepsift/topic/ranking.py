@@ -18,7 +18,7 @@ from deepsift.topic.vectors import Floats
 
 TRAITS = 2**16
 # The log odds that each measure is worth before anything is learned, in the order of `_design`.
-_PRIOR = np.array([-4.0, 4.0, 3.5, 3.0, 1.8, 0.0, 2.2, 2.7, 1.0, 1.0])
+_PRIOR = np.array([-4.0, 4.0, 3.5, 3.0, 1.8, 0.0, 2.0, 2.4, 1.0, 1.0])
 _MEASURE_CAUTION, _TRAIT_CAUTION = 1.5, 1.5  # how firmly weights are held to the prior
 _USUAL_KINSHIP = 1.2  # of the leads that are worth a fetch
 _VARIABLE = re.compile(r"[^/?&=.]*[\d%-][^/?&=.]*")
@@ -72,7 +72,8 @@ class Ranker:
             return (0, 0, 0, 0, 0, 0, 0, 0, math.log(lead.hope / (1 - lead.hope)))
         promise = self.promise(lead.cue or unquote(lead.url.split("/", 3)[3]), reader)
         if lead.is_hub:
-            return (1, 0, promise, 0, 0, 0, 0, 1, 0)
+            # A folder above a page is only a guess, and often no page at all.
+            return (1, 0, promise, 0, 0, 0, 0, 0.7 if lead.via == "parent" else 1, 0)
         support = sum(self.scores.get(page, then) for page, then in lead.sources.items())
         mean = (support + 0.1) / (len(lead.sources) + 1) * (0.5 if lead.aside else 1)
         is_result = lead.via == "result"
