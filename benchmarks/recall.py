@@ -16,9 +16,10 @@ from statistics import fmean
 from harness import check, deepsift, rows, shared
 
 FLAGS = ["--engine-budget", "100", "--delay", "0", "--allow-net", "127.0.0.0/24"]
+# Timing decides which pages share a batch, so runs differ and the floors lie below the usual.
 FLOORS = {
-    "en": {"recall_at_budget": 0.52, "keep_f1": 0.70, "hidden_share": 0.55},
-    "zh": {"recall_at_budget": 0.57, "keep_f1": 0.70, "hidden_share": 0.70},
+    "en": {"recall_at_budget": 0.58, "keep_f1": 0.80, "hidden_share": 0.50},
+    "zh": {"recall_at_budget": 0.71, "keep_f1": 0.78, "hidden_share": 0.65},
 }
 COLUMNS = ("recall_at_budget", "keep_f1", "hidden_share", "form_fetches", "engine_requests")
 

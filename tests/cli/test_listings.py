@@ -9,11 +9,11 @@ import pytest
 
 TITLE = '=cmd() [bold]x[/] \x1b]0;owned\x07 \x9b2J \u202e"a,b" watch'
 FIELDS = {
-    "pages t": "url title text score language fetched_at",
+    "pages t": "url title text score language fetched_at main_text",
     "sites t": "site fetched kept harvest weight",
     "keywords t": "word state source parent weight w_ij volume",
     "status t": "url state reason",
-    "search watch": "url title score snippet highlights topic",
+    "search watch": "url title score snippet highlights topic kind",
     "status": "topic state fetched kept harvest queued failed skipped spent budget engine_spent "
     "engine_budget ending engine_failures",
 }
@@ -90,3 +90,17 @@ def test_a_full_disk_is_a_failure(crawled):
         done = run_into(full, "pages", "t", "--format", "csv")
     assert done.returncode == 1
     assert done.stderr.startswith("Error: Cannot write") and done.stderr.count("\n") == 1
+
+
+def test_records_and_forms_are_listed(crawl, run, rows, serve):
+    item = (
+        '<li><h3><a href="/{0}">Watch {0}</a></h3><p>A fine watch, model {0}, in stock now</p></li>'
+    )
+    form = '<form action="/find"><input name="q"><button>Search</button></form>'
+    site = serve({"/": form, "/find": f"<ol>{''.join(map(item.format, range(4)))}</ol>"})
+    assert crawl("-k", "watch", "--seed", site.url).status == 0
+    [found] = rows("forms", "t")
+    assert (found["type"], found["queries"][0]["results"]) == ("search", 4)
+    assert f"Sent to {site.url}/find" in run("forms", "t").out
+    assert {row["title"] for row in rows("records", "t")} == {f"Watch {n}" for n in range(4)}
+    assert run("records", "t", "--format", "csv").out.startswith("url,title,text,score,links")

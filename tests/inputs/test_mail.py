@@ -41,6 +41,11 @@ def test_a_mislabelled_body_is_read():
     )
 
 
+@pytest.mark.parametrize("ending", [b"\r", b"\r\n"])
+def test_line_endings_do_not_hide_quotes(tmp_path, ending):
+    assert texts(tmp_path / "a.eml", bytes(message("Pay\n> old")).replace(b"\n", ending)) == ["Pay"]
+
+
 def test_html_mail_loses_its_markup_and_its_quotes(tmp_path):
     html = '<p>Pay <b>now</b></p><div class="gmail_quote">On 1 May 2026 Bo wrote: old</div>'
     assert texts(tmp_path / "a.eml", bytes(message(html, subtype="html"))) == ["Pay now"]

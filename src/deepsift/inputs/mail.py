@@ -60,7 +60,7 @@ def _decoded(part: MIMEPart, name: str) -> str:
         text = data.decode(_SUPERSETS.get(charset, charset))
     except (LookupError, ValueError):
         text = _guessed(data, name)
-    return text.replace("\r\n", "\n").encode(errors="replace").decode()
+    return re.sub("\r\n?", "\n", text).encode(errors="replace").decode()
 
 
 def _guessed(data: bytes, name: str) -> str:
