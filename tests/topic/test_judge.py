@@ -80,3 +80,14 @@ def test_a_confirmed_template_raises_its_look_alikes(texts):
         for last in (2, 0)
     )
     assert alike > alone + 0.1
+
+
+def test_a_large_general_site_is_not_kept_for_its_own_jargon(texts):
+    frame = "townsfolk noticeboard moderators bylaws"
+    board = [f"{frame} {text}" for text in texts[:8]] + [f"{frame} item{n}" for n in range(50)]
+    elsewhere = texts[16:] * 25
+    reader, size = Reader(["replica watch"]), len(board) + len(elsewhere)
+    readings = [reader.page("", text) for text in board + elsewhere]
+    templates = [0] * len(board) + [1] * len(elsewhere)
+    scores = fit(readings, [None] * size, csr_array((size, size)), templates)[1]
+    assert np.flatnonzero(scores >= KEEP).tolist() == list(range(8))

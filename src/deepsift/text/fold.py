@@ -66,6 +66,8 @@ def fold(text: str) -> str:
 
 def fold_with_spans(text: str) -> tuple[str, list[tuple[int, int]]]:
     """`fold(text)`, and for each of its characters the span of `text` that it came from."""
+    if text.isascii():
+        return text.lower(), [(at, at + 1) for at in range(len(text))]
     parts: list[str] = []
     spans: list[tuple[int, int]] = []
     for cluster in _CLUSTER.finditer(text):

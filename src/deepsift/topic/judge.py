@@ -18,6 +18,7 @@ _KEYWORD_SHARE = 0.15
 _NEIGHBOUR_SHARE = 0.8
 _UNTAUGHT = (1.25, 0.0)  # so that one hit in a short text is just enough
 _RECORD_TRUST, _RECORD_EVIDENCE = 0.5, 1.5
+_LARGE, _SELDOM = 40, 0.4  # pages of one template, and the share of them with a keyword
 _TEMPLATE_SHARE = 1.2
 _LEAST_CONTRAST = 0.01
 _LONE_CONTRAST = 0.15  # assumed for a single good page, which has no other to be compared with
@@ -32,7 +33,7 @@ class Judge:
     scales: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     def likeness(self, reading: Reading) -> float:
-        words = self.weights[reading.vector.slots] @ reading.vector.values
+        words = self.weights.take(reading.vector.slots).dot(reading.vector.values)
         return float(words) + self.scales.get(reading.script, _UNTAUGHT)[0] * reading.evidence
 
     def score(self, reading: Reading) -> float:
@@ -80,6 +81,9 @@ class _Group:
         self._given, self._kinds = given, kinds
         self._evidence = _overrule(np.array([reading.evidence for reading in readings]), given)
         self._has_hit = np.array([reading.has_hit for reading in readings]) | (given == 1)
+        sizes, hits = np.bincount(kinds), np.bincount(kinds, self._has_hit)
+        # Pages of a large site that seldom has the keywords are alike for other reasons.
+        self._is_general = ((sizes >= _LARGE) & (hits < _SELDOM * sizes))[kinds]
         self._neighbours = links + links.T
         # It takes a few good pages, or a person's word, before they show what they share.
         support = self._evidence @ self._evidence + 4 * np.nansum(given)
@@ -104,9 +108,18 @@ class _Group:
         has_hit, doubt = self._has_hit, 1 - belief
         if not has_hit[np.isnan(self._given)].any():
             return 0.0
-        missed = belief @ ~has_hit / (belief.sum() + 2)
+        missed = belief @ (~has_hit & ~self._is_general) / (belief.sum() + 2)
         stray = doubt @ has_hit / (doubt.sum() + 2)
         return float(np.clip(0.1 + missed - 0.4 * stray, -0.2, 0.3))
+
+    def _balance(self, belief: Floats, against: Floats) -> Floats:
+        """On a general site, its own other pages are the counter-examples.
+
+        Otherwise its menus and its jargon would pass for the topic, and all of it would be kept.
+        """
+        good, bad = (np.bincount(self._kinds, a) / (a.sum() + 1e-9) for a in (belief, against))
+        odds = good * (1 - bad) / ((1 - good + 0.02) * (bad + 0.02))
+        return np.asarray(np.where(self._is_general, odds.clip(1, 50)[self._kinds], 1))
 
     def _pull(self, belief: Floats) -> Floats:
         """Linked pages pull each other either way. A template that is mostly kept only raises."""
@@ -120,6 +133,7 @@ class _Group:
         evidence, trust, mass = self._evidence, self._trust, belief.sum() + 1e-9
         # A page full of keywords is no counter-example: on a shop's site, all may be alike.
         against = (1 - belief) * np.clip(1.5 - 2 * evidence, 0, 1)
+        against *= self._balance(belief, against)
         shares = belief / mass - against / (against.sum() + 1)
         direction = self._matrix.T @ shares.astype(np.float32)
         along = self._matrix @ direction - shares

@@ -15,6 +15,7 @@ def dump(ranker: Ranker) -> bytes:
         file,
         weights=_sparse(judge.weights),
         lessons=_sparse(ranker.lessons),
+        meaning=ranker.meaning,
         scripts=np.array(list(judge.scales)),
         scales=np.array(list(judge.scales.values())),
         pages=np.array(list(ranker.scores), dtype=np.int64),
@@ -28,7 +29,7 @@ def load(data: bytes) -> Ranker:
         scales = dict(zip(arrays["scripts"].tolist(), arrays["scales"].tolist(), strict=True))
         judge = Judge(_dense(arrays["weights"], SIZE), scales)
         scores = dict(zip(arrays["pages"].tolist(), arrays["scores"].tolist(), strict=True))
-        return Ranker(judge, scores, _dense(arrays["lessons"], TRAITS))
+        return Ranker(judge, scores, _dense(arrays["lessons"], TRAITS), arrays["meaning"])
 
 
 def _sparse(values: Floats) -> Floats:
