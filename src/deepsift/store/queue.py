@@ -109,7 +109,8 @@ def _priority_at(
     tx: Transaction, head: Subquery, place: int, conditions: list[ColumnElement[bool]]
 ) -> float | None:
     query = select(head.c.priority).where(*conditions).order_by(head.c.priority.desc())
-    return tx.scalar(query.offset(place).limit(1))
+    priority: float | None = tx.scalar(query.offset(place).limit(1))
+    return priority
 
 
 def _from_head(

@@ -66,8 +66,9 @@ def fold(text: str) -> str:
 
 def fold_with_spans(text: str) -> tuple[str, list[tuple[int, int]]]:
     """`fold(text)`, and for each of its characters the span of `text` that it came from."""
-    if text.isascii():
-        return text.lower(), [(at, at + 1) for at in range(len(text))]
+    if not _HAS_MARK.search(text):  # then each character folds on its own
+        folded = map(_table().__getitem__, map(ord, text))
+        return fold(text), [(at, at + 1) for at, each in enumerate(folded) for _ in each]
     parts: list[str] = []
     spans: list[tuple[int, int]] = []
     for cluster in _CLUSTER.finditer(text):

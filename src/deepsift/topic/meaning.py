@@ -34,4 +34,4 @@ class Meanings:
         shares = good / (good.sum() + 1) - (1 - good) / ((1 - good).sum() + 1)
         weights = shares @ vectors
         usual = np.array(list(self._cache.values())[-5000:]) @ weights
-        return np.append(weights, -usual.mean()) / max(float(usual.std()), 0.01)
+        return np.asarray(np.append(weights, -usual.mean()) / max(float(usual.std()), 0.01))
