@@ -74,11 +74,7 @@ class Learner:
             self._version, self.ranker = newer[0], model.load(newer[1])
 
     def echoes(self, lead: Lead) -> bool:
-        """Whether a page answers a search for our words, and so is judged only by its records."""
-        if lead.trial is not None:
-            return True
-        asked = "" if lead.via == "result" else echo.asked_in(lead.url)
-        return bool(asked) and self.reader.cue(asked).has_hit
+        return echo.answers_our_search(lead, self.reader)
 
     def snippet_score(self, text: str) -> float:
         return self.ranker.judge.record_score(self.reader.cue(text))

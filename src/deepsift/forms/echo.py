@@ -7,6 +7,8 @@ from urllib.parse import unquote_to_bytes
 from deepsift.page.records import Record
 from deepsift.text.fold import fold
 from deepsift.text.tokens import runs
+from deepsift.topic.leads import Lead
+from deepsift.topic.reading import Reader
 
 _SEARCH = re.compile(
     r"[?&](?:q|s|k|kw|wd|key|text|terms?|[\w-]*(?:query|keywords?|search|word)[\w-]*)=([^&]+)"
@@ -28,6 +30,14 @@ def asked_in(url: str) -> str:
         return raw.decode()
     except UnicodeDecodeError:  # the site's own encoding, whichever that is
         return f"{raw.decode('gb18030', 'replace')} {raw.decode('cp1251', 'replace')}"
+
+
+def answers_our_search(lead: Lead, reader: Reader) -> bool:
+    """Whether a page answers a search for our words, and so is judged only by its records."""
+    if lead.trial is not None:
+        return True
+    asked = "" if lead.via == "result" else asked_in(lead.url)
+    return bool(asked) and reader.cue(asked).has_hit
 
 
 def repeats(url: str, words: str) -> bool:

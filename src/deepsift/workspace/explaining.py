@@ -50,8 +50,7 @@ def _page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.Stored]:
 def _judge(tx: Transaction, topic: Topic, lead: Lead, keywords: list[str]) -> str:
     if not (topic.settings["bank_labels"] or topics.has_subject(tx, topic.id)):
         return "none"
-    asked = "" if lead.via == "result" else echo.asked_in(lead.url)
-    if lead.trial is not None or (asked and Reader(keywords).cue(asked).evidence > 0):
+    if echo.answers_our_search(lead, Reader(keywords)):
         return "records"
     if topic.settings["bank_labels"]:
         return "bank"
