@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deepsift.text.fold import fold, fold_with_spans
+from deepsift.text.fold import fold, original_spans
 
 
 @pytest.mark.parametrize(
@@ -23,8 +23,9 @@ def test_spellings_fold_to_one(written, plain):
 
 @given(st.text() | st.text("aZ \u0301\u0306иЁΣ蘋ﬁ\u200b"))
 def test_spans_lead_back_to_the_original(text):
-    folded, spans = fold_with_spans(text)
-    assert folded == fold(text)
+    folded = fold(text)
+    spans = original_spans(text, [(at, at + 1) for at in range(len(folded))])
+    assert "".join(fold(text[a:b]) for a, b in dict.fromkeys(spans)) == folded
     assert spans == sorted(spans)
     assert all(char in fold(text[a:b]) for char, (a, b) in zip(folded, spans, strict=True))
 

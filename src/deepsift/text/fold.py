@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
 
 import opencc
 
@@ -14,7 +17,8 @@ _MARKS = "\u0300-\u036f\u3099\u309a"
 _MARKED = re.compile(f".[{_MARKS}]+", re.DOTALL)
 _HAS_MARK = re.compile(f"[{_MARKS}]")
 _CLUSTER = re.compile(f".[{_MARKS}]*", re.DOTALL)
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII = bytes(range(128))
+FEW_KINDS = 40  # so many characters are replaced one by one faster than a text is translated
 _INVISIBLE = re.compile(
     # Marks left over after composing are stress accents or strike-throughs; the rest are
     # variation selectors and blank fillers.
@@ -55,23 +59,33 @@ def fold(text: str) -> str:
     """The form in which texts are compared. It is for matching, not for showing."""
     if text.isascii():
         return text.lower()
-    if _HAS_MARK.search(text):
+    table, rest = _table(), beyond_ascii(text)
+    if _HAS_MARK.search(rest):
         text = _MARKED.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
-    table = _table()
-    # Translating costs by the character, so mostly-ASCII text is folded run by run.
-    if len(text.encode("ascii", "ignore")) > 0.9 * len(text):
-        return _NOT_ASCII.sub(lambda match: match[0].translate(table), text).lower()
+    elif len(rest) < len(text) / 4 and len(kinds := set(rest)) <= FEW_KINDS:
+        text = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+        for char in kinds:
+            text = text.replace(char, table[ord(char)].lower())
+        return text
     return text.translate(table).lower()
 
 
-def fold_with_spans(text: str) -> tuple[str, list[tuple[int, int]]]:
-    """`fold(text)`, and for each of its characters the span of `text` that it came from."""
-    if not _HAS_MARK.search(text):  # then each character folds on its own
-        folded = map(_table().__getitem__, map(ord, text))
-        return fold(text), [(at, at + 1) for at, each in enumerate(folded) for _ in each]
-    parts: list[str] = []
-    spans: list[tuple[int, int]] = []
-    for cluster in _CLUSTER.finditer(text):
-        parts.append(fold(cluster[0]))
-        spans += [cluster.span()] * len(parts[-1])
-    return "".join(parts), spans
+def beyond_ascii(text: str) -> str:
+    """The characters that are not ASCII. Bytes are sifted many times faster than by a pattern."""
+    return (
+        text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+    )
+
+
+def original_spans(text: str, spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The spans of `text` that these spans of `fold(text)` came from."""
+    if text.isascii() or not spans:
+        return list(spans)
+    edges: Sequence[int]
+    if _HAS_MARK.search(text):
+        clusters = _CLUSTER.findall(text)
+        edges, folded = [0, *accumulate(map(len, clusters))], map(fold, clusters)
+    else:  # each character folds on its own
+        edges, folded = range(len(text) + 1), map(_table().__getitem__, map(ord, text))
+    ends = list(accumulate(map(len, folded)))
+    return [(edges[bisect_right(ends, a)], edges[bisect_left(ends, b) + 1]) for a, b in spans]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from deepsift.text.fold import fold, fold_with_spans
+from deepsift.text.fold import fold, original_spans
 from deepsift.text.tokens import RUN, is_cjk, runs, stem
 
 # A piece ends with its word, so that folding piece by piece keeps accents on their letters.
@@ -56,10 +56,8 @@ def _neighbourhood(text: str, phrases: list[list[str]], width: int) -> str:
 
 def _original_hits(line: str, phrases: list[list[str]]) -> list[_Hit]:
     hits = _hits(fold(line), phrases, len(line))
-    if line.isascii() or not hits:
-        return hits
-    spans = fold_with_spans(line)[1]
-    return [_Hit(spans[start][0], spans[end - 1][1], word) for start, end, word in hits]
+    spans = original_spans(line, [hit[:2] for hit in hits])
+    return [_Hit(*span, hit.word) for span, hit in zip(spans, hits, strict=True)]
 
 
 def _hits(folded: str, phrases: list[list[str]], most: int) -> list[_Hit]:

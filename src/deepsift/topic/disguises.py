@@ -8,12 +8,12 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from deepsift.text import masks
-from deepsift.text.fold import fold, fold_with_spans
+from deepsift.text.fold import fold, original_spans
 from deepsift.text.masks import DIVIDERS, FILLERS, LEET
 from deepsift.text.tokens import CJK, is_cjk, runs, stem
 from deepsift.topic.vectors import frequency
 
-_LETTER = f"[^\\W_{CJK}]"
+_HAS_CJK = re.compile(f"[{CJK}]")
 _GAP = f"[{FILLERS}{DIVIDERS}]"
 _BETWEEN_WORDS = f"(?:{masks.DOT}|[\\W_]{{0,3}}|\\[://\\]|\\[:\\]//)"
 _ORDINARY_WORD, _ORDINARY_CHARACTER = 1e-5, 5e-4  # shares of running text
@@ -36,15 +36,15 @@ class Disguised:
         self._is_unspaced = any(map(is_cjk, self._words))
         heads = [_head(a) for a in self._words if not is_cjk(a) and a not in ("http", "https")]
         self._outline = _outline(max(heads, key=len, default=""))
-        groups = (f"({_source(word)})" for word in self._words)
-        self._pattern = re.compile(_BETWEEN_WORDS.join(groups) or "(?!)")
+        self._patterns: dict[bool, re.Pattern[str]] = {}
 
     def find(self, folded: str) -> Iterator[Sighting]:
-        if self._is_unspaced and folded.isascii():
-            return
         if self._outline and self._outline not in _outline(folded):
             return
-        for match in self._pattern.finditer(folded):
+        has_cjk = not folded.isascii() and _HAS_CJK.search(folded) is not None
+        if self._is_unspaced and not has_cjk:
+            return
+        for match in self._pattern(has_cjk).finditer(folded):
             if list(map(stem, runs(match[0]))) == self._stems:
                 continue
             kinds = [
@@ -52,6 +52,14 @@ class Disguised:
             ]
             if None not in kinds:
                 yield Sighting(*match.span(), any(kinds))
+
+    def _pattern(self, has_cjk: bool) -> re.Pattern[str]:
+        """A class with the CJK ranges takes milliseconds to compile, so it waits for a need."""
+        if has_cjk not in self._patterns:
+            any_letter = f"[^\\W_{CJK if has_cjk else ''}]"
+            groups = (f"({_source(word, any_letter)})" for word in self._words)
+            self._patterns[has_cjk] = re.compile(_BETWEEN_WORDS.join(groups) or "(?!)")
+        return self._patterns[has_cjk]
 
 
 @lru_cache(maxsize=1000)
@@ -72,10 +80,7 @@ def disguises(keyword: str, text: str) -> list[str]:
 
 def as_written(text: str, spans: list[tuple[int, int]]) -> list[str]:
     """What stands in `text` where `fold(text)` has these spans."""
-    if text.isascii() or not spans:
-        return [text[start:end] for start, end in spans]
-    origins = fold_with_spans(text)[1]
-    return [text[origins[start][0] : origins[end - 1][1]] for start, end in spans]
+    return [text[start:end] for start, end in original_spans(text, spans)]
 
 
 @lru_cache(maxsize=4)
@@ -105,7 +110,7 @@ def _head(word: str) -> str:
     return commonprefix([word, stem(word)]) or word  # noqa: RUF071 (words, not paths)
 
 
-def _source(word: str) -> str:
+def _source(word: str, any_letter: str) -> str:
     if word in ("http", "https"):
         return f"(?:http|{masks.SCHEME}){word[4:]}"
     if is_cjk(word):
@@ -114,7 +119,7 @@ def _source(word: str) -> str:
     letters = [f"{_GAP}{{0,3}}{letter}" for letter in rest]
     size = len(_head(word)) - 1
     ending = f"(?:{''.join(letters[size:])})?"
-    return f"{first}(?<!{_LETTER}.){''.join(letters[:size])}{ending}{_LETTER}*"
+    return f"{first}(?<!{any_letter}.){''.join(letters[:size])}{ending}{any_letter}*"
 
 
 def _looking_like(letter: str) -> str:
