@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deepsift.text.fold import fold
-from deepsift.topic.disguises import as_written, disguises
+from deepsift.topic.disguises import Disguised, as_written, disguises
 from deepsift.topic.judge import KEEP, Judge
 from deepsift.topic.keywords import key_of
 from deepsift.topic.matching import Pattern
@@ -77,3 +77,10 @@ def test_proposals_are_distinct_as_written_and_no_real_words():
 def test_no_proposal_has_its_parents_key(keyword, text):
     assert Pattern(keyword).count(fold(text)) >= 0
     assert key_of(keyword) not in map(key_of, disguises(keyword, text))
+
+
+@pytest.mark.parametrize("texts", [("a rep1ica b", "买rep1ica表"), ("买rep1ica表", "я rep1ica")])
+def test_a_keyword_serves_texts_with_and_without_chinese_in_any_order(texts):
+    keyword = Disguised("replica")
+    for text in texts:
+        assert [text[start:end] for start, end, _ in keyword.find(text)] == ["rep1ica"]

@@ -1,9 +1,9 @@
 """Search: the query widened from the keyword library, and three kinds of evidence joined."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from deepsift.store import pages, records, topics
-from deepsift.store.database import Transaction
+from deepsift.store.database import Transaction, chunks
 from deepsift.store.index import Index
 from deepsift.store.topics import Topic
 from deepsift.text.fold import fold
@@ -25,8 +25,11 @@ from deepsift.topic.disguises import disguised
 from deepsift.topic.keywords import related
 from deepsift.workspace.rows import Match, Results
 
+_Source = pages.Stored | records.Stored
+
 _CANDIDATES = 200  # best text matches that the other evidence may reorder
 _TOPIC_SHARE, _LINK_SHARE = 0.2, 0.1
+_AT_ONCE = 20  # texts that one statement reads
 _SUSPECTS = 20  # texts that are read for a word's weak disguises
 _WEAK_SHARE = 0.5  # of the last sure match's score, the most that a weak one gets
 _LONGEST_DISGUISED, _MOST_DISGUISED = 20, 6  # characters of a word, and words of a query
@@ -45,14 +48,13 @@ def search(
     query = _widened(tx, typed, within) if widen else typed
     only = within[0].id if len(within) == 1 else None
     words, names = wanted(query), {topic.id: topic.name for topic in within}
+    plain = [" ".join(unmasked_runs(fold(word))) for word in words]
     matches: dict[tuple[str, str], Match] = {}
-    for id, score in _sure_then_weak(tx, index, typed, query, only, limit + _CANDIDATES):
-        source = _source(tx, id)
-        if source is None:
-            continue
-        key = source.url, source.text if id < 0 else ""  # two topics may have kept the same
+    for source, score in _sure_then_weak(tx, index, typed, query, only, limit + _CANDIDATES):
+        # Two topics may have kept the same.
+        key = source.url, source.text if isinstance(source, records.Stored) else ""
         if key not in matches:
-            matches[key] = _match(source, score, words, names[source.topic_id])
+            matches[key] = _match(source, score, words, plain, names[source.topic_id])
         if len(matches) == limit:
             break
     added = tuple(word for word in words if word not in wanted(typed))
@@ -61,17 +63,17 @@ def search(
 
 def _sure_then_weak(
     tx: Transaction, index: Index, typed: Query, query: Query, topic: int | None, limit: int
-) -> Iterator[tuple[int, float]]:
+) -> Iterator[tuple[_Source, float]]:
     """Weak disguises are looked for only if the caller still wants more after the sure matches."""
     sure = _ranked(tx, dict(index.search(query, topic=topic, limit=limit)))
-    yield from sure
+    yield from _read(tx, sure)
     words = [a for a in expandable(typed) if RUN.fullmatch(a) and len(a) <= _LONGEST_DISGUISED]
     spellings = {a: _weak_spellings(tx, index, a, topic) for a in words[:_MOST_DISGUISED]}
     if any(spellings.values()):
         found, shown = index.search(expand(typed, spellings), topic=topic, limit=limit), dict(sure)
         ceiling = _WEAK_SHARE * min(shown.values(), default=1)
         weak = _ranked(tx, {id: score for id, score in found if id not in shown})
-        yield from ((id, ceiling * score) for id, score in weak)
+        yield from ((source, ceiling * score) for source, score in _read(tx, weak))
 
 
 def _weak_spellings(
@@ -79,9 +81,8 @@ def _weak_spellings(
 ) -> list[tuple[str, float]]:
     """The index only suspects. Reading the texts sets everyday words and chance aside."""
     suspects = And((Lookalikes(word), Not(Words(word))))
-    ids = [id for id, _ in index.search(suspects, topic=topic, limit=_SUSPECTS)]
-    sources = filter(None, (_source(tx, id) for id in ids))
-    found = {a for each in sources for a in _disguises(word, fold(f"{each.title}\n{each.text}"))}
+    sources = _read(tx, index.search(suspects, topic=topic, limit=_SUSPECTS))
+    found = {a for each, _ in sources for a in _disguises(word, fold(f"{each.title}\n{each.text}"))}
     return [(spelling, 1.0) for spelling in sorted(found)]
 
 
@@ -89,8 +90,17 @@ def _disguises(word: str, folded: str) -> set[str]:
     return {folded[start:end] for start, end, _ in disguised(word).find(folded)}
 
 
-def _source(tx: Transaction, id: int) -> pages.Stored | records.Stored | None:
-    return records.kept_alone(tx, [-id]).get(-id) if id < 0 else pages.by_id(tx, [id]).get(id)
+def _read(tx: Transaction, scored: Sequence[tuple[int, float]]) -> Iterator[tuple[_Source, float]]:
+    """The pages and records that still exist, in order."""
+    for some in map(dict, chunks(scored, _AT_ONCE)):
+        sources = pages.by_id(tx, some) | _listings(tx, some)
+        yield from ((sources[id], score) for id, score in some.items() if id in sources)
+
+
+def _listings(tx: Transaction, ids: Iterable[int]) -> dict[int, records.Stored]:
+    """The records among these documents: they have the negative ids."""
+    own = [-id for id in ids if id < 0]
+    return {-id: each for id, each in records.kept_alone(tx, own).items()} if own else {}
 
 
 def _widened(tx: Transaction, query: Query, within: Sequence[Topic]) -> Query:
@@ -99,8 +109,8 @@ def _widened(tx: Transaction, query: Query, within: Sequence[Topic]) -> Query:
 
 
 def _ranked(tx: Transaction, text_scores: Mapping[int, float]) -> list[tuple[int, float]]:
-    listings = records.kept_alone(tx, [-id for id in text_scores if id < 0])
-    merits = pages.merits(tx, text_scores) | {-id: (a.score, 0.0) for id, a in listings.items()}
+    listings = _listings(tx, text_scores)
+    merits = pages.merits(tx, text_scores) | {id: (a.score, 0.0) for id, a in listings.items()}
     best = max(text_scores.values(), default=0) or 1
     scores = {
         id: (1 - _TOPIC_SHARE - _LINK_SHARE) * text_scores[id] / best
@@ -112,9 +122,9 @@ def _ranked(tx: Transaction, text_scores: Mapping[int, float]) -> list[tuple[int
 
 
 def _match(
-    source: pages.Stored | records.Stored, score: float, words: Sequence[str], topic: str
+    source: _Source, score: float, words: Sequence[str], plain: Sequence[str], topic: str
 ) -> Match:
-    folded, plain = fold(source.text), [" ".join(unmasked_runs(fold(word))) for word in words]
+    folded = fold(source.text)
     hidden = sorted({spelling for word in plain for spelling in _disguises(word, folded)})
     excerpt = snippet(source.text, [*words, *plain, *hidden])
     return Match(
