@@ -33,3 +33,8 @@ def test_spans_lead_back_to_the_original(text):
 def test_folding_a_character_twice_changes_nothing():
     once = fold(" ".join(map(chr, range(0x20, 0xA000))))
     assert fold(once) == once
+
+
+@given(st.text(st.characters(min_codepoint=0x400, max_codepoint=0x45F) | st.sampled_from("Z «Σ蘋")))
+def test_russian_folds_the_same_among_chinese(text):
+    assert fold("中" * 200 + text) == "中" * 200 + fold(text)

@@ -17,6 +17,7 @@ _MARKS = "\u0300-\u036f\u3099\u309a"
 _MARKED = re.compile(f".[{_MARKS}]+", re.DOTALL)
 _HAS_MARK = re.compile(f"[{_MARKS}]")
 _CLUSTER = re.compile(f".[{_MARKS}]*", re.DOTALL)
+_NOT_ASCII_OR_RUSSIAN = re.compile(r"[^\x00-\x7fА-я]+")
 _ASCII = bytes(range(128))
 FEW_KINDS = 40  # so many characters are replaced one by one faster than a text is translated
 _INVISIBLE = re.compile(
@@ -67,6 +68,8 @@ def fold(text: str) -> str:
         for char in kinds:
             text = text.replace(char, table[ord(char)].lower())
         return text
+    elif "А" <= rest[len(rest) // 2] <= "я":  # likely Russian, whose letters need only `lower`
+        return _NOT_ASCII_OR_RUSSIAN.sub(lambda match: match[0].translate(table), text).lower()
     return text.translate(table).lower()
 
 
