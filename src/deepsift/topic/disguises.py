@@ -13,7 +13,7 @@ from deepsift.text.masks import DIVIDERS, FILLERS, LEET
 from deepsift.text.tokens import CJK, is_cjk, runs, stem
 from deepsift.topic.vectors import frequency
 
-_HAS_CJK = re.compile(f"[{CJK}]")
+_BELOW_CJK = bytes(range(0xE3))  # in UTF-8, its characters start with higher bytes
 _GAP = f"[{FILLERS}{DIVIDERS}]"
 _BETWEEN_WORDS = f"(?:{masks.DOT}|[\\W_]{{0,3}}|\\[://\\]|\\[:\\]//)"
 _ORDINARY_WORD, _ORDINARY_CHARACTER = 1e-5, 5e-4  # shares of running text
@@ -39,10 +39,10 @@ class Disguised:
         self._patterns: dict[bool, re.Pattern[str]] = {}
 
     def find(self, folded: str) -> Iterator[Sighting]:
-        if self._outline and self._outline not in _outline(folded):
-            return
-        has_cjk = not folded.isascii() and _HAS_CJK.search(folded) is not None
+        has_cjk = not folded.isascii() and _may_have_cjk(folded)
         if self._is_unspaced and not has_cjk:
+            return
+        if self._outline and self._outline not in _outline(folded):
             return
         for match in self._pattern(has_cjk).finditer(folded):
             if list(map(stem, runs(match[0]))) == self._stems:
@@ -81,6 +81,11 @@ def disguises(keyword: str, text: str) -> list[str]:
 def as_written(text: str, spans: list[tuple[int, int]]) -> list[str]:
     """What stands in `text` where `fold(text)` has these spans."""
     return [text[start:end] for start, end in original_spans(text, spans)]
+
+
+@lru_cache(maxsize=4)
+def _may_have_cjk(folded: str) -> bool:
+    return bool(folded.encode(errors="replace").translate(None, _BELOW_CJK))
 
 
 @lru_cache(maxsize=4)
