@@ -25,6 +25,7 @@ def test_only_elements_with_text_are_numbered():
     "extra",
     [
         "<nav>Home</nav>",
+        "<div role=navigation><b>Home</b> <i>Help</i></div>",
         "<ul class=TopMenu><li>Home</ul>",
         "<button>Buy</button>",
         "<select><option>Kyiv</select>",
@@ -35,9 +36,24 @@ def test_menus_and_controls_are_left_out(extra):
     assert texts(f"{extra}<p>{STORY}") == [STORY]
 
 
-@pytest.mark.parametrize("opening", ["<nav>", "<button>", "<div class=has-menu>"])
+@pytest.mark.parametrize(
+    "opening", ["<nav>", "<button>", "<div class=has-menu>", "<div role=navigation>"]
+)
 def test_what_wraps_the_page_stays(opening):
     assert texts(f"{opening}<p>{STORY}") == [STORY]
+
+
+def test_what_holds_only_a_menu_is_not_numbered():
+    menu = "<nav><a>Home</a> <a>Help</a></nav>"
+    skeleton = read_dom(f"<header>{menu}</header><main>{menu}<a><b>{STORY}</b></a>").skeleton
+    assert skeleton.tags == ("body", "main", "a", "b")
+    assert skeleton.in_link == (False, False, True, True)
+    assert skeleton.texts == [(3, BREAK, STORY)]
+
+
+def test_marked_up_code_is_one_text():
+    html = "<pre><span class=k>pay</span> <span>now</span></pre><p>Send <code>5</code> coins"
+    assert texts(html) == ["pay now", "Send 5 coins"]
 
 
 def test_a_page_of_frames_is_empty():

@@ -38,3 +38,8 @@ def test_folding_a_character_twice_changes_nothing():
 @given(st.text(st.characters(min_codepoint=0x400, max_codepoint=0x45F) | st.sampled_from("Z «Σ蘋")))
 def test_russian_folds_the_same_among_chinese(text):
     assert fold("中" * 200 + text) == "中" * 200 + fold(text)
+
+
+@given(st.text(max_size=20))
+def test_a_text_folds_alike_alone_and_amid_much_ascii(text):
+    assert fold(f"{text} {'Ab' * 50}") == f"{fold(text)} {'ab' * 50}"

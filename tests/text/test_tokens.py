@@ -15,3 +15,7 @@ def test_words_are_whole_and_counted():
 @given(st.text())
 def test_the_fast_split_agrees_with_the_pattern(text):
     assert runs(text) == RUN.findall(text)
+
+
+def test_marks_beyond_ascii_part_words_in_any_script():
+    assert runs("café—реплики¶ a\xa0b «c_d»") == ["café", "реплики", "a", "b", "c", "d"]

@@ -73,7 +73,7 @@ def main() -> None:
     # The matrices here are sparse or small: BLAS threads would only burn time waiting.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Little of our garbage has cycles, and the usual search for them costs a tenth of a crawl.
-    gc.set_threshold(50_000, 20, 20)
+    gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)  # nor is one last search of any use
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -7,7 +7,7 @@ from deepsift.page.skeleton import BREAK, Skeleton
 from deepsift.page.tree import BLOCKS
 
 _OWNERS = BLOCKS | {"td"}
-_WRAPPERS = frozenset({"a", "noscript"})  # these count as blocks only around other blocks
+_HOLDERS = _OWNERS | {"a", "noscript"}  # these two count as blocks only around other blocks
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,18 +32,20 @@ class Layout:
 
 
 def layout_of(skeleton: Skeleton) -> Layout:
-    owners, holders, in_link = _inherited(skeleton)
-    footers = _footers(skeleton)
+    tags, parents, footers = skeleton.tags, skeleton.parents, _footers(skeleton)
     layout = Layout(skeleton, [0], [0], [], [], [])
     numbers = {0: 0}
-    for text, element, linked in _lines(skeleton, in_link):
+    for text, element, linked in _lines(skeleton):
         if element in footers:
             continue
-        owner, unseen = owners[element], []
-        while owner not in numbers:
-            unseen.append(owner)
-            owner = holders[skeleton.parents[owner]]
-        number = numbers[owner]
+        while element and tags[element] not in _OWNERS:
+            element = parents[element]
+        unseen = []
+        while element not in numbers:
+            if tags[element] in _HOLDERS:
+                unseen.append(element)
+            element = parents[element]
+        number = numbers[element]
         for each in reversed(unseen):
             layout.parents.append(number)
             number = numbers[each] = len(layout.blocks)
@@ -69,23 +71,9 @@ def _footers(skeleton: Skeleton) -> set[int]:
     return {number for number, footer in outermost.items() if footer in minor}
 
 
-def _inherited(skeleton: Skeleton) -> tuple[list[int], list[int], list[bool]]:
-    """For each element: the nearest block, the nearest block or wrapper, and if it is in a link."""
-    count = len(skeleton.tags)
-    owners, holders, in_link = [0] * count, [0] * count, [False] * count
-    for number, (tag, parent) in enumerate(zip(skeleton.tags, skeleton.parents, strict=True)):
-        in_link[number] = tag == "a" or in_link[parent]
-        if tag in _OWNERS:
-            owners[number] = holders[number] = number
-        else:
-            owners[number] = owners[parent]
-            holders[number] = number if tag in _WRAPPERS else holders[parent]
-    return owners, holders, in_link
-
-
-def _lines(skeleton: Skeleton, in_link: list[bool]) -> Iterator[tuple[str, int, int]]:
+def _lines(skeleton: Skeleton) -> Iterator[tuple[str, int, int]]:
     """Each line's text, the element of its last piece, and the length of its link text."""
-    line, last, linked = "", 0, 0
+    line, last, linked, in_link = "", 0, 0, skeleton.in_link
     for number, gap, text in skeleton.texts:
         if gap == BREAK and line:
             yield line, last, linked

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Set
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -133,8 +133,8 @@ def surroundings(
     block_content = layout.totals(content)
     wide = _core(layout, block_sizes, block_content, 0.5 * page)
     narrow = _core(layout, block_sizes, block_content, 0.3 + 0.4 * page)
-    kinds = [(markups[a][:2], markups[layout.parents[a]][:2]) for a in layout.owners]
-    alike: defaultdict[object, float] = defaultdict(float)
+    kinds = _kinds(layout, markups)
+    alike = [0.0] * len(markups)
     for kind, amount in zip(kinds, content, strict=True):
         alike[kind] += amount / total
     headline = _headline(layout, title, markups)
@@ -155,6 +155,13 @@ def surroundings(
             zip(chances, layout.owners, kinds, accumulate(content), strict=True)
         )
     ]
+
+
+def _kinds(layout: Layout, markups: list[Markup]) -> list[int]:
+    """For each line, the first block with the same tag and class as its own, in a like parent."""
+    firsts: dict[object, int] = {}
+    named = [firsts.setdefault(markup[:2], block) for block, markup in enumerate(markups)]
+    return [firsts.setdefault((named[a], named[layout.parents[a]]), a) for a in layout.owners]
 
 
 def _headline(layout: Layout, title: str, markups: list[Markup]) -> int:

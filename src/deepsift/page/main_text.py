@@ -65,7 +65,7 @@ def _places(
 
 
 def _weigh(found: Set[str], names: Mapping[str, float]) -> float:
-    return sum([names[name] for name in found if name in names])
+    return sum(filter(None, map(names.get, found)))
 
 
 @cache

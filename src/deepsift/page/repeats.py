@@ -42,10 +42,10 @@ def pruned(text: str, marks: Container[int]) -> str:
 
 def repeated_links(page: Page, marks: Container[int]) -> set[str]:
     """The URLs of the links whose anchors stand in repeated lines only."""
-    lines: dict[bool, list[str]] = {True: [], False: []}
-    for line in page.text.split("\n"):
-        lines[_mark(line) in marks].append(line)
-    frame, own = ("\n".join(lines[repeated])[:_SEARCHED] for repeated in (True, False))
+    lines: dict[bool, list[bytes]] = {True: [], False: []}
+    for line in page.text.encode(errors="replace").split(b"\n"):
+        lines[zlib.crc32(line) in marks].append(line)
+    frame, own = (b"\n".join(lines[repeated]).decode()[:_SEARCHED] for repeated in (True, False))
     framed = (link for link in page.links if link.anchor and link.anchor in frame)
     # An anchor of several words that also stands in the content is a link there too.
     return {link.url for link in framed if len(link.anchor) < 15 or link.anchor not in own}

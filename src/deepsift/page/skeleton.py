@@ -4,16 +4,18 @@ Most of a page's time goes into visiting its nodes, so main text and records sha
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple, cast
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element, NodeIterator, Text
+from turbohtml.traverse import NodeFilter
 
 # A line break in the markup is only a space, so the layout's own breaks need another character.
 BREAK = "\u2029"
 _CONTROLS = frozenset("select svg textarea".split())
-_EMPTY = frozenset({"img", "input"})
 _SUSPECT = _CONTROLS | {"nav", "button"}
 _MENU = re.compile(r"nav|menu|footer|facet|dropdown|modal")
 _MENU_ENTRY = 25  # a menu has fewer characters than this for each link or item
@@ -28,44 +30,73 @@ class Skeleton(NamedTuple):
     tags: Sequence[str]
     classes: Sequence[str | None]
     parents: Sequence[int]
+    in_link: Sequence[bool]
     # Each text that is not blank: its element, what parts it from the text before
     # (nothing, a space or BREAK), and the text itself.
     texts: Sequence[tuple[int, str, str]]
 
 
 def skeleton_of(root: Element) -> Skeleton:
-    """One tight loop, since it runs for every node."""
-    found = [(root, root.tag, root.attr("class"), 0)]
+    """One tight loop over the texts. An element is looked at only when a text is found in it."""
+    found = _Elements(root)
     texts: list[tuple[int, str, str]] = []
-    stack: list[Iterator[Node]] = [iter(root)]
-    page_length = len(root.text)
-    number = filled = 0  # the elements up to `filled` are known to hold text
     gap = BREAK
-    while stack:
-        for node in stack[-1]:
-            if type(node) is Text:
-                if (text := node.data) == BREAK:
-                    gap = BREAK
-                elif text.isspace():
-                    gap = gap or " "
-                elif text:
-                    texts.append((number, gap, text))
-                    gap, filled = "", len(found) - 1
-            elif type(node) is Element and (tag := node.tag) not in _EMPTY:
-                classes = node.attr("class")
-                is_suspect = tag in _SUSPECT or (classes and is_named_menu(classes))
-                if is_suspect and len(stack) < _DEEP and _is_left_out(node, page_length):
-                    gap = BREAK if BREAK in node.text else gap or " "
-                    continue
-                found.append((node, tag, classes, number))
-                number = len(found) - 1
-                stack.append(iter(node))
-                break
+    for node in (nodes := _texts_in(root)):
+        if (text := node.data) == BREAK:
+            gap = BREAK
+        elif text.isspace():
+            gap = gap or " "
+        elif not text:
+            continue
+        elif isinstance(place := found.number(node), int):
+            texts.append((place, gap, text))
+            gap = ""
         else:
-            stack.pop()
-            number = (found.pop() if number > filled else found[number])[3]
-    elements, tags, names, parents = zip(*found, strict=True)
-    return Skeleton(elements, tags, names, parents, texts)
+            gap = BREAK if BREAK in place.text else gap or " "
+            _skip_rest(place, node, nodes)
+    elements, tags, classes, parents, in_link = zip(*found.rows, strict=True)
+    return Skeleton(elements, tags, classes, parents, in_link, texts)
+
+
+class _Elements:
+    """Those that are known to hold text."""
+
+    def __init__(self, root: Element) -> None:
+        self.rows = [(root, root.tag, root.attr("class"), 0, False)]
+        self._numbers = {root: 0}
+        self._page_length = len(root.text)
+        self._navs = set(root.select("[role=navigation]"))
+
+    def number(self, text: Text) -> int | Element:
+        """The number of a text's element, or else the menu or control that it is left out with."""
+        rows, numbers, unseen = self.rows, self._numbers, []
+        element: Any = text.parent
+        while (number := numbers.get(element)) is None:
+            unseen.append(element)
+            element = element.parent
+        known = len(rows)
+        while unseen:
+            element = unseen.pop()
+            tag, classes = "nav" if element in self._navs else element.tag, element.attr("class")
+            is_suspect = tag in _SUSPECT or (classes and is_named_menu(classes))
+            if is_suspect and _is_left_out(element, tag, self._page_length):
+                while len(rows) > known:  # those above it hold no text so far
+                    del numbers[rows.pop()[0]]
+                return cast("Element", element)
+            rows.append((element, tag, classes, number, tag == "a" or rows[number][4]))
+            number = numbers[element] = len(numbers)
+        return number
+
+
+def _texts_in(element: Element) -> Iterator[Text]:
+    return cast("Iterator[Text]", NodeIterator(element, NodeFilter.SHOW_TEXT))
+
+
+def _skip_rest(element: Element, current: Text, nodes: Iterator[Text]) -> None:
+    """Move `nodes` past the element's texts that follow the current one."""
+    inner = _texts_in(element)
+    if current in inner:
+        deque(zip(inner, nodes, strict=False), maxlen=0)
 
 
 @lru_cache(maxsize=4096)
@@ -73,9 +104,11 @@ def is_named_menu(classes: str) -> bool:
     return _MENU.search(classes[:200].lower()) is not None
 
 
-def _is_left_out(element: Element, page_length: int) -> bool:
+def _is_left_out(element: Element, tag: str, page_length: int) -> bool:
     """What looks like a menu may be the wrapper of the content, or may have been left unclosed."""
-    if (tag := element.tag) in _CONTROLS:
+    if next(islice(element.ancestors, _DEEP + 1, None), None):
+        return False
+    if tag in _CONTROLS:
         return True
     text = element.text
     is_minor = 2 * len(text) < page_length

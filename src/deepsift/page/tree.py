@@ -17,6 +17,8 @@ BLOCKS = frozenset(
 )
 _CELLS = frozenset("td th button label select textarea".split())
 _UNSEEN = "script, style, template, noembed, noframes, svg title, svg desc"
+# Markup that only sets code apart, but often has more elements than all the rest of its page.
+_CODE = "pre span, code span, p code"
 _WEB = ("http://", "https://")
 _LONGEST_REMEMBERED = 300
 _remembered = lru_cache(maxsize=8192)(normalize)
@@ -127,6 +129,9 @@ def _make_readable(document: Document) -> None:
         if (rest := frame.text.partition("</noscript>")[2]) and isinstance(frame.parent, Element):
             frame.parent.insert_adjacent_html("afterend", rest)
     document.remove(_UNSEEN)
+    if document.root and document.select_one(_CODE):
+        document.strip_tags(_CODE)
+        document.root.normalize()
     for element in list(document.iter_elements("iframe")):
         element.clear()
     for tags, gap in ((BLOCKS, BREAK), (_CELLS, " ")):

@@ -3,9 +3,13 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import filterfalse
+from threading import get_ident
 from typing import Literal
 
 import Stemmer
+
+from deepsift.text.fold import FEW_KINDS, beyond_ascii
 
 # Scripts written without spaces: kana, Han and Hangul.
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -33,6 +37,8 @@ def script_of(text: str) -> Script:
     if text.isascii():
         return "other"
     sample = text[:: 1 + len(text) // 500]
+    if 10 * len(beyond_ascii(sample)) < sum(map(str.isalpha, sample)):
+        return "other"
     sizes = {name: weight * len(letters.findall(sample)) for name, letters, weight in _SCRIPTS}
     return max(sizes, key=sizes.__getitem__)
 
@@ -40,9 +46,18 @@ def script_of(text: str) -> Script:
 def runs(folded: str) -> list[str]:
     """Words of spaced scripts, and unbroken stretches of the others."""
     # Splitting bytes is several times faster than the pattern, which only the rest needs.
-    pieces = folded.encode(errors="replace").translate(_ASCII_GAPS).decode().split()
-    if folded.isascii():
-        return pieces
+    spaced = folded.encode(errors="replace").translate(_ASCII_GAPS).decode()
+    if spaced.isascii():
+        return spaced.split()
+    rest = beyond_ascii(spaced)
+    if (
+        not _CJK_START.search(rest)
+        and len(gaps := set(RUN.sub("", "".join(set(rest))))) <= FEW_KINDS
+    ):
+        for gap in gaps:
+            spaced = spaced.replace(gap, " ")
+        return spaced.split()
+    pieces = spaced.split()
     return [
         run for piece in pieces for run in ((piece,) if piece.isascii() else RUN.findall(piece))
     ]
@@ -58,8 +73,13 @@ def stem(word: str) -> str:
         language = "russian"
     else:
         return word
-    # A stemmer must not be shared between threads, and a new one costs little.
-    return str(Stemmer.Stemmer(language, 0).stemWord(word))
+    return str(_stemmer(language, get_ident()).stemWord(word))
+
+
+@lru_cache(maxsize=64)
+def _stemmer(language: str, thread: int) -> Stemmer.Stemmer:
+    """One for each thread, as they must not be shared."""
+    return Stemmer.Stemmer(language, 0)
 
 
 def run_terms(run: str) -> list[str]:
@@ -77,7 +97,7 @@ def terms(folded: str) -> list[str]:
 def word_counts(folded: str) -> Counter[str]:
     """How often each word occurs, with Chinese segmented into dictionary words."""
     counts = Counter(runs(folded))
-    if unspaced := [run for run in counts if not run.isascii() and is_cjk(run)]:
+    if unspaced := list(filter(is_cjk, filterfalse(str.isascii, counts))):
         import rjieba  # its dictionary takes 0.2 s to load, and many crawls never need it
 
         text = " ".join(" ".join([run] * counts.pop(run)) for run in unspaced)

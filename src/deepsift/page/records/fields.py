@@ -115,7 +115,8 @@ class _Template:
                         key = tag, place[2], count * (tag != "p")
                         inner = column.inner.get(key) or self._inner(column, key, style)
                     target = node.attr("href") if tag == "a" else link
-                    levels.append((iter(children), inner, target, not _is_sentence(children)))
+                    is_markup = len(children) == 1 or not _is_sentence(children)
+                    levels.append((iter(children), inner, target, is_markup))
                     break
             else:
                 levels.pop()

@@ -1,8 +1,11 @@
 """A page's elements as columns of numbers, so that any subtree is measured at once."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress, cycle
+from operator import mul, sub
 from typing import NamedTuple
 
 from deepsift.page.skeleton import Skeleton, is_named_menu
@@ -12,23 +15,25 @@ _FURNITURE_TAGS = frozenset("aside footer header menu".split())
 _FURNITURE = re.compile(
     r"sidebar|related|similar|recommend|popular|widget|filter|breadcrumb|slide|carousel"
 )
-_SHAPE_BITS = 1024
+_SHAPE_BITS = tuple(1 << place for place in range(1024))
 _SENTENCE = 120  # a text of this size is prose
 _LABEL = 60  # a date or a price is smaller
 
 
 class _Classes(NamedTuple):
     names: tuple[str, ...]  # without their serial numbers
+    first: str
     is_furniture: bool
 
 
 @lru_cache(maxsize=4096)
 def _read_classes(attribute: str | None) -> _Classes:
     if not attribute:
-        return _Classes((), False)
+        return _Classes((), "", False)
     plain = without_numbers(attribute[:200])
     is_furniture = is_named_menu(attribute) or _FURNITURE.search(plain.lower()) is not None
-    return _Classes(tuple(dict.fromkeys(plain.split()))[:3], is_furniture)
+    names = tuple(dict.fromkeys(plain.split()))[:3]
+    return _Classes(names, "".join(names[:1]), is_furniture)
 
 
 def without_numbers(name: str) -> str:
@@ -44,39 +49,40 @@ class Outline:
     def __init__(self, skeleton: Skeleton) -> None:
         self.elements, self.tag, self.parent = skeleton.elements, skeleton.tags, skeleton.parents
         self._look_down(skeleton)
+        self._look_up()
         self._count_texts(skeleton)
-        self._find_passages()
-        self._sum_up()
 
     def _look_down(self, skeleton: Skeleton) -> None:
         """Note what each element is, and what it inherits."""
-        tags, read = self.tag, list(map(_read_classes, [None, *skeleton.classes[1:]]))
-        self.classes = [classes.names for classes in read]
+        tags, parents = self.tag, self.parent
+        read = map(_read_classes, [None, *skeleton.classes[1:]])
+        self.classes, firsts, hinted = zip(*read, strict=True)
+        bits = defaultdict[object, int](cycle(_SHAPE_BITS).__next__)
+        kinds = zip(map(tags.__getitem__, parents), tags, firsts, strict=True)
+        self.shape = list(map(bits.__getitem__, kinds))  # a bit for each kind in the subtree
         self.route = routes = [0] * len(tags)  # equal for equal tags from the body down
         self.furniture = furniture = [0] * len(tags)  # the nearest menu, footer or the like
-        self.shape = shapes = [0] * len(tags)  # a bit for each kind of element in the subtree
-        self._in_link = in_link = [False] * len(tags)
         known: dict[tuple[int, str], int] = {}
-        kinds: dict[tuple[str, str, tuple[str, ...]], int] = {}
-        parents = self.parent
         for number in range(1, len(tags)):
-            tag, parent, (names, hinted) = tags[number], parents[number], read[number]
+            tag, parent = tags[number], parents[number]
             routes[number] = known.setdefault((routes[parent], tag), number)
-            furniture[number] = number if hinted or tag in _FURNITURE_TAGS else furniture[parent]
-            in_link[number] = tag == "a" or in_link[parent]
-            kind = kinds.setdefault((tags[parent], tag, names[:1]), len(kinds))
-            shapes[number] = 1 << kind % _SHAPE_BITS
+            is_furniture = hinted[number] or tag in _FURNITURE_TAGS
+            furniture[number] = number if is_furniture else furniture[parent]
+
+    def _look_up(self) -> None:
+        shape, parents = self.shape, self.parent
+        self.end = end = list(range(1, len(shape) + 1))  # the first number after the subtree
+        for number in range(len(shape) - 1, 0, -1):
+            parent = parents[number]
+            shape[parent] |= shape[number]
+            if end[number] > end[parent]:
+                end[parent] = end[number]
 
     def _count_texts(self, skeleton: Skeleton) -> None:
-        count = len(self.elements)
+        sizes, pieces, digits, prose = ([0] * len(self.tag) for _ in range(4))
         self.start = start = [0]  # the size of the text before the element
-        self.size = sizes = [0] * count
-        self.pieces = pieces = [0] * count  # how many texts
-        self.digits = [0] * count  # how many short texts with a number, as dates and prices are
-        self.linked = [0] * count  # the size of the text inside links
-        self.prose = [0] * count  # the size of the long texts outside links
         self._labels: dict[int, str] = {}
-        total, reached, in_link = 0, 0, self._in_link
+        total, reached, in_link = 0, 0, skeleton.in_link
         for number, _, padded in skeleton.texts:
             text = padded.strip()
             size = len(text) if text.isascii() else len(text.encode(errors="replace"))
@@ -86,37 +92,31 @@ class Outline:
             total += size
             sizes[number] += size
             pieces[number] += 1
-            if in_link[number]:
-                self.linked[number] += size
-            elif size > _SENTENCE:
-                self.prose[number] += size
-            if size < _LABEL and not text.isalpha() and _DIGIT.search(text):
-                self.digits[number] += 1
-                self._labels[number] = text
+            if size < _LABEL:
+                if not text.isalpha() and _DIGIT.search(text):
+                    digits[number] += 1
+                    self._labels[number] = text
+            elif size > _SENTENCE and not in_link[number]:
+                prose[number] += size
+        self.size = self._summed(sizes)
+        self.pieces = self._summed(pieces)  # how many texts
+        self.digits = self._summed(digits)  # how many short texts with a number: dates, prices
+        self.linked = self._summed(map(mul, sizes, in_link))  # the size of the text inside links
+        self.prose = self._summed(prose)  # the size of the long texts outside links
+        self._find_passages(prose)
 
-    def _find_passages(self) -> None:
-        self.prose_before = [0, *accumulate(self.prose)]
+    def _summed(self, own: Iterable[int]) -> list[int]:
+        """Each subtree's sum. A subtree is a range of numbers, so that is one subtraction."""
+        before = [0, *accumulate(own)]
+        return list(map(sub, map(before.__getitem__, self.end), before))
+
+    def _find_passages(self, prose: list[int]) -> None:
+        self.prose_before = [0, *accumulate(prose)]
         # An article is much prose in one block, or in that block's paragraphs.
         self.passages: dict[int, int] = {}
-        for number, size in enumerate(self.prose):
-            if size:
-                block = self.parent[number] if self.tag[number] in ("p", "span") else number
-                self.passages[block] = self.passages.get(block, 0) + size
-
-    def _sum_up(self) -> None:
-        size, digits, pieces, shape = self.size, self.digits, self.pieces, self.shape
-        linked, prose, parents = self.linked, self.prose, self.parent
-        self.end = end = list(range(1, len(size) + 1))  # the first number after the subtree
-        for number in range(len(size) - 1, 0, -1):
-            parent = parents[number]
-            size[parent] += size[number]
-            linked[parent] += linked[number]
-            prose[parent] += prose[number]
-            digits[parent] += digits[number]
-            pieces[parent] += pieces[number]
-            shape[parent] |= shape[number]
-            if end[number] > end[parent]:
-                end[parent] = end[number]
+        for number in compress(range(len(prose)), prose):
+            block = self.parent[number] if self.tag[number] in ("p", "span") else number
+            self.passages[block] = self.passages.get(block, 0) + prose[number]
 
     def common_ancestor(self, first: int, last: int) -> int:
         while self.end[first] <= last:

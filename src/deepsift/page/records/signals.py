@@ -26,6 +26,8 @@ class _Landmarks(NamedTuple):
 
 
 def signals_of(groups: Sequence[Group], outline: Outline) -> list[dict[str, float]]:
+    if not groups:
+        return []
     sizes = [_totals(group.rows, outline.size) for group in groups]
     totals = [sum(each) for each in sizes]
     landmarks = _landmarks(outline)
@@ -207,9 +209,8 @@ def _rivals(
     for other, size in zip(groups, totals, strict=True):
         if other.heads[0] > last or other.heads[-1] < first:
             continue
-        common = min(size, total) / max(size, total)
         if len(other.heads) > 1.6 * count:
-            finer = max(finer, common)
+            finer = max(finer, min(size / total, total / size))
         elif count > 1.6 * len(other.heads):
-            coarser = max(coarser, common)
+            coarser = max(coarser, min(size / total, total / size))
     return {"divides": finer**2, "combines": coarser**2}
