@@ -177,8 +177,8 @@ def by_id(tx: Transaction, ids: Collection[int]) -> dict[int, Stored]:
     return {row.id: Stored(*row) for row in rows}
 
 
-def in_order(tx: Transaction, ids: Sequence[int], at_once: int = 100) -> Iterator[Stored]:
-    for some in chunks(ids, at_once):
+def in_order(tx: Transaction, ids: Sequence[int]) -> Iterator[Stored]:
+    for some in chunks(ids, 100):
         yield from map(by_id(tx, some).__getitem__, some)
 
 
