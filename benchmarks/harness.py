@@ -18,9 +18,9 @@ def shared(path):
     return SHARED / path
 
 
-def deepsift(*words):
+def deepsift(*words, command=DEEPSIFT):
     """Run the real command, and return what it prints."""
-    done = subprocess.run([*DEEPSIFT, *map(str, words)], capture_output=True, encoding="utf-8")
+    done = subprocess.run([*command, *map(str, words)], capture_output=True, encoding="utf-8")
     if done.returncode:
         raise RuntimeError(f"deepsift {words[0]} exited with {done.returncode}:\n{done.stderr}")
     return done.stdout

@@ -13,13 +13,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
 
-from harness import check, deepsift, rows, shared
+from harness import DEEPSIFT, check, deepsift, rows, shared
 
 FLAGS = ["--engine-budget", "100", "--delay", "0", "--allow-net", "127.0.0.0/24"]
+FREE = ("start", "robots", "search", "suggest", "engine")  # kinds of request that are no fetch
 # Timing decides which pages share a batch, so runs differ and the floors lie below the usual.
 FLOORS = {
     "en": {"recall_at_budget": 0.58, "keep_f1": 0.80, "hidden_share": 0.50},
     "zh": {"recall_at_budget": 0.71, "keep_f1": 0.78, "hidden_share": 0.65},
+}
+# Written by a model after the settings were chosen, and never tuned on.
+OTHER_KEYWORDS = {
+    "birds": ["feathers", "beak"],
+    "medicine": ["symptoms", "patient", "vaccine"],
+    "railways": ["train", "steam engine"],
+    "food": ["fruit", "flavour", "eaten"],
+    "mathematics": ["algebra", "equation", "proof"],
+    "business": ["market", "money", "bank"],
+    "zh-sports": ["球员", "联赛"],
+    "zh-health": ["患者", "医生", "药物"],
+    "zh-jobs": ["简历", "薪酬", "职业"],
 }
 COLUMNS = ("recall_at_budget", "keep_f1", "hidden_share", "form_fetches", "engine_requests")
 
@@ -38,27 +51,47 @@ def serving(corpus, seed, log):
             server.terminate()
 
 
-def crawl(topic, engine, log, folder, flags):
+def crawl(topic, engine, log, folder, flags, command):
     """One server serves many crawls, so each is scored on its own part of the log."""
     before = log.read_text().splitlines()
     where = [topic["name"], "-w", folder / topic["name"]]
     keywords = [part for word in topic["keywords"] for part in ("-k", word)]
-    budget = ["--budget", topic["budget"]]
-    deepsift("crawl", *where, *keywords, "--engine", f"searxng={engine}", *budget, *FLAGS, *flags)
+    given = [*keywords, "--engine", f"searxng={engine}", "--budget", topic["budget"]]
+    deepsift("crawl", *where, *given, *FLAGS, *flags, command=command)
     part, reported = folder / "part.jsonl", folder / "reported.txt"
     part.write_text("\n".join(before[:1] + log.read_text().splitlines()[len(before) :]))
     reported.write_text("\n".join(page["url"] for page in rows("pages", *where)))
-    command = tool("score", part, topic["name"], "--reported", reported)
-    score = json.loads(subprocess.check_output(command))
+    scoring = tool("score", part, topic["name"], "--reported", reported)
+    score = json.loads(subprocess.check_output(scoring)) | {"curve": curve(topic, part)}
     hidden = score["hidden_found"] / score["hidden_total"]
     return score | {"language": topic["corpus"][:2], "hidden_share": hidden}
 
 
-def layout(topics, seed, flags):
+def curve(topic, log):
+    """Recall after each tenth of the budget."""
+    requests = map(json.loads, log.read_text().splitlines())
+    fetched = [each["page"] for each in requests if each["kind"] not in FREE]
+    wanted, ends = set(topic["pages"]), (topic["budget"] * tenth // 10 for tenth in range(11))
+    return [len(wanted.intersection(fetched[:end])) / len(wanted) for end in ends]
+
+
+def layout(topics, seed, flags, command):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with serving(topics[0]["corpus"], seed, folder / "log.jsonl") as engine:
-            return [crawl(topic, engine, folder / "log.jsonl", folder, flags) for topic in topics]
+            return [crawl(a, engine, folder / "log.jsonl", folder, flags, command) for a in topics]
+
+
+def load_topics():
+    return json.loads(shared("data/web/topics.json").read_text(encoding="utf-8"))
+
+
+def measure(topics, layouts, flags=(), command=DEEPSIFT):
+    groups = [[each for each in topics if each["corpus"][:2] == name] for name in FLOORS]
+    with ThreadPoolExecutor(2) as pool:
+        pairs = [(group, seed) for group in groups if group for seed in layouts]
+        jobs = [pool.submit(layout, group, seed, flags, command) for group, seed in pairs]
+        return [result for job in jobs for result in job.result()]
 
 
 def mean(results, column, **wanted):
@@ -88,17 +121,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--layouts", type=int, nargs="+", default=[0, 1, 2], metavar="SEED")
     parser.add_argument("--languages", nargs="+", choices=FLOORS, default=list(FLOORS))
+    parser.add_argument("--other-keywords", action="store_true", help="never tuned on")
     parser.add_argument("--check", action="store_true", help="fail below the quality floors")
     args, flags = parser.parse_known_args()
-    topics = json.loads(shared("data/web/topics.json").read_text(encoding="utf-8"))
-    groups = [
-        [each for each in topics if each["corpus"][:2] == language] for language in args.languages
-    ]
-    with ThreadPoolExecutor(2) as pool:
-        jobs = [
-            pool.submit(layout, group, seed, flags) for group in groups for seed in args.layouts
-        ]
-        results = [result for job in jobs for result in job.result()]
+    topics = [each for each in load_topics() if each["corpus"][:2] in args.languages]
+    if args.other_keywords:
+        topics = [each | {"keywords": OTHER_KEYWORDS[each["name"]]} for each in topics]
+    results = measure(topics, args.layouts, flags)
     report(results)
     if violations(results):
         sys.exit(1)

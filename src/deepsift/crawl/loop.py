@@ -91,7 +91,7 @@ class Loop:
 
     def _room(self) -> int:
         """Few visits at first, when each page changes what is best to fetch next."""
-        width = self._clerk.fetched // 12 if self._clerk.scout.is_ranked else _WIDEST
+        width = self._clerk.fetched // 12 if self._clerk.learner.has_subject else _WIDEST
         fresh = sum(time.monotonic() - started < _SLOW for _, started in self._visits.values())
         room = min(max(width, _NARROWEST), _WIDEST) - fresh
         unsettled = self._clerk.most_waiting - len(self._finished) if self._finished else room

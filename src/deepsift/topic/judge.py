@@ -1,6 +1,5 @@
 """Is a page on topic? The keywords make the first guess, and the pages then teach each other."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from deepsift.topic.reading import Reading
-from deepsift.topic.vectors import SIZE, Floats, stack
+from deepsift.topic.vectors import SIZE, Floats, logistic, stack
 
 KEEP = 0.5  # a page with this score or more is on topic
 _ROUNDS = 2  # more let the topic drift away from its keywords
@@ -38,13 +37,13 @@ class Judge:
 
     def score(self, reading: Reading) -> float:
         offset = self.scales.get(reading.script, _UNTAUGHT)[1]
-        return _logistic(self.likeness(reading) + offset)
+        return float(_squash(self.likeness(reading) + offset))
 
     def record_score(self, reading: Reading) -> float:
         """A few words can resemble the topic by chance, but a keyword among them is a lead."""
         offset = self.scales.get(reading.script, _UNTAUGHT)[1]
         learned = _RECORD_TRUST * self.likeness(reading) + offset
-        return _logistic(max(learned, _RECORD_EVIDENCE * reading.evidence))
+        return float(_squash(max(learned, _RECORD_EVIDENCE * reading.evidence)))
 
 
 def fit(
@@ -150,9 +149,5 @@ def _overrule(guess: Floats, given: Floats) -> Floats:
     return np.where(np.isnan(given), guess, given)
 
 
-def _squash(likeness: Floats) -> Floats:
-    return np.asarray((1 + np.tanh(_SHARPNESS * (likeness - 0.5) / 2)) / 2)
-
-
-def _logistic(likeness: float) -> float:
-    return (1 + math.tanh(_SHARPNESS * (likeness - 0.5) / 2)) / 2
+def _squash(likeness: Floats | float) -> Floats:
+    return logistic(_SHARPNESS * (likeness - 0.5))

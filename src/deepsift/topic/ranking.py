@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -14,14 +15,32 @@ from scipy.sparse import csr_array
 from deepsift.topic.judge import Judge
 from deepsift.topic.leads import Lead
 from deepsift.topic.reading import Reader
-from deepsift.topic.vectors import Floats
+from deepsift.topic.vectors import Floats, logistic
 
 TRAITS = 2**16
-# The log odds that each measure is worth before anything is learned, in the order of `_design`.
-_PRIOR = np.array([-4.0, 4.0, 3.5, 3.0, 1.8, 0.0, 2.0, 2.4, 1.0, 1.0])
 _MEASURE_CAUTION, _TRAIT_CAUTION = 1.5, 1.5  # how firmly weights are held to the prior
 _USUAL_KINSHIP = 1.2  # of the leads that are worth a fetch
 _VARIABLE = re.compile(r"[^/?&=.]*[\d%-][^/?&=.]*")
+
+
+class _Measures(NamedTuple):
+    base: float = 1
+    support: float = 0  # the mean score of the linking pages
+    votes: float = 0
+    anchor: float = 0
+    snippet: float = 0
+    has_snippet: float = 0  # a dull snippet says more against a lead than a dull anchor
+    listed: float = 0
+    is_result: float = 0
+    hub: float = 0
+    hope: float = 0
+
+
+# The log odds that each measure, and then kinship, is worth before anything is learned.
+_WORTH = _Measures(
+    -4, support=4, anchor=3.5, snippet=4.5, has_snippet=-2, listed=2.3, is_result=3, hub=2.4, hope=1
+)
+_PRIOR = np.array([*_WORTH, 1.0])
 
 
 @dataclass(frozen=True)
@@ -33,7 +52,7 @@ class Ranker:
     meaning: Floats = field(default_factory=lambda: np.zeros(0))  # by `Meanings.direction`
 
     def priorities(self, leads: Sequence[Lead], reader: Reader) -> Floats:
-        return _logistic(self._design(leads, reader) @ (self.lessons + _padded_prior()))
+        return logistic(self._design(leads, reader) @ (self.lessons + _padded_prior()))
 
     def taught(self, leads: Sequence[Lead], gains: Floats, reader: Reader) -> "Ranker":
         """A ranker that knows what fetching each of `leads` gained, from 0 to 1."""
@@ -67,19 +86,24 @@ class Ranker:
                 kinship[rows] = vectors @ self.meaning[:-1] + self.meaning[-1] - _USUAL_KINSHIP
         return kinship
 
-    def _measures(self, lead: Lead, reader: Reader) -> tuple[float, ...]:
+    def _measures(self, lead: Lead, reader: Reader) -> _Measures:
         if lead.trial is not None:
-            return (0, 0, 0, 0, 0, 0, 0, 0, math.log(lead.hope / (1 - lead.hope)))
+            return _Measures(base=0, hope=math.log(lead.hope / (1 - lead.hope)))
         promise = self.promise(lead.cue or unquote(lead.url.split("/", 3)[3]), reader)
         if lead.is_hub:
             # A folder above a page is only a guess, and often no page at all.
-            return (1, 0, promise, 0, 0, 0, 0, 0.7 if lead.via == "parent" else 1, 0)
+            return _Measures(anchor=promise, hub=0.7 if lead.via == "parent" else 1)
         support = sum(self.scores.get(page, then) for page, then in lead.sources.items())
-        mean = (support + 0.1) / (len(lead.sources) + 1) * (0.5 if lead.aside else 1)
-        is_result = lead.via == "result"
-        anchor, snippet = (0, promise) if lead.listed or is_result else (promise, 0)
-        votes = math.log1p(len(lead.sources))
-        return (1, mean, anchor, snippet, math.log1p(lead.listed), votes, is_result, 0, 0)
+        has_snippet = bool(lead.listed) or lead.via == "result"
+        return _Measures(
+            support=(support + 0.1) / (len(lead.sources) + 1) * (0.5 if lead.aside else 1),
+            votes=math.log1p(len(lead.sources)),
+            anchor=0 if has_snippet else promise,
+            snippet=promise if has_snippet else 0,
+            has_snippet=has_snippet,
+            listed=math.log1p(lead.listed),
+            is_result=lead.via == "result",
+        )
 
 
 @lru_cache(maxsize=20_000)
@@ -102,11 +126,7 @@ def _fit(design: csr_array, offsets: Floats, gains: Floats, caution: Floats) -> 
     steps = 1 / (sizes.T @ sizes.sum(axis=1) / 4 + caution)
     weights = ahead = np.zeros(design.shape[1])
     for turn in range(80):
-        slope = transposed @ (_logistic(offsets + design @ ahead) - gains) + caution * ahead
+        slope = transposed @ (logistic(offsets + design @ ahead) - gains) + caution * ahead
         previous, weights = weights, ahead - steps * slope
         ahead = weights + turn / (turn + 3) * (weights - previous)
     return weights
-
-
-def _logistic(log_odds: Floats) -> Floats:
-    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)

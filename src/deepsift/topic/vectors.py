@@ -108,6 +108,10 @@ class Vocabulary(dict[str, int]):
         return Vector(slots, (values / (math.sqrt(values @ values) or 1)).astype(np.float32))
 
 
+def logistic(log_odds: Floats | float) -> Floats:
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
+
+
 def stack(vectors: Sequence[Vector]) -> csr_array:
     """A matrix with a row for each vector."""
     ends = np.cumsum([0, *(len(vector.slots) for vector in vectors)], dtype=np.int32)
