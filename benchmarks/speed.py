@@ -26,10 +26,11 @@ MANUALS = {
 }
 FLAGS = ["--scope", "seeds", "--delay", "0", "--allow-net", "127.0.0.1", "--budget", "100000"]
 FLAGS += ["--render", "never"]  # Scrapy has no browser either
-TOPIC = ["-k", "phishing", "-k", "credit card"]
+# The manuals all but lack the words of one topic, and use those of the other here and there.
 RACES = {
     "all": (["--keep", "all"], "trafilatura", 4),
-    "topic": (TOPIC, "links", 1),
+    "absent": (["-k", "phishing", "-k", "credit card"], "links", 1),
+    "present": (["-k", "smtp", "-k", "mail server"], "links", 1),
 }
 
 
@@ -150,8 +151,8 @@ def race(name, seeds):
         ratio = speed / rate(f"scrapy {peer}", theirs(seeds, peer, Path(folder)))
     print(f"{name}: {ratio:.2f} times Scrapy")
     floors = {f"{name}: ratio": (ratio, floor), f"{name}: pages": (result["pages"], 2000)}
-    if name == "topic":
-        floors["topic: share discarded"] = 1 - result["kept"] / result["pages"], 0.9
+    if peer == "links":
+        floors[f"{name}: share discarded"] = 1 - result["kept"] / result["pages"], 0.9
     return floors
 
 
