@@ -25,19 +25,25 @@ if TYPE_CHECKING:
     from deepsift.forms.extraction import Extraction as Extraction
     from deepsift.forms.extraction import extract as extract
     from deepsift.text.fold import fold as fold
+    from deepsift.workspace.rows import EngineCheck as EngineCheck
     from deepsift.workspace.rows import Explanation as Explanation
     from deepsift.workspace.rows import FormQuery as FormQuery
     from deepsift.workspace.rows import FoundForm as FoundForm
+    from deepsift.workspace.rows import HarvestPoint as HarvestPoint
     from deepsift.workspace.rows import KeptPage as KeptPage
     from deepsift.workspace.rows import KeptRecord as KeptRecord
     from deepsift.workspace.rows import Keyword as Keyword
     from deepsift.workspace.rows import KeywordHit as KeywordHit
     from deepsift.workspace.rows import Match as Match
+    from deepsift.workspace.rows import PageDetail as PageDetail
+    from deepsift.workspace.rows import PageRecord as PageRecord
+    from deepsift.workspace.rows import PageSummary as PageSummary
     from deepsift.workspace.rows import Problem as Problem
     from deepsift.workspace.rows import Results as Results
     from deepsift.workspace.rows import Site as Site
     from deepsift.workspace.rows import Status as Status
     from deepsift.workspace.rows import Step as Step
+    from deepsift.workspace.rows import Verdict as Verdict
     from deepsift.workspace.workspace import Workspace as Workspace
 
 # Imported on first use, so that `deepsift --help` need not wait for NumPy and SQLAlchemy.
@@ -53,8 +59,9 @@ _NAMES = {
     "forms.extraction": "Extraction extract",
     "text.fold": "fold",
     "workspace.rows": (
-        "Explanation FormQuery FoundForm KeptPage KeptRecord Keyword KeywordHit Match Problem "
-        "Results Site Status Step"
+        "EngineCheck Explanation FormQuery FoundForm HarvestPoint KeptPage KeptRecord Keyword "
+        "KeywordHit Match PageDetail PageRecord PageSummary Problem Results Site Status Step "
+        "Verdict"
     ),
     "workspace.workspace": "Workspace",
 }

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from deepsift.errors import WorkspaceError
 from deepsift.store import layout
-from deepsift.store.index import Change, Document, Index
+from deepsift.store.index import Among, Change, Document, Index
 from deepsift.text.query import expand, parse_query
 
 PAGES = [
@@ -28,7 +28,7 @@ def follow(index, log):
 
 
 def found(index, text, **filters):
-    return sorted(id for id, _ in index.search(parse_query(text), limit=10**12, **filters))
+    return sorted(id for id, _ in index.search(parse_query(text), Among(**filters), 10**12))
 
 
 @pytest.fixture(scope="module")
@@ -78,14 +78,14 @@ def test_filters(index):
     assert found(index, "watch OR vip", topic=2) == [4]
     assert found(index, "watch", tags=["a:x"]) == [1, 2]
     assert found(index, "watch", tags=["a:x", "b"]) == [1]
-    assert index.search(parse_query("watch"), limit=0) == []
+    assert index.search(parse_query("watch"), Among(), 0) == []
 
 
 def test_a_title_weighs_more_and_a_related_word_less(tmp_path):
     texts = [("x", "fake"), ("x", "copy"), ("replica", "x"), ("x", "replica")]
     log = [Change(1, id, Document(id, 1, "http://a/", *pair)) for id, pair in enumerate(texts)]
     query = expand(parse_query("replica"), {"replica": [("fake", 0.2), ("copy", 0.5)]})
-    assert [id for id, _ in follow(Index(tmp_path), log).search(query, limit=9)] == [2, 3, 1, 0]
+    assert [id for id, _ in follow(Index(tmp_path), log).search(query, Among(), 9)] == [2, 3, 1, 0]
 
 
 def test_unspaced_words_match_as_substrings(tmp_path):
@@ -171,7 +171,7 @@ def test_a_dead_writer_leaves_no_lock_and_no_half_batch(tmp_path):
     index = follow(Index(tmp_path), LOG[:1])
     script = """
 import os, pathlib, sys
-from deepsift.store.index import Change, Index
+from deepsift.store.index import Among, Change, Index
 def changes(reached):
     yield Change(2, 1, None)
     os._exit(9)

@@ -24,7 +24,7 @@ def store(tmp_path):
     opened = Store(tmp_path, create=True)
     with opened.database.write() as tx:
         for name in "ab":
-            frontier.add(tx, topics.save(tx, name, {}).id, [(Lead(URL, "seed"), None)])
+            frontier.add(tx, topics.save(tx, name, {"exclude": []}).id, [(Lead(URL, "seed"), None)])
     yield opened
     opened.database.close()
 

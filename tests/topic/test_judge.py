@@ -3,7 +3,7 @@ from scipy.sparse import csr_array
 
 from deepsift.topic import model
 from deepsift.topic.cooccurrence import Cooccurrence
-from deepsift.topic.judge import KEEP, Judge, fit
+from deepsift.topic.judge import KEEP, Judge, Label, fit
 from deepsift.topic.keywords import Keyword
 from deepsift.topic.ranking import Ranker
 from deepsift.topic.reading import Reader
@@ -14,7 +14,7 @@ def fitted(texts, keywords=("replica watch",), known=None):
     readings = [reader.page("", text) for text in texts]
     judge, scores = fit(
         readings,
-        known or [None] * len(texts),
+        [Label(each, by_person=each is not None) for each in known or [None] * len(texts)],
         csr_array((len(texts), len(texts))),
         range(len(texts)),
     )
@@ -76,7 +76,9 @@ def test_a_confirmed_template_raises_its_look_alikes(texts):
     ]
     size = len(readings)
     alone, alike = (
-        fit(readings, [None] * size, csr_array((size, size)), [0] * 16 + [1] * 12 + [last])[1][-1]
+        fit(readings, [Label()] * size, csr_array((size, size)), [0] * 16 + [1] * 12 + [last])[1][
+            -1
+        ]
         for last in (2, 0)
     )
     assert alike > alone + 0.1
@@ -89,5 +91,5 @@ def test_a_large_general_site_is_not_kept_for_its_own_jargon(texts):
     reader, size = Reader(["replica watch"]), len(board) + len(elsewhere)
     readings = [reader.page("", text) for text in board + elsewhere]
     templates = [0] * len(board) + [1] * len(elsewhere)
-    scores = fit(readings, [None] * size, csr_array((size, size)), templates)[1]
+    scores = fit(readings, [Label()] * size, csr_array((size, size)), templates)[1]
     assert np.flatnonzero(scores >= KEEP).tolist() == list(range(8))

@@ -10,7 +10,15 @@ from typing import Annotated
 
 import typer
 
-from deepsift.cli import classifying, clustering, crawling, extracting, identifying, listings
+from deepsift.cli import (
+    classifying,
+    clustering,
+    crawling,
+    extracting,
+    identifying,
+    listings,
+    reviewing,
+)
 from deepsift.cli.explaining import why
 from deepsift.cli.terminal import say
 from deepsift.errors import DeepsiftError, InputError
@@ -25,14 +33,21 @@ app = typer.Typer(
 for command in (
     crawling.demo,
     crawling.crawl,
+    crawling.stop,
+    crawling.engines,
     listings.status,
+    listings.harvest,
     listings.search,
     listings.pages,
+    reviewing.page,
     why,
     listings.records,
     listings.sites,
     listings.forms,
     listings.keywords,
+    reviewing.review,
+    reviewing.verdict,
+    reviewing.exclude,
     extracting.extract,
     extracting.train_forms,
     classifying.train,

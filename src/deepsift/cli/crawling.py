@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 import deepsift
-from deepsift.cli.flags import Folder, Topic
+from deepsift.cli.flags import Folder, Format, Topic
+from deepsift.cli.output import show
 from deepsift.cli.terminal import command, say
+from deepsift.workspace.rows import EngineCheck
 
 Texts = list[str] | None
 Paths = list[Path] | None
@@ -61,6 +63,9 @@ def crawl(
         str | None, _option("BANK", "Let a trained bank judge the pages.", "--bank")
     ] = None,
     bank_label: Annotated[Texts, _option("LABEL", "The bank's class that is on topic.")] = None,
+    save_only: Annotated[
+        bool, _option(None, "Save the settings; fetch nothing.", "--save-only")
+    ] = False,
     folder: Folder = None,
 ) -> None:
     """Create a topic or go on with it. Its settings are remembered.
@@ -100,8 +105,36 @@ def crawl(
     }
     with deepsift.Workspace(folder) as workspace:
         given = {name: value for name, value in options.items() if value is not None}
-        run_crawl(workspace, topic, given)
-        _say_what_next(workspace, topic, folder)
+        if save_only:
+            workspace.configure(topic, **given)
+            say(f"Saved. To start: {command('crawl', topic, workspace=folder)}")
+        else:
+            run_crawl(workspace, topic, given)
+            _say_what_next(workspace, topic, folder)
+
+
+def stop(topic: Topic, folder: Folder = None) -> None:
+    """Ask a running crawl to stop. `crawl` goes on from there."""
+    with deepsift.Workspace(folder) as workspace:
+        was_running = workspace.status(topic).state == "running"
+        workspace.stop(topic)
+    say("The crawl will stop in a moment." if was_running else "This topic is not being crawled.")
+
+
+def engines(
+    topic: Topic,
+    engine: Annotated[Texts, _option("KIND[=URL]", "Try this one instead.")] = None,
+    folder: Folder = None,
+    style: Format = "table",
+) -> None:
+    """Try the topic's search engines with its first keyword."""
+    options: dict[str, Any] = {"engines": engine} if engine else {}
+    with deepsift.Workspace(folder) as workspace:
+        checks = workspace.check_engines(topic, **options)
+    columns = ("engine", "works", "results", "problem")
+    show(checks, EngineCheck, style, columns, "This topic has no engine.")
+    if not all(check.works for check in checks):
+        raise typer.Exit(1)
 
 
 def demo(

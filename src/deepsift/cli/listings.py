@@ -1,7 +1,8 @@
 """Commands that read a workspace."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated
+from datetime import datetime
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -12,6 +13,7 @@ from deepsift.cli.terminal import command, harmless, say
 from deepsift.workspace.rows import (
     FormQuery,
     FoundForm,
+    HarvestPoint,
     KeptPage,
     KeptRecord,
     Keyword,
@@ -42,6 +44,16 @@ def status(
         show(problems, Problem, style, ("state", "url", "reason"), "No URL failed or was skipped.")
 
 
+def harvest(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
+    """List how the kept pages grew with the fetched ones."""
+    with deepsift.Workspace(folder) as workspace:
+        show(workspace.harvest(topic), HarvestPoint, style, ("fetched", "kept"))
+
+
+def _day(help: str) -> Any:
+    return typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=help)
+
+
 def search(
     query: Annotated[
         str, typer.Argument(metavar="QUERY", help='Words, "phrases", AND, OR, NOT, site:DOMAIN.')
@@ -50,13 +62,34 @@ def search(
     no_expand: Annotated[
         bool, typer.Option("--no-expand", help="Add no words from the keyword library.")
     ] = False,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="WORD", help="Do not add this word.")
+    ] = None,
+    site: Annotated[str | None, typer.Option(metavar="DOMAIN", help="Only this site.")] = None,
+    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en or zh.")] = None,
+    since: Annotated[datetime | None, _day("Fetched on this day (UTC) or later.")] = None,
+    until: Annotated[datetime | None, _day("Fetched on this day or earlier.")] = None,
+    verdict: Annotated[
+        Literal["relevant", "irrelevant", "none"] | None, typer.Option(help="Only pages with it.")
+    ] = None,
     limit: Annotated[int, typer.Option(metavar="N", help="The most results to show.")] = 20,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
     """Search the kept pages."""
     with deepsift.Workspace(folder) as workspace:
-        results = workspace.search(query, topic=topic, expand=not no_expand, limit=limit)
+        results = workspace.search(
+            query,
+            topic=topic,
+            expand=not no_expand,
+            without=without or (),
+            site=site,
+            language=language,
+            since=since and since.date(),
+            until=until and until.date(),
+            verdict=verdict,
+            limit=limit,
+        )
     if results.added:
         say(f"Also searched for: {', '.join(results.added)} (--no-expand turns this off)")
     if style == "table" and results.matches:
@@ -108,7 +141,7 @@ def forms(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
 def sites(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
     """List the sites, those with the most kept pages first."""
     with deepsift.Workspace(folder) as workspace:
-        columns = ("site", "kept", "fetched", "harvest", "weight")
+        columns = ("site", "kept", "fetched", "harvest", "weight", "verdict")
         show(workspace.sites(topic), Site, style, columns, "No page has been fetched.")
 
 

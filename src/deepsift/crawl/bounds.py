@@ -25,12 +25,12 @@ _NOT_A_PAGE = re.compile(
 
 class Bounds:
     def __init__(self, settings: Settings) -> None:
-        self._excluded = frozenset(settings.exclude)
+        self.excluded = frozenset(settings.exclude)
         self._homes = {_bare(host_of(url)) for url in settings.seeds}
         self._stays_home = settings.scope == "seeds"
 
     def is_excluded(self, host: str) -> bool:
-        return bool(self._excluded) and not self._excluded.isdisjoint(domains_of(host))
+        return bool(self.excluded) and not self.excluded.isdisjoint(domains_of(host))
 
     def host_refusal(self, host: str) -> str | None:
         if self.is_excluded(host):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from threading import Lock
 
 from deepsift.crawl import trails
-from deepsift.crawl.bounds import HOST_REFUSALS, REFUSALS
+from deepsift.crawl.bounds import REFUSALS
 from deepsift.crawl.keeper import Keeper
 from deepsift.crawl.learner import Learner
 from deepsift.crawl.outcome import MAX_ATTEMPTS, Outcome, interpret
@@ -20,7 +20,7 @@ from deepsift.crawl.visitor import Visit
 from deepsift.net.pacer import Pacer
 from deepsift.page.paging import next_page
 from deepsift.page.repeats import repeated_links
-from deepsift.store import frontier, pages, runs
+from deepsift.store import frontier, pages, runs, verdicts
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.frontier import Settled
@@ -51,17 +51,15 @@ class Clerk:
         self.topic, self.queue = topic, Queue(topic)
         self._turn = Lock()  # SQLite's own lock is polled, which would starve one of the threads
         self._sites = SiteBook(store.database, topic)
-        self._next_refit, self._learned_at = 0.0, 0
+        self._next_refit, self._learned_at = 0.0, (0, 0)  # pages fetched, and the revision
         with self.writing() as tx:
             self.run = runs.start(tx, topic, settings.budget, settings.engine_budget).id
             self.learner = Learner(tx, topic, settings)
-            self._keeper = Keeper(
-                writer.archive, self.learner, self._sites, keeps_all=settings.keep == "all"
-            )
+            self._keeper = Keeper(writer.archive, self.learner, self._sites)
             self.scout = Scout(topic, settings, self.learner)
             self.fetched = pages.count(tx, topic)[0]
             frontier.reopen(tx, topic, settings.seeds, MAX_ATTEMPTS, REFUSALS)
-            frontier.redraw(tx, topic, self.scout.bounds.host_refusal, HOST_REFUSALS)
+            self.scout.follow_exclusions(tx)
             self.scout.take(tx, (Lead(url, "seed") for url in settings.seeds))
             self._surfacer = Surfacer(tx, topic, self.run, self.learner)
             self.scout.take(tx, self._surfacer.resume(tx) if settings.uses_forms else ())
@@ -71,7 +69,13 @@ class Clerk:
         """The archive reaches the disk before the rows that point into it."""
         with self._transaction() as tx:
             yield tx
+            self._follow_people(tx)
             self._writer.archive.sync()
+
+    def _follow_people(self, tx: Transaction) -> None:
+        """A verdict may have come while this commit's pages were being judged."""
+        if self.learner.follow_people(tx):
+            verdicts.enforce(tx, self.topic)
 
     @contextmanager
     def _transaction(self) -> Iterator[Transaction]:
@@ -87,6 +91,7 @@ class Clerk:
 
         with self._transaction() as tx:
             self.learner.sync(tx)
+            self.scout.follow_exclusions(tx)
             left = runs.get(tx, self.run).left
             closed = self._writer.closed_hosts(tx, _LOOKAHEAD)
             among = max(most, left // 4) if self.scout.is_ranked and left < 20_000 else None
@@ -135,14 +140,18 @@ class Clerk:
 
     @property
     def has_much_to_learn(self) -> bool:
-        return self.fetched >= self._next_refit
+        return self.fetched >= self._next_refit or self.learner.revision != self._learned_at[1]
 
     @property
     def has_news(self) -> bool:
-        return self.fetched > self._learned_at
+        return (self.fetched, self.learner.revision) != self._learned_at
+
+    @property
+    def must_stop(self) -> bool:
+        return self._writer.must_stop
 
     def learn(self) -> None:
-        self._learned_at = self.fetched
+        self._learned_at = self.fetched, self.learner.revision
         self._next_refit = min(self.fetched * _REFIT_GROWTH + 3, self.fetched + _REFIT_AT_LEAST)
         if not self.learner.has_subject:
             return

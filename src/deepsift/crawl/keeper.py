@@ -8,6 +8,7 @@ from deepsift.compress.language import identify_languages
 from deepsift.compress.prediction import UNKNOWN
 from deepsift.crawl.learner import Learner, Lesson
 from deepsift.crawl.outcome import Outcome, dom_of
+from deepsift.crawl.rejudging import rejudge
 from deepsift.crawl.shelf import Shelf
 from deepsift.crawl.sitebook import SiteBook
 from deepsift.crawl.visitor import Visit
@@ -18,22 +19,16 @@ from deepsift.page.parse import Page, page_of
 from deepsift.page.records import Record, find_records
 from deepsift.page.templates import fingerprint
 from deepsift.page.tree import Dom
-from deepsift.store import frontier, pages, records
+from deepsift.store import frontier, pages
 from deepsift.store.archive import ArchiveWriter, Capture
 from deepsift.store.database import Transaction
 from deepsift.store.pages import Content, Copy, Fetch, Standing
-from deepsift.store.records import Judged, Mark
-from deepsift.topic.judge import KEEP
-
-_NOTABLE = 0.02  # a smaller change of score is not worth a write
+from deepsift.store.records import Judged
 
 
 class Keeper:
-    def __init__(
-        self, archive: ArchiveWriter, learner: Learner, sites: SiteBook, *, keeps_all: bool
-    ) -> None:
+    def __init__(self, archive: ArchiveWriter, learner: Learner, sites: SiteBook) -> None:
         self._archive, self._learner, self._sites = archive, learner, sites
-        self._keeps_all = keeps_all
         self._shelf = Shelf()
 
     def judge(self, outcome: Outcome) -> Fetch:
@@ -50,26 +45,15 @@ class Keeper:
         self._sites.save(tx)
 
     def rejudge(self, tx: Transaction, lesson: Lesson) -> None:
-        old_marks = records.marks(tx, [page.lead.id for page in lesson.pages])
-        scores, fates, marks, completed = {}, {}, [], {}
-        for page, score, parts in zip(lesson.pages, lesson.scores, lesson.records, strict=True):
-            id, keep = page.lead.id, self._keeps(score) and page.lead.trial is None
-            if not page.archived and (keep or any(map(self._keeps, parts))):
-                if (content := self._complete(tx, page, bare=id not in old_marks)) is None:
-                    continue
-                completed[id] = content
-            changed = self._remarked(old_marks.get(id, ()), parts)
-            marks += [new for _, new in changed]
-            if keep != page.kept or any(old.kept != new.kept for old, new in changed):
-                fates[id] = keep
-            if id in fates or abs(score - page.score) > _NOTABLE:
-                scores[id] = score
-        pages.rescore(tx, scores, fates)
-        records.remark(tx, marks)
-        self._label(tx, completed)
+        completed: dict[int, Content] = {}
 
-    def _keeps(self, score: float) -> bool:
-        return self._keeps_all or score >= KEEP
+        def complete(page: Standing, bare: bool) -> bool:
+            if content := self._complete(tx, page, bare=bare):
+                completed[page.lead.id] = content
+            return content is not None
+
+        rejudge(tx, self._learner, lesson, complete)
+        self._label(tx, completed)
 
     def _content(self, visit: Visit, response: Response, dom: Dom) -> Content:
         """Records cost more than a score, and the copy more still, so each must be earned."""
@@ -77,24 +61,26 @@ class Keeper:
         site = self._sites.of(page.url)
         site.repeats.study(page.text)
         template = site.template_of(shapes)
-        score, is_suspect = self._learner.glance(visit.lead, page)
+        learner, ruling = self._learner, self._learner.rulings.of(visit.lead)
+        score, is_suspect = learner.notebook.glance(visit.lead, page, learner.ranker.judge)
         judged: list[Judged] = []
-        if is_suspect or self._keeps(score):
+        if is_suspect or learner.keeps(score) or ruling == "relevant":
             found: Sequence[Record] = site.records_of(dom, shapes, template)
-            if self._learner.echoes(visit.lead):
+            if learner.notebook.echoes(visit.lead):
                 found = echo.true_results(found, page.text, echo.asked_in(page.url) or visit.words)
             score, judged = self._weigh(id, page, found)
         content = Content(
-            page, score, self._keeps(score) and visit.lead.trial is None, template, judged
+            page, score, learner.keeps_page(visit.lead, score), template, judged, ruling=ruling
         )
-        if content.kept or any(each.kept for each in judged):
+        if content.kept or (any(each.kept for each in judged) and not ruling):
             return replace(content, copy=self._copy(visit, response, dom))
         self._shelf.put(visit)
         return content
 
     def _weigh(self, id: int, page: Page, found: Sequence[Record]) -> tuple[float, list[Judged]]:
-        score, parts = self._learner.weigh(id, page, [record.text for record in found])
-        return score, [Judged(a, b, self._keeps(b)) for a, b in zip(found, parts, strict=True)]
+        learner, texts = self._learner, [record.text for record in found]
+        score, parts = learner.notebook.weigh(id, page, texts, learner.ranker.judge)
+        return score, [Judged(a, b, learner.keeps(b)) for a, b in zip(found, parts, strict=True)]
 
     def _copy(self, visit: Visit, response: Response, dom: Dom) -> Copy:
         at = datetime.fromtimestamp(visit.sent_at or 0, UTC)
@@ -122,10 +108,6 @@ class Keeper:
         content = Content(parsed, page.score, page.kept, page.template, judged, copy)
         pages.complete(tx, page, content)
         return content
-
-    def _remarked(self, marks: Sequence[Mark], scores: Sequence[float]) -> list[tuple[Mark, Mark]]:
-        pairs = ((a, Mark(a.id, b, self._keeps(b))) for a, b in zip(marks, scores, strict=True))
-        return [(a, b) for a, b in pairs if a.kept != b.kept or abs(a.score - b.score) > _NOTABLE]
 
     def _label(self, tx: Transaction, contents: dict[int, Content]) -> None:
         """Languages are far cheaper in a batch."""

@@ -38,7 +38,7 @@ class Loop:
     async def run(self, stop: Event, report: Callable[[], None]) -> str | None:
         """Returns why the run is finished, or None if it was stopped."""
         try:
-            while not stop.is_set():
+            while not (stop.is_set() or self._clerk.must_stop):
                 if (self._room() or not self._settling) and (ending := await self._advance()):
                     return ending
                 self._recall()

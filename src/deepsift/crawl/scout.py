@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from deepsift.crawl.bounds import Bounds
+from deepsift.crawl.bounds import HOST_REFUSALS, Bounds
 from deepsift.crawl.learner import Learner
 from deepsift.crawl.settings import Settings
-from deepsift.store import frontier
+from deepsift.store import frontier, topics
 from deepsift.store.database import Transaction
 from deepsift.text.urls import host_of, site_of
 from deepsift.topic.leads import Lead
@@ -27,6 +27,14 @@ class Scout:
         self._weights = {site_of(host_of(url)): weight for url, weight in settings.seeds.items()}
         self._clock = itertools.count(time.time_ns() // 1000)  # keeps rising across restarts
         self._closed: set[str] = set()  # URLs about which another link would change nothing
+        self._revision = -1
+
+    def follow_exclusions(self, tx: Transaction) -> None:
+        """The user may exclude a site, or let it back in, while the crawl runs."""
+        if (revision := topics.revision(tx, self._topic)) != self._revision:
+            self._revision = revision
+            self.bounds.excluded = frozenset(topics.get(tx, self._topic).settings["exclude"])
+            frontier.redraw(tx, self._topic, self.bounds.host_refusal, HOST_REFUSALS)
 
     def take(self, tx: Transaction, found: Iterable[Lead]) -> None:
         leads: dict[str, Lead] = {}
@@ -47,7 +55,11 @@ class Scout:
     def rerank(self, tx: Transaction) -> None:
         """Bring the head of the frontier in line with what has been learned since."""
         leads = frontier.best(tx, self._topic, _RERANKED)
-        pairs = zip(leads, self._priorities(leads), strict=True)
+        known = self._learner.ranker.scores  # of pages that wait to be fetched again
+        pairs = [
+            (a, max(b, known.get(a.id, 0)))
+            for a, b in zip(leads, self._priorities(leads), strict=True)
+        ]
         frontier.reprioritize(tx, {a.id: new for a, new in pairs if abs(new - a.priority) > 0.005})
 
     def _close(self, url: str) -> None:

@@ -57,6 +57,17 @@ def read_seeds(path: Path) -> list[Seed]:
     return list(seeds.values())
 
 
+def read_domains(path: Path) -> list[str]:
+    """The domains of a list or a table, in order, each once."""
+    domains = []
+    for row in _rows(path, {"url": _URL_HEADINGS}, "domains"):
+        try:
+            domains.append(parse_domain(row.fields.get("url") or _entry(row).strip('",;')))
+        except InputError as error:
+            raise row.error(str(error)) from None
+    return list(dict.fromkeys(domains))
+
+
 def parse_seed(text: str) -> Seed:
     """One address, which may lack its scheme or be defanged."""
     return Seed(parse_url(text).href)

@@ -5,13 +5,14 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http.client import responses
 from io import FileIO
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote
 
 from isal import isal_zlib
@@ -29,6 +30,7 @@ _NOT_IN_VALUE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _NOT_IN_URL = re.compile(r"[^!-~]+")
 _VIEWS = {b"\x89PNG": "image/png", b"\xff\xd8": "image/jpeg"}
 
+T = TypeVar("T")
 _Headers = tuple[tuple[str, str], ...]
 
 
@@ -120,11 +122,20 @@ class ArchiveWriter:
 
 def read_capture(folder: Path, location: Location) -> Capture:
     """The capture as it was written, with the headers that the server sent."""
+    return _read(folder, location, _parse)
+
+
+def read_view(folder: Path, location: Location) -> bytes:
+    """What `write_view` was given."""
+    return _read(folder, location, lambda record: record.split(b"\r\n\r\n", 1)[1][:-4])
+
+
+def _read(folder: Path, location: Location, parse: Callable[[bytes], T]) -> T:
     path = folder / location.file
     try:
         with path.open("rb") as file:
             file.seek(location.offset)
-            return _parse(isal_zlib.decompress(file.read(location.length), _GZIP))
+            return parse(isal_zlib.decompress(file.read(location.length), _GZIP))
     except (OSError, isal_zlib.error, ValueError, LookupError) as error:  # type: ignore[misc]
         raise WorkspaceError(
             f"Cannot read the archived page at byte {location.offset} of {path}: {error}. "

@@ -1,6 +1,7 @@
 """What the index must do to catch up with the database.
 
-It holds kept pages, and the kept records of other pages. A record goes by the negative of its id.
+It holds kept pages, pages judged irrelevant, and the kept records of other pages. A record goes by
+the negative of its id.
 """
 
 from collections.abc import Iterator
@@ -26,7 +27,8 @@ def since(tx: Transaction, reached: int) -> Iterator[Change]:
 
 def _changes(tx: Transaction, sequences: dict[int, int]) -> Iterator[Change]:
     for page in pages.by_id(tx, sequences).values():
-        yield Change(sequences[page.id], page.id, _document(page.id, page) if page.kept else None)
+        document = _document(page.id, page) if page.kept or page.ruling == "irrelevant" else None
+        yield Change(sequences[page.id], page.id, document)
     every = records.every_id(tx, sequences)
     alone = records.kept_alone(tx, [id for _, id in every])
     for page_id, id in every:
@@ -34,4 +36,7 @@ def _changes(tx: Transaction, sequences: dict[int, int]) -> Iterator[Change]:
 
 
 def _document(id: int, source: pages.Stored | records.Stored) -> Document:
-    return Document(id, source.topic_id, source.url, source.title, source.text)
+    tags = f"verdict:{source.ruling or 'none'}", f"language:{source.language}"
+    kept = () if source.ruling == "irrelevant" else ("kept",)
+    content = source.url, source.title, source.text
+    return Document(id, source.topic_id, *content, (*tags, *kept), int(source.fetched_at))

@@ -162,8 +162,8 @@ def loop_through(tx: Transaction, topic: int, start: str) -> list[Lead]:
 
 def revisit(tx: Transaction, ids: Collection[int]) -> None:
     """Queue pages that were fetched before."""
-    if ids:
-        query = urls.update().where(urls.c.id.in_(ids), urls.c.state != "claimed")
+    for some in chunks(ids):
+        query = urls.update().where(urls.c.id.in_(some), urls.c.state != "claimed")
         tx.execute(query.values(state="queued"))
 
 

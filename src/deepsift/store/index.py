@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
@@ -15,10 +15,10 @@ import tantivy
 
 from deepsift.errors import WorkspaceError
 from deepsift.store import layout
-from deepsift.store.layout import Document
+from deepsift.store.layout import Among, Document
 from deepsift.text.query import Query
 
-__all__ = ["Change", "Document", "Index"]
+__all__ = ["Among", "Change", "Document", "Index"]
 
 _WRITER_MEMORY = 64_000_000
 
@@ -56,11 +56,9 @@ class Index:
             sound = self._open_if_sound()
         return sound[0].reached if sound else 0
 
-    def search(
-        self, query: Query, *, topic: int | None = None, tags: Sequence[str] = (), limit: int
-    ) -> list[tuple[int, float]]:
-        """The ids and BM25 scores of the best documents that carry all of `tags`, best first."""
-        translated = layout.translate(query, topic, tags)
+    def search(self, query: Query, among: Among, limit: int) -> list[tuple[int, float]]:
+        """The ids and BM25 scores of the best documents, best first."""
+        translated = layout.translate(query, among)
         with self._explained("read"):
             searcher = self._searcher()
             # Tantivy sets memory aside for the whole limit, and panics at 0.

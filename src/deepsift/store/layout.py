@@ -22,7 +22,7 @@ from deepsift.text.tokens import is_cjk, runs, stem
 from deepsift.text.urls import domains_of, host_of, without_port
 
 # Raise it when the fields, the terms, folding or stemming change: indexes are then rebuilt.
-VERSION = 2
+VERSION = 3
 _WEIGHTS = {"title": 2.5, "text": 1.0}
 
 
@@ -36,12 +36,24 @@ class Document:
     title: str
     text: str
     tags: tuple[str, ...] = ()
+    time: int = 0
+
+
+@dataclass(frozen=True)
+class Among:
+    """The documents that a search may find. They carry all of `tags`."""
+
+    topic: int | None = None
+    site: str | None = None
+    tags: tuple[str, ...] = ()
+    times: tuple[int, int] | None = None  # the first and the last
 
 
 @cache
 def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("id", indexed=True, fast=True)
+    builder.add_integer_field("time", indexed=True, fast=True)
     for name in ("topic", "site", "tag"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     # Terms arrive ready-made: looking a stem up in a cache is faster than tantivy's stemmer.
@@ -56,6 +68,7 @@ def schema() -> tantivy.Schema:
 def encode(document: Document) -> tantivy.Document:
     entry = tantivy.Document()
     entry.add_integer("id", document.id)
+    entry.add_integer("time", document.time)
     entry.add_text("topic", str(document.topic))
     for site in _sites(document.url):
         entry.add_text("site", site)
@@ -90,10 +103,17 @@ def _terms(words: list[str]) -> list[str]:
     return terms
 
 
-def translate(query: Query, topic: int | None, tags: Sequence[str]) -> tantivy.Query:
-    filters = [_filter("tag", tag) for tag in tags]
-    if topic is not None:
-        filters.append(_filter("topic", str(topic)))
+def translate(query: Query, among: Among) -> tantivy.Query:
+    filters = [_filter("tag", tag) for tag in among.tags]
+    if among.topic is not None:
+        filters.append(_filter("topic", str(among.topic)))
+    if among.site is not None:
+        filters.append(_filter("site", among.site))
+    if among.times is not None:
+        within = tantivy.Query.range_query(
+            schema(), "time", tantivy.FieldType.Integer, *among.times
+        )
+        filters.append(tantivy.Query.const_score_query(within, 0))
     return tantivy.Query.boolean_query([(Occur.Must, q) for q in (_translate(query), *filters)])
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Select, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, exists, func, select
 
 from deepsift.page.parse import Page
 from deepsift.store import frontier, records
@@ -14,6 +14,7 @@ from deepsift.store.database import Transaction, chunks, update_each, upsert
 from deepsift.store.records import Judged
 from deepsift.store.schema import captures, commits, fetches, pages, urls
 from deepsift.topic.leads import Lead
+from deepsift.topic.rulings import Ruling
 
 DISCARDED_TEXT = 20_000  # characters stored of a page that is not kept
 _JOINED = pages.join(urls, urls.c.id == pages.c.id).join(fetches, fetches.c.id == pages.c.fetch_id)
@@ -35,6 +36,7 @@ class Content:
     template: int | None = None
     records: Sequence[Judged] = ()
     copy: Copy | None = None
+    ruling: Ruling | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,8 @@ class Stored:
     language: str | None
     fetched_at: float
     main_text: str
+    ruling: Ruling | None
+    fetch_id: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +77,7 @@ class Standing:
     score: float
     kept: bool
     template: int | None
+    ruling: Ruling | None
     archived: bool
 
 
@@ -80,7 +85,7 @@ def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
     if not batch:
         return
     # Writers take turns, so ids can be handed out here and the rows go in as one statement.
-    first = (tx.scalar(select(func.max(fetches.c.id))) or 0) + 1
+    first = last_fetch(tx) + 1
     tx.execute(fetches.insert(), [_fetch_row(id, run, a) for id, a in enumerate(batch, first)])
     found = [(id, a.url_id, a.content) for id, a in enumerate(batch, first) if a.content]
     seen = set(tx.scalars(select(pages.c.id).where(pages.c.id.in_([a.url_id for a in batch]))))
@@ -93,14 +98,19 @@ def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
             "score": content.score,
             "kept": content.kept,
             "template": content.template,
-            "sequence": sequence if content.copy or page in seen else None,
+            "ruling": content.ruling,
+            "sequence": sequence if content.copy or content.ruling or page in seen else None,
         }
         for fetch, page, content in found
     ]
-    upsert(tx, pages, rows, "fetch_id", "score", "kept", "template", "sequence")
+    upsert(tx, pages, rows, "fetch_id", "score", "kept", "template", "ruling", "sequence")
     _note_captures(tx, {fetch: content.copy for fetch, _, content in found if content.copy})
     for fetch, page, content in found:
         records.add(tx, page, fetch, content.records)
+
+
+def last_fetch(tx: Transaction) -> int:
+    return tx.scalar(select(func.max(fetches.c.id))) or 0
 
 
 def _fetch_row(id: int, run: int, fetch: Fetch) -> dict[str, Any]:
@@ -168,7 +178,9 @@ def _stored() -> Select[*tuple[Any, ...]]:
     """Built once: a search reads page after page, and building costs more than reading."""
     columns = [pages.c.id, pages.c.topic_id, urls.c.url, fetches.c.title, fetches.c.text]
     columns += [pages.c.score, pages.c.kept, pages.c.authority, pages.c.language]
-    query = select(*columns, fetches.c.fetched_at, fetches.c.main_text).select_from(_JOINED)
+    query = select(
+        *columns, fetches.c.fetched_at, fetches.c.main_text, pages.c.ruling, pages.c.fetch_id
+    ).select_from(_JOINED)
     return query.where(pages.c.id.in_(bindparam("ids", expanding=True)))
 
 
@@ -185,12 +197,14 @@ def in_order(tx: Transaction, ids: Sequence[int]) -> Iterator[Stored]:
 def kept(tx: Transaction, topic: int) -> Iterator[Stored]:
     """The best first. Only ids are sorted, so that texts are streamed."""
     query = select(pages.c.id).where(pages.c.topic_id == topic, pages.c.kept)
-    return in_order(tx, tx.scalars(query.order_by(pages.c.score.desc(), pages.c.id)).all())
+    query = query.order_by(pages.c.ruling.is_(None), pages.c.score.desc(), pages.c.id)
+    return in_order(tx, tx.scalars(query).all())
 
 
 def merits(tx: Transaction, ids: Collection[int]) -> dict[int, tuple[float, float]]:
-    """The score and the authority of those among these pages that are kept."""
-    query = select(pages.c.id, pages.c.score, pages.c.authority).where(pages.c.kept)
+    """The score and the authority of those among these pages that are kept, or have a verdict."""
+    query = select(pages.c.id, pages.c.score, pages.c.authority)
+    query = query.where(pages.c.kept | (pages.c.ruling == "irrelevant"))
     rows = (row for some in chunks(ids) for row in tx.execute(query.where(pages.c.id.in_(some))))
     return {id: (score, authority) for id, score, authority in rows}
 
@@ -210,17 +224,48 @@ def count_by_host(tx: Transaction, topic: int) -> list[tuple[str, int, int]]:
     ]
 
 
-def sample(tx: Transaction, topic: int, first: int, last: int) -> list[Standing]:
-    """The earliest pages, which lie nearest the keywords, and the latest."""
+def sample(
+    tx: Transaction, topic: int, first: int, last: int, more: Collection[int]
+) -> list[Standing]:
+    """The earliest pages, which lie nearest the keywords, the latest, and some `more`."""
     ours = select(pages.c.id).where(pages.c.topic_id == topic)
-    ids = {*tx.scalars(ours.order_by(pages.c.fetch_id).limit(first))}
+    ids = {*more, *tx.scalars(ours.order_by(pages.c.fetch_id).limit(first))}
     ids |= {*tx.scalars(ours.order_by(pages.c.fetch_id.desc()).limit(last))}
+    return _standings(tx, pages.c.id.in_(ids))
+
+
+def on_hosts(tx: Transaction, topic: int, hosts: Collection[str]) -> list[Standing]:
+    return _standings(tx, (urls.c.topic_id == topic) & urls.c.host.in_(hosts))
+
+
+def doubtful(tx: Transaction, topic: int, bar: float, most: int) -> list[Standing]:
+    """The pages without a ruling whose scores lie nearest the bar."""
+    query = select(pages.c.id).join_from(pages, urls, urls.c.id == pages.c.id)
+    query = query.where(pages.c.topic_id == topic, pages.c.ruling.is_(None), urls.c.trial.is_(None))
+    ids = tx.scalars(query.order_by(func.abs(pages.c.score - bar), pages.c.id).limit(most)).all()
+    return _standings(tx, pages.c.id.in_(ids))
+
+
+def _standings(tx: Transaction, condition: ColumnElement[bool]) -> list[Standing]:
     archived = exists().where(captures.c.fetch_id == pages.c.fetch_id)
     query = select(*frontier.COLUMNS, pages.c.fetch_id, pages.c.score, pages.c.kept)
-    query = query.add_columns(pages.c.template, archived)
+    query = query.add_columns(pages.c.template, pages.c.ruling, archived)
     query = query.join_from(pages, urls, urls.c.id == pages.c.id).order_by(pages.c.fetch_id)
-    rows = tx.execute(query.where(pages.c.id.in_(ids)))
-    return [Standing(frontier.lead_of(row), *row[-5:]) for row in rows]
+    return [
+        Standing(frontier.lead_of(row), *row[-6:]) for row in tx.execute(query.where(condition))
+    ]
+
+
+def places(tx: Transaction, fetch: int) -> dict[str, Location]:
+    """Where the archive holds a fetch's "response", and any "dom" and "screenshot"."""
+    rows = tx.execute(select(captures).where(captures.c.fetch_id == fetch))
+    return {row.kind: Location(row.file, row.start, row.length) for row in rows}
+
+
+def fates(tx: Transaction, topic: int) -> Sequence[bool]:
+    """Whether each page is kept, in the order in which they were first fetched."""
+    first = select(func.min(fetches.c.id)).where(fetches.c.url_id == pages.c.id).scalar_subquery()
+    return tx.scalars(select(pages.c.kept).where(pages.c.topic_id == topic).order_by(first)).all()
 
 
 def links(tx: Transaction, ids: Collection[int]) -> Iterator[tuple[int, str, list[str]]]:

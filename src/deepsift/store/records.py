@@ -38,6 +38,8 @@ class Stored:
     fields: Mapping[str, str]
     score: float
     fetched_at: float
+    language: str | None
+    ruling: str | None
 
     @property
     def title(self) -> str:
@@ -84,12 +86,19 @@ def marks(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[Mark]]:
     return {page: [Mark(*row) for row in rows] for page, rows in found.items()}
 
 
+def of_page(tx: Transaction, page: int) -> list[Sequence[Any]]:
+    """The text, links, fields, score and fate of each."""
+    return _by_page(tx, [page], *records.c["text", "links", "fields", "score", "kept"])[page]
+
+
 def _kept() -> Select[*tuple[Any, ...]]:
     joined = _CURRENT.join(urls, urls.c.id == pages.c.id)
     joined = joined.join(fetches, fetches.c.id == records.c.fetch_id)
     columns = [records.c.id, pages.c.topic_id, urls.c.url, records.c.text, records.c.links]
     columns += [records.c.fields, records.c.score, fetches.c.fetched_at]
-    return select(*columns).select_from(joined).where(records.c.kept)
+    columns += [pages.c.language, pages.c.ruling]
+    is_allowed = pages.c.ruling.is_(None) | (pages.c.ruling == "relevant")
+    return select(*columns).select_from(joined).where(records.c.kept, is_allowed)
 
 
 def kept(tx: Transaction, topic: int) -> Iterator[Stored]:

@@ -40,6 +40,7 @@ topics = Table(
     _id(),
     Column("name", Text, nullable=False, unique=True),
     _column("settings", JSON),
+    _column("revision", BigInteger, 0),  # rises when a person decides something
     sqlite_autoincrement=True,
 )
 
@@ -169,6 +170,7 @@ pages = Table(
     _column("authority", Double, 0),
     Column("language", Text),
     Column("template", BigInteger),
+    Column("ruling", Text),  # a person's word, which decides `kept` whatever the score
     Column("sequence", BigInteger, index=True),  # the last commit that concerns the index
     Index("pages_by_fetch", "topic_id", "fetch_id"),
 )
@@ -236,6 +238,42 @@ captures = Table(
     Index("captures_by_file", "file", "start"),
 )
 
+# The log of verdicts. One without a page is on the whole site.
+verdicts = Table(
+    "verdicts",
+    metadata,
+    _id(),
+    _topic(),
+    _column("site", Text),
+    Column("page_id", Id, ForeignKey("pages.id"), index=True),
+    _column("verdict", Text),
+    _column("note", Text),
+    _column("given_at", Double),
+    Column("undone_at", Double),
+    Index("verdicts_by_topic", "topic_id"),
+    sqlite_autoincrement=True,
+)
+
+# What grouping needs from a fetch's text, so that each is read only once.
+traces = Table(
+    "traces",
+    metadata,
+    Column("fetch_id", Id, ForeignKey("fetches.id"), primary_key=True, autoincrement=False),
+    _column("version", Integer),  # of the code that read it
+    _column("contacts", JSON),
+    _column("sketch", LargeBinary),
+)
+
+campaigns = Table(
+    "campaigns",
+    metadata,
+    _id(),
+    _topic(),
+    _column("sites", JSON),  # as last grouped, by which a new grouping inherits the id
+    Column("merged_into", Id),
+    sqlite_autoincrement=True,
+)
+
 # A writer's id is its fencing number: once its row is gone, its commits are refused.
 writers = Table(
     "writers",
@@ -245,6 +283,7 @@ writers = Table(
     _column("name", Text),
     _column("expires", Double),
     _column("delay", Double),
+    _column("must_stop", Boolean, False),
     sqlite_autoincrement=True,
 )
 

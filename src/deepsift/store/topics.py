@@ -24,7 +24,22 @@ class Topic:
 
 def every(tx: Transaction) -> dict[str, Topic]:
     rows = tx.execute(select(schema.topics).order_by(schema.topics.c.name))
-    return {row.name: Topic(*row) for row in rows}
+    return {row.name: Topic(row.id, row.name, row.settings) for row in rows}
+
+
+def get(tx: Transaction, topic: int) -> Topic:
+    row = tx.execute(select(schema.topics).where(schema.topics.c.id == topic)).one()
+    return Topic(row.id, row.name, row.settings)
+
+
+def revision(tx: Transaction, topic: int) -> int:
+    return tx.scalar(select(schema.topics.c.revision).where(schema.topics.c.id == topic)) or 0
+
+
+def revise(tx: Transaction, topic: int) -> None:
+    """Tell a running crawl that a person has decided something."""
+    table = schema.topics
+    tx.execute(table.update().where(table.c.id == topic).values(revision=table.c.revision + 1))
 
 
 def save(tx: Transaction, name: str, settings: Mapping[str, Any]) -> Topic:

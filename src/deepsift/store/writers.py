@@ -27,6 +27,7 @@ class Writer:
         name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:8]}"
         self.archive = ArchiveWriter(store.archive, name)
         self._lock = _lock(store, name)
+        self.must_stop = False  # another process has asked it to
         self._used: set[str] = set()  # leased hosts at which it has had its turn
         with store.database.write() as tx:
             _reap(tx, store)
@@ -38,11 +39,12 @@ class Writer:
     def renew(self, tx: Transaction) -> None:
         """Every write starts here, which refuses a writer whose work went to another."""
         query = writers.update().where(writers.c.id == self.id).values(expires=_expiry())
-        if not tx.execute(query).rowcount:
+        if (row := tx.execute(query.returning(writers.c.must_stop)).first()) is None:
             raise WorkspaceError(
                 "This crawl stalled for so long that its hosts were given to another. "
                 "Run the same command again to go on."
             )
+        self.must_stop = row.must_stop
 
     def closed_hosts(self, tx: Transaction, patience: float) -> set[str]:
         """Hosts at which it is another writer's turn, or that rest longer than `patience`."""
@@ -92,6 +94,10 @@ class Writer:
 def is_crawling(tx: Transaction, store: Store, topic: int) -> bool:
     names = tx.scalars(select(writers.c.name).where(writers.c.topic_id == topic))
     return any(_is_alive(store, name) for name in names.all())
+
+
+def ask_to_stop(tx: Transaction, topic: int) -> None:
+    tx.execute(writers.update().where(writers.c.topic_id == topic).values(must_stop=True))
 
 
 def check_idle(tx: Transaction, store: Store, topic: int) -> None:

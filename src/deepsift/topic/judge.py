@@ -19,8 +19,16 @@ _UNTAUGHT = (1.25, 0.0)  # so that one hit in a short text is just enough
 _RECORD_TRUST, _RECORD_EVIDENCE = 0.5, 1.5
 _LARGE, _SELDOM = 40, 0.4  # pages of one template, and the share of them with a keyword
 _TEMPLATE_SHARE = 1.2
+_PERSON = 4  # pages that a verdict or an example counts as
+_STUBBORNNESS = 2  # how firmly the bar resists a few verdicts
 _LEAST_CONTRAST = 0.01
 _LONE_CONTRAST = 0.15  # assumed for a single good page, which has no other to be compared with
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    relevant: bool | None = None  # None if nothing but the judge can tell
+    by_person: bool = False  # and not by a fixed rule
 
 
 @dataclass(frozen=True)
@@ -48,17 +56,17 @@ class Judge:
 
 def fit(
     readings: Sequence[Reading],
-    known: Sequence[bool | None],
+    labels: Sequence[Label],
     links: csr_array,
     templates: Sequence[int],
 ) -> tuple[Judge, Floats]:
     """A judge taught by `readings`, and their scores, each made without its own words' vote.
 
-    `known` holds the labels that a person gave. `links` says which pages link to which,
-    and equal `templates` which look alike.
+    `links` says which pages link to which, and equal `templates` which look alike.
     Each script is learned apart, or the pages of the rarer one would all look unlike the topic.
     """
-    given = np.array(known, dtype=float)  # None becomes NaN
+    given = np.array([label.relevant for label in labels], dtype=float)  # None becomes NaN
+    said = np.array([label.by_person for label in labels], dtype=bool)
     kinds = np.unique(templates, return_inverse=True)[1]
     weights, scores = np.zeros(SIZE), np.zeros(len(readings))
     scales: dict[str, tuple[float, float]] = {}
@@ -66,7 +74,7 @@ def fit(
     for script in set(filter(None, scripts)):  # a page without words teaches nothing
         rows = np.flatnonzero([each == script for each in scripts])
         own = [readings[row] for row in rows.tolist()]
-        group = _Group(own, given[rows], links[rows][:, rows], kinds[rows])
+        group = _Group(own, given[rows], said[rows], links[rows][:, rows], kinds[rows])
         direction, scales[script], scores[rows] = group.fit()
         weights += direction
     return Judge(weights, scales), scores
@@ -74,10 +82,15 @@ def fit(
 
 class _Group:
     def __init__(
-        self, readings: Sequence[Reading], given: Floats, links: csr_array, kinds: NDArray[np.intp]
+        self,
+        readings: Sequence[Reading],
+        given: Floats,
+        said: NDArray[np.bool_],
+        links: csr_array,
+        kinds: NDArray[np.intp],
     ) -> None:
         self._matrix = stack([reading.vector for reading in readings])
-        self._given, self._kinds = given, kinds
+        self._given, self._said, self._kinds = given, said, kinds
         self._evidence = _overrule(np.array([reading.evidence for reading in readings]), given)
         self._has_hit = np.array([reading.has_hit for reading in readings]) | (given == 1)
         sizes, hits = np.bincount(kinds), np.bincount(kinds, self._has_hit)
@@ -95,6 +108,7 @@ class _Group:
             if turn:
                 likeness += self._trust * self._pull(belief)
             leniency = self._trust * self._leniency(_squash(likeness))
+            leniency += self._correction(likeness + leniency)
             belief = _overrule(_squash(likeness + leniency), self._given)
         return direction, (per_evidence, offset + leniency), belief
 
@@ -110,6 +124,12 @@ class _Group:
         missed = belief @ (~has_hit & ~self._is_general) / (belief.sum() + 2)
         stray = doubt @ has_hit / (doubt.sum() + 2)
         return float(np.clip(0.1 + missed - 0.4 * stray, -0.2, 0.3))
+
+    def _correction(self, likeness: Floats) -> float:
+        """How far to move the bar so that it agrees with what people have said."""
+        said, guess = self._given[self._said], _squash(likeness[self._said])
+        step = (said - guess).sum() / (guess @ (1 - guess) + _STUBBORNNESS) / _SHARPNESS
+        return float(np.clip(step, -0.2, 0.2))
 
     def _balance(self, belief: Floats, against: Floats) -> Floats:
         """On a general site, its own other pages are the counter-examples.
@@ -129,10 +149,12 @@ class _Group:
 
     def _contrast(self, belief: Floats) -> tuple[Floats, tuple[float, float], Floats]:
         """The mean of the likely pages less the mean of the unlikely ones."""
-        evidence, trust, mass = self._evidence, self._trust, belief.sum() + 1e-9
+        evidence, trust = self._evidence, self._trust
         # A page full of keywords is no counter-example: on a shop's site, all may be alike.
         against = (1 - belief) * np.clip(1.5 - 2 * evidence, 0, 1)
         against *= self._balance(belief, against)
+        belief, against = (a * np.where(self._said, _PERSON, 1) for a in (belief, against))
+        mass = belief.sum() + 1e-9
         shares = belief / mass - against / (against.sum() + 1)
         direction = self._matrix.T @ shares.astype(np.float32)
         along = self._matrix @ direction - shares

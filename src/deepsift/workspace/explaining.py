@@ -10,16 +10,17 @@ from deepsift.topic import model, reasons
 from deepsift.topic.judge import KEEP
 from deepsift.topic.leads import Lead
 from deepsift.topic.reading import Reader
+from deepsift.workspace.options import check_decoded
 from deepsift.workspace.rows import Explanation, KeywordHit, Step
 
 
 def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
-    lead, page = _page(tx, topic, url)
+    lead, page = find_page(tx, topic, url)
     keywords = [each.word for each in topics.keywords(tx, topic.id) if each.state == "accepted"]
     hits = reasons.keyword_hits(keywords, f"{page.title}\n{page.text}")
     marks = records.marks(tx, [page.id]).get(page.id, [])
     texts = records.texts(tx, [page.id]).get(page.id, [])
-    judged_by = _judge(tx, topic, lead, keywords)
+    judged_by = "person" if page.ruling else _judge(tx, topic, lead, keywords)
     return Explanation(
         url=page.url,
         title=page.title,
@@ -28,13 +29,14 @@ def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
         judged_by=judged_by,
         reason=_reason(topic, page, judged_by),
         hits=tuple(KeywordHit(keyword=a, written=b, count=c, weak=d) for a, b, c, d in hits),
-        words=_words(tx, topic, page) if judged_by == "model" else {},
+        words=_words(tx, topic, page) if judged_by in ("model", "person") else {},
         records=tuple(text for mark, text in zip(marks, texts, strict=True) if mark.kept),
         path=tuple(_step(tx, each) for each in paths.ancestry(tx, lead))[::-1],
     )
 
 
-def _page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.Stored]:
+def find_page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.Stored]:
+    check_decoded(url, "The URL")
     if (address := normalize(url)) is None:
         raise InputError(f"{url!r} is not a URL. Give a whole one, as `pages` lists them.")
     if (known := paths.destination(tx, topic.id, address)) is None:
@@ -58,6 +60,10 @@ def _judge(tx: Transaction, topic: Topic, lead: Lead, keywords: list[str]) -> st
 
 
 def _reason(topic: Topic, page: pages.Stored, judged_by: str) -> str:
+    if page.ruling == "excluded":
+        return "Its site is excluded from the topic."
+    if page.ruling:
+        return f"A person judged it or its site {page.ruling}, which counts whatever its score."
     if page.kept and (page.score < KEEP or topic.settings["keep"] == "all"):
         return "It was crawled with --keep all, which keeps a page whatever its score."
     if judged_by == "records":

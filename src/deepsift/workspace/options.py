@@ -21,7 +21,7 @@ from deepsift.net import chromium
 from deepsift.net.guard import Guard
 from deepsift.net.routes import Router
 from deepsift.page.plain import plain_text
-from deepsift.store import topics
+from deepsift.store import topics, verdicts
 from deepsift.store.database import Transaction
 from deepsift.text.tokens import runs
 from deepsift.text.urls import host_of, normalize, site_of
@@ -95,11 +95,14 @@ class Plan:
             raise InputError("--scope seeds needs a --seed URL to stay with. Or use --scope any.")
 
     def save(self, tx: Transaction) -> topics.Topic:
+        before = topics.every(tx).get(self.name)
         topic = topics.save(tx, self.name, asdict(_without_secrets(self.settings)))
         topics.save_keywords(tx, topic.id, self.keywords, "state")
         topics.save_keywords(tx, topic.id, self.ideas, "volume")
         topics.save_examples(tx, topic.id, self.examples)
         topics.save_files(tx, topic.id, self.files)
+        if before and before.settings["exclude"] != topic.settings["exclude"]:
+            verdicts.enforce(tx, topic.id)
         return topic
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import accumulate
 from typing import Literal
 
 from deepsift.page.repeats import pruned
-from deepsift.store import forms, frontier, pages, records, runs, topics, writers
+from deepsift.store import forms, frontier, pages, records, runs, topics, verdicts, writers
 from deepsift.store import sites as stored_sites
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
@@ -17,12 +18,15 @@ from deepsift.text.urls import host_of, site_of
 from deepsift.workspace.rows import (
     FormQuery,
     FoundForm,
+    HarvestPoint,
     KeptPage,
     KeptRecord,
     Keyword,
     Site,
     Status,
 )
+
+_CURVE_STEPS = 100
 
 
 def status(tx: Transaction, store: Store, topic: Topic) -> Status:
@@ -68,9 +72,10 @@ def kept_pages(tx: Transaction, topic: Topic) -> Iterator[KeptPage]:
             text=page.text,
             score=round(page.score, 3),
             language=page.language,
-            fetched_at=_moment(page.fetched_at),
+            fetched_at=moment(page.fetched_at),
             # Pruned only now, so that a site's first pages gain from what later ones taught.
             main_text=pruned(page.main_text, repeats(site_of(host_of(page.url)))),
+            verdict=page.ruling,
         )
 
 
@@ -83,13 +88,13 @@ def kept_records(tx: Transaction, topic: Topic) -> Iterator[KeptRecord]:
             score=round(record.score, 3),
             links=tuple(record.links),
             fields=record.fields,
-            fetched_at=_moment(record.fetched_at),
+            fetched_at=moment(record.fetched_at),
         )
 
 
-def found_forms(tx: Transaction, topic: Topic) -> Iterator[FoundForm]:
+def found_forms(tx: Transaction, topic: Topic, site: str | None = None) -> Iterator[FoundForm]:
     yields = forms.yields(tx, topic.id)
-    for form in forms.every(tx, topic.id):
+    for form in (each for each in forms.every(tx, topic.id) if site in (None, each.site)):
         queries = tuple(
             FormQuery(
                 words=trial.query.words,
@@ -113,7 +118,7 @@ def found_forms(tx: Transaction, topic: Topic) -> Iterator[FoundForm]:
         )
 
 
-def _moment(seconds: float) -> datetime:
+def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(int(seconds), UTC)
 
 
@@ -134,6 +139,7 @@ def keywords(tx: Transaction, topic: Topic) -> list[Keyword]:
 
 def sites(tx: Transaction, topic: Topic) -> list[Site]:
     weights = {site_of(host_of(url)): weight for url, weight in topic.settings["seeds"].items()}
+    rulings = verdicts.rulings(tx, topic.id)
     fetched: Counter[str] = Counter()
     kept: Counter[str] = Counter()
     for host, fetched_there, kept_there in pages.count_by_host(tx, topic.id):
@@ -146,9 +152,17 @@ def sites(tx: Transaction, topic: Topic) -> list[Site]:
             kept=count,
             harvest=_share(count, fetched[site]),
             weight=weights.get(site, 1.0),
+            verdict=rulings.sites.get(site),
+            excluded=rulings.excludes(site),
         )
         for site, count in kept.most_common()
     ]
+
+
+def harvest(tx: Transaction, topic: Topic) -> list[HarvestPoint]:
+    kept = list(accumulate(pages.fates(tx, topic.id), initial=0))
+    steps = sorted({(len(kept) - 1) * step // _CURVE_STEPS for step in range(_CURVE_STEPS + 1)})
+    return [HarvestPoint(fetched=step, kept=kept[step]) for step in steps]
 
 
 def _share(part: int, whole: int) -> float:

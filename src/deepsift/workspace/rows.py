@@ -15,6 +15,7 @@ class KeptPage:
     language: str | None
     fetched_at: datetime
     main_text: str  # without menus, footers and whatever else the site repeats
+    verdict: str | None  # on the page, or else on its site
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,6 +61,8 @@ class Site:
     kept: int
     harvest: float  # kept / fetched
     weight: float  # as given with a seed
+    verdict: str | None
+    excluded: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -109,6 +112,9 @@ class Match:
     highlights: tuple[tuple[int, int], ...]  # spans of the snippet
     topic: str
     kind: Literal["page", "record"]  # a record is one listing on an otherwise innocent page
+    language: str | None
+    fetched_at: datetime
+    verdict: str | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -145,3 +151,59 @@ class Explanation:
     words: Mapping[str, float]  # learned words, with their weight for or against the page
     records: tuple[str, ...]  # the texts of its kept records
     path: tuple[Step, ...]  # from a seed or an engine's result to the page
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EngineCheck:
+    engine: str
+    works: bool
+    results: int  # for the topic's first keyword
+    problem: str | None  # the cause and the cure
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HarvestPoint:
+    fetched: int
+    kept: int  # of the pages fetched up to here
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PageSummary:
+    url: str
+    site: str
+    title: str
+    score: float
+    kept: bool
+    verdict: str | None  # on the page, or else on its site
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PageRecord:
+    text: str
+    links: tuple[str, ...]
+    fields: Mapping[str, str]
+    score: float
+    kept: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PageDetail(PageSummary):
+    text: str
+    language: str | None
+    fetched_at: datetime
+    records: tuple[PageRecord, ...]
+    forms: tuple[FoundForm, ...]  # of its site
+    why: Explanation
+    has_copy: bool
+    has_screenshot: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    id: int
+    site: str
+    url: str | None  # None if it is on the whole site
+    verdict: Literal["relevant", "irrelevant"]
+    note: str
+    given_at: datetime
+    undone_at: datetime | None

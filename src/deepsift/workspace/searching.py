@@ -1,10 +1,14 @@
 """Search: the query widened from the keyword library, and three kinds of evidence joined."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, date, datetime, time
 
+from deepsift.errors import InputError
+from deepsift.inputs.lists import parse_domain
 from deepsift.store import pages, records, topics
 from deepsift.store.database import Transaction, chunks
-from deepsift.store.index import Index
+from deepsift.store.index import Among, Index
 from deepsift.store.topics import Topic
 from deepsift.text.fold import fold
 from deepsift.text.masks import unmasked_runs
@@ -23,6 +27,7 @@ from deepsift.text.snippet import snippet
 from deepsift.text.tokens import RUN
 from deepsift.topic.disguises import disguised
 from deepsift.topic.keywords import related
+from deepsift.workspace.reports import moment
 from deepsift.workspace.rows import Match, Results
 
 _Source = pages.Stored | records.Stored
@@ -40,13 +45,15 @@ def search(
     index: Index,
     text: str,
     within: Sequence[Topic],
+    among: Among,
     *,
     widen: bool,
+    without: Collection[str],
     limit: int,
 ) -> Results:
     typed = parse_query(text)
-    query = _widened(tx, typed, within) if widen else typed
-    only = within[0].id if len(within) == 1 else None
+    query = _widened(tx, typed, within, without) if widen else typed
+    only = replace(among, topic=within[0].id if len(within) == 1 else None)
     words, names = wanted(query), {topic.id: topic.name for topic in within}
     plain = [" ".join(unmasked_runs(fold(word))) for word in words]
     matches: dict[tuple[str, str], Match] = {}
@@ -61,27 +68,50 @@ def search(
     return Results(matches=tuple(matches.values()), added=added)
 
 
+def filters(
+    site: str | None,
+    language: str | None,
+    since: date | None,
+    until: date | None,
+    verdict: str | None,
+) -> Among:
+    if verdict not in (None, "relevant", "irrelevant", "none"):
+        raise InputError("--verdict must be one of: relevant, irrelevant, none.")
+    if since and until and since > until:
+        raise InputError("--since is after --until. Swap them.")
+    tags = [f"verdict:{verdict}" if verdict else "kept"]
+    tags += [f"language:{language.lower()}"] if language else []
+    times = _second(since or date.min, time.min), _second(until or date.max, time(23, 59, 59))
+    return Among(
+        None, parse_domain(site) if site else None, tuple(tags), times if since or until else None
+    )
+
+
+def _second(day: date, clock: time) -> int:
+    return int(datetime.combine(day, clock, UTC).timestamp())
+
+
 def _sure_then_weak(
-    tx: Transaction, index: Index, typed: Query, query: Query, topic: int | None, limit: int
+    tx: Transaction, index: Index, typed: Query, query: Query, among: Among, limit: int
 ) -> Iterator[tuple[_Source, float]]:
     """Weak disguises are looked for only if the caller still wants more after the sure matches."""
-    sure = _ranked(tx, dict(index.search(query, topic=topic, limit=limit)))
+    sure = _ranked(tx, dict(index.search(query, among, limit)))
     yield from _read(tx, sure)
     words = [a for a in expandable(typed) if RUN.fullmatch(a) and len(a) <= _LONGEST_DISGUISED]
-    spellings = {a: _weak_spellings(tx, index, a, topic) for a in words[:_MOST_DISGUISED]}
+    spellings = {a: _weak_spellings(tx, index, a, among) for a in words[:_MOST_DISGUISED]}
     if any(spellings.values()):
-        found, shown = index.search(expand(typed, spellings), topic=topic, limit=limit), dict(sure)
+        found, shown = index.search(expand(typed, spellings), among, limit), dict(sure)
         ceiling = _WEAK_SHARE * min(shown.values(), default=1)
         weak = _ranked(tx, {id: score for id, score in found if id not in shown})
         yield from ((source, ceiling * score) for source, score in _read(tx, weak))
 
 
 def _weak_spellings(
-    tx: Transaction, index: Index, word: str, topic: int | None
+    tx: Transaction, index: Index, word: str, among: Among
 ) -> list[tuple[str, float]]:
     """The index only suspects. Reading the texts sets everyday words and chance aside."""
     suspects = And((Lookalikes(word), Not(Words(word))))
-    sources = _read(tx, index.search(suspects, topic=topic, limit=_SUSPECTS))
+    sources = _read(tx, index.search(suspects, among, _SUSPECTS))
     found = {a for each, _ in sources for a in _disguises(word, fold(f"{each.title}\n{each.text}"))}
     return [(spelling, 1.0) for spelling in sorted(found)]
 
@@ -103,9 +133,13 @@ def _listings(tx: Transaction, ids: Iterable[int]) -> dict[int, records.Stored]:
     return {-id: each for id, each in records.kept_alone(tx, own).items()} if own else {}
 
 
-def _widened(tx: Transaction, query: Query, within: Sequence[Topic]) -> Query:
+def _widened(
+    tx: Transaction, query: Query, within: Sequence[Topic], without: Collection[str]
+) -> Query:
     libraries = [topics.keywords(tx, topic.id) for topic in within]
-    return expand(query, {key: related(key, libraries) for key in expandable(query)})
+    unwanted = set(map(fold, without))
+    kin = {key: related(key, libraries) for key in expandable(query)}
+    return expand(query, {key: [a for a in kin[key] if fold(a[0]) not in unwanted] for key in kin})
 
 
 def _ranked(tx: Transaction, text_scores: Mapping[int, float]) -> list[tuple[int, float]]:
@@ -135,4 +169,7 @@ def _match(
         highlights=excerpt.highlights,
         topic=topic,
         kind="page" if isinstance(source, pages.Stored) else "record",
+        language=source.language,
+        fetched_at=moment(source.fetched_at),
+        verdict=source.ruling,
     )

@@ -2,24 +2,27 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
-from os import PathLike, environ
-from pathlib import Path
+from datetime import date
 from threading import Event
-from typing import Self, Unpack, get_args
+from typing import Any, Unpack, get_args
 
+from deepsift.crawl.settings import Settings
 from deepsift.errors import InputError, WorkspaceError
 from deepsift.store import frontier, topics, writers
-from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
 from deepsift.topic.keywords import State
 from deepsift.workspace import explaining, reports, searching
-from deepsift.workspace.options import Options, Plan, check_decoded, keyword, plan, several
+from deepsift.workspace.base import find_topic
+from deepsift.workspace.options import Options, check_decoded, keyword, plan, several
+from deepsift.workspace.reviewing import Reviewing
 from deepsift.workspace.rows import (
+    EngineCheck,
     Explanation,
     FoundForm,
+    HarvestPoint,
     KeptPage,
     KeptRecord,
     Keyword,
@@ -32,26 +35,11 @@ from deepsift.workspace.rows import (
 _MOST_MATCHES = 1_000_000
 
 
-class Workspace:
+class Workspace(Reviewing):
     """The folder `path`, else `$DEEPSIFT_WORKSPACE`, else `./deepsift-data`.
 
     The first crawl makes it. Any number of processes may use it at once.
     """
-
-    def __init__(self, path: str | PathLike[str] | None = None) -> None:
-        self.path = Path(path or environ.get("DEEPSIFT_WORKSPACE") or "deepsift-data").expanduser()
-        self._opened: Store | None = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        if self._opened:
-            self._opened.database.close()
-            self._opened = None
 
     def crawl(
         self,
@@ -64,14 +52,37 @@ class Workspace:
         """Create the topic or go on with it, until the run ends or `stop` is set."""
         from deepsift.crawl import local  # only a crawl should wait for the HTTP client to load
 
-        checked = self._plan(topic, options)
-        store = self._store(create=True)
-        with store.database.write() as tx:
-            saved = checked.save(tx)
-            writers.check_idle(tx, store, saved.id)
+        saved, settings = self._save(topic, options)
         report = _throttled(lambda: on_progress(self.status(topic)) if on_progress else None)
-        local.crawl(store, saved.id, checked.settings, stop or Event(), report)
+        local.crawl(self._store(), saved.id, settings, stop or Event(), report)
         return self.status(topic)
+
+    def configure(self, topic: str, **options: Unpack[Options]) -> Status:
+        """Create the topic or change it, as `crawl` would, and fetch nothing."""
+        self._save(topic, options)
+        return self.status(topic)
+
+    def settings(self, topic: str) -> dict[str, Any]:
+        """What the topic remembers, under the names of the options. Secrets read "[hidden]"."""
+        with self._reading(topic) as (_, found):
+            return dict(found.settings)
+
+    def stop(self, topic: str) -> None:
+        """Ask the topic's crawl to stop, in whichever process it runs. This does not wait."""
+        with self._writing(topic) as (tx, found):
+            writers.ask_to_stop(tx, found.id)
+
+    def check_engines(self, topic: str, **options: Unpack[Options]) -> list[EngineCheck]:
+        """Ask each engine for the topic's first keyword. `options` apply to this call only."""
+        from deepsift.workspace.probing import probe
+
+        words = [each.word for each in self.keywords(topic) if each.state == "accepted"]
+        return probe(plan(topic, self.settings(topic), options).settings, [*words, "test"][0])
+
+    def harvest(self, topic: str) -> list[HarvestPoint]:
+        """How the kept pages grew with the fetched ones, in up to a hundred steps."""
+        with self._reading(topic) as (tx, found):
+            return reports.harvest(tx, found)
 
     def topics(self) -> list[str]:
         with self._store().database.read() as tx:
@@ -99,7 +110,6 @@ class Workspace:
 
     def why(self, topic: str, url: str) -> Explanation:
         """Why a fetched page was kept or discarded, and by which path it was found."""
-        check_decoded(url, "The URL")
         with self._reading(topic) as (tx, found):
             return explaining.explain(tx, found, url)
 
@@ -121,33 +131,45 @@ class Workspace:
         if state not in get_args(State):
             raise InputError(f"A keyword's state is one of: {', '.join(get_args(State))}.")
         entries = [replace(keyword(word), state=state) for word in several(words)]
-        with self._store().database.write() as tx:
-            topics.save_keywords(tx, _find(tx, topic).id, entries, "state")
+        with self._writing(topic) as (tx, found):
+            topics.save_keywords(tx, found.id, entries, "state")
+            topics.revise(tx, found.id)
 
     def search(
-        self, query: str, *, topic: str | None = None, expand: bool = True, limit: int = 20
+        self,
+        query: str,
+        *,
+        topic: str | None = None,
+        expand: bool = True,
+        without: Iterable[str] = (),
+        site: str | None = None,
+        language: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        verdict: str | None = None,
+        limit: int = 20,
     ) -> Results:
-        """The kept pages that match best, in one topic or in all."""
+        """The kept pages that match best. `without` names words that must not widen the query."""
         if not 1 <= limit <= _MOST_MATCHES:
             raise InputError(f"--limit must lie between 1 and {_MOST_MATCHES:,}.")
-        check_decoded(query, "The query")
-        store = self._store()
+        check_decoded(f"{query} {language}", "The query")
+        among, store = searching.filters(site, language, since, until, verdict), self._store()
         with suppress(WorkspaceError):  # on a read-only copy, the index serves as it is
             store.update_index(wait=False)
         with store.database.read() as tx:
-            within = list(topics.every(tx).values()) if topic is None else [_find(tx, topic)]
-            return searching.search(tx, store.index, query, within, widen=expand, limit=limit)
+            within = list(topics.every(tx).values()) if topic is None else [find_topic(tx, topic)]
+            return searching.search(
+                tx,
+                store.index,
+                query,
+                within,
+                among,
+                widen=expand,
+                without=several(without),
+                limit=limit,
+            )
 
-    def _store(self, *, create: bool = False) -> Store:
-        self._opened = self._opened or Store(self.path, create=create)
-        return self._opened
-
-    @contextmanager
-    def _reading(self, topic: str) -> Iterator[tuple[Transaction, Topic]]:
-        with self._store().database.read() as tx:
-            yield tx, _find(tx, topic)
-
-    def _plan(self, name: str, options: Options) -> Plan:
+    def _save(self, name: str, options: Options) -> tuple[Topic, Settings]:
         stored, has_subject = None, False
         if Store.exists(self.path):
             with self._store().database.read() as tx:
@@ -155,14 +177,11 @@ class Workspace:
                 has_subject = stored is not None and topics.has_subject(tx, stored.id)
         checked = plan(name, stored.settings if stored else {}, options)
         checked.check_start(has_subject=has_subject)
-        return checked
-
-
-def _find(tx: Transaction, name: str) -> Topic:
-    known = topics.every(tx)
-    if name not in known:
-        raise InputError(f"There is no topic {name!r}. This workspace has: {', '.join(known)}.")
-    return known[name]
+        store = self._store(create=True)
+        with store.database.write() as tx:
+            saved = checked.save(tx)
+            writers.check_idle(tx, store, saved.id)
+        return saved, checked.settings
 
 
 def _throttled(action: Callable[[], None]) -> Callable[[], None]:

@@ -1,0 +1,89 @@
+"""Commands for a person's part: the review queue, verdicts and exclusions."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import deepsift
+from deepsift.cli.flags import Folder, Format, Topic
+from deepsift.cli.output import show, write
+from deepsift.cli.terminal import command, harmless, say
+from deepsift.errors import InputError
+from deepsift.workspace.rows import PageDetail, PageRecord, PageSummary, Verdict
+
+
+def review(
+    topic: Topic,
+    limit: Annotated[int, typer.Option(metavar="N", help="The most pages to show.")] = 20,
+    folder: Folder = None,
+    style: Format = "table",
+) -> None:
+    """List the pages on which a verdict would teach the most."""
+    with deepsift.Workspace(folder) as workspace:
+        queue = workspace.review(topic, limit=limit)
+    show(queue, PageSummary, style, ("score", "kept", "url", "title"), "No page awaits a verdict.")
+    if queue and style == "table":
+        say(f"\nNext: {command('verdict', topic, queue[0].url, 'relevant', workspace=folder)}")
+
+
+def page(
+    topic: Topic,
+    url: Annotated[str, typer.Argument(metavar="URL")],
+    folder: Folder = None,
+    style: Format = "table",
+) -> None:
+    """Show the text and the records of a fetched page."""
+    with deepsift.Workspace(folder) as workspace:
+        found = workspace.page(topic, url)
+    if style != "table":
+        show([found], PageDetail, style, ())
+        return
+    write(
+        map(harmless, [found.title, found.url, found.why.reason, "", *found.text.split("\n"), ""])
+    )
+    show(found.records, PageRecord, style, ("kept", "text"))
+
+
+def verdict(
+    topic: Topic,
+    target: Annotated[str | None, typer.Argument(metavar="[URL]")] = None,
+    said: Annotated[
+        Literal["relevant", "irrelevant"] | None, typer.Argument(metavar="[relevant|irrelevant]")
+    ] = None,
+    site: Annotated[bool, typer.Option("--site", help="Judge the URL's whole site.")] = False,
+    note: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")] = "",
+    undo: Annotated[bool, typer.Option("--undo", help="Withdraw the latest verdict.")] = False,
+    folder: Folder = None,
+    style: Format = "table",
+) -> None:
+    """Judge a page or a site, which retrains the judge. With only a topic, list the verdicts."""
+    with deepsift.Workspace(folder) as workspace:
+        if target and said and not undo:
+            url, whole = (None, target) if site else (target, None)
+            rows = [workspace.give_verdict(topic, said, url=url, site=whole, note=note)]
+        elif target or site or note:
+            raise InputError("Give a URL and then relevant or irrelevant, or else --undo alone.")
+        else:
+            rows = [workspace.undo_verdict(topic)] if undo else workspace.verdicts(topic)
+    columns = ("id", "given_at", "verdict", "site", "url", "undone_at", "note")
+    show(rows, Verdict, style, columns, "No verdict has been given.")
+
+
+def exclude(
+    topic: Topic,
+    domains: Annotated[list[str] | None, typer.Argument(metavar="[DOMAIN]...")] = None,
+    files: Annotated[
+        list[Path] | None, typer.Option("--file", metavar="FILE", help="Domains, one a line.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Let these domains back in.")] = False,
+    folder: Folder = None,
+) -> None:
+    """Neither visit nor show some sites. It prints all that are excluded."""
+    from deepsift.inputs.lists import read_domains
+
+    given = [*(domains or ()), *(each for path in files or () for each in read_domains(path))]
+    with deepsift.Workspace(folder) as workspace:
+        if given:
+            workspace.exclude(topic, given, undo=undo)
+        write(workspace.settings(topic)["exclude"])

@@ -1,0 +1,74 @@
+"""The log of verdicts, and their effect on what is kept."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from deepsift.store import frontier, pages, schema, topics
+from deepsift.store.database import Transaction, chunks, update_each
+from deepsift.store.schema import urls, verdicts
+from deepsift.text.urls import site_of
+from deepsift.topic.judge import KEEP
+from deepsift.topic.rulings import Rulings, Said
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: int
+    site: str
+    page_id: int | None
+    verdict: Said
+    note: str
+    given_at: float
+    undone_at: float | None
+    url: str | None
+
+
+def add(tx: Transaction, topic: int, site: str, page: int | None, said: Said, note: str) -> None:
+    row = {"site": site, "page_id": page, "verdict": said, "note": note, "given_at": time.time()}
+    tx.execute(verdicts.insert().values(topic_id=topic, **row))
+    _changed(tx, topic, site)
+
+
+def undo(tx: Transaction, topic: int, entry: Entry) -> None:
+    update_each(tx, verdicts, [{"at": entry.id, "undone_at": time.time()}])
+    _changed(tx, topic, entry.site)
+
+
+def log(tx: Transaction, topic: int) -> list[Entry]:
+    """The oldest first."""
+    columns = [*(column for column in verdicts.c if column.name != "topic_id"), urls.c.url]
+    query = select(*columns).select_from(verdicts).outerjoin(urls, urls.c.id == verdicts.c.page_id)
+    rows = tx.execute(query.where(verdicts.c.topic_id == topic).order_by(verdicts.c.id))
+    return [Entry(*row) for row in rows]
+
+
+def rulings(tx: Transaction, topic: int) -> Rulings:
+    standing = [entry for entry in log(tx, topic) if entry.undone_at is None]
+    return Rulings(
+        pages={entry.page_id: entry.verdict for entry in standing if entry.page_id},
+        sites={entry.site: entry.verdict for entry in standing if not entry.page_id},
+        excluded=frozenset(topics.get(tx, topic).settings["exclude"]),
+    )
+
+
+def enforce(tx: Transaction, topic: int, at: Callable[[str], bool] = bool) -> None:
+    """Bring the pages of the hosts that `at` admits in line with the rulings."""
+    current = rulings(tx, topic)
+    keeps_all = topics.get(tx, topic).settings["keep"] == "all"
+    hosts = [host for host, _, _ in pages.count_by_host(tx, topic) if at(host)]
+    for some in chunks(hosts):
+        stale = [a for a in pages.on_hosts(tx, topic, some) if current.of(a.lead) != a.ruling]
+        kept = {a.lead.id: current.keeps(a.lead, keeps_all or a.score >= KEEP) for a in stale}
+        rows = [{"at": page.lead.id, "ruling": current.of(page.lead)} for page in stale]
+        update_each(tx, schema.pages, rows)
+        pages.rescore(tx, {}, kept)
+        # A discarded page was never archived, so the next crawl fetches it again.
+        frontier.revisit(tx, [a.lead.id for a in stale if kept[a.lead.id] and not a.archived])
+
+
+def _changed(tx: Transaction, topic: int, site: str) -> None:
+    topics.revise(tx, topic)
+    enforce(tx, topic, lambda host: site_of(host) == site)

@@ -1,0 +1,40 @@
+"""What people have decided about a topic's pages and sites. It outranks every score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from deepsift.text.urls import domains_of, host_of, site_of
+from deepsift.topic.leads import Lead
+
+Said = Literal["relevant", "irrelevant"]
+Ruling = Said | Literal["excluded"]
+
+
+@dataclass(frozen=True)
+class Rulings:
+    pages: Mapping[int, Said] = field(default_factory=dict)
+    sites: Mapping[str, Said] = field(default_factory=dict)
+    excluded: frozenset[str] = frozenset()
+
+    def of(self, lead: Lead) -> Ruling | None:
+        """An exclusion comes first, then the verdict on the page, then that on its site."""
+        host = host_of(lead.url)
+        if self.excludes(host):
+            return "excluded"
+        on_site = self.sites.get(site_of(host))
+        if lead.trial is not None and on_site == "relevant":
+            on_site = None  # a result page shows the words that we typed ourselves
+        return self.pages.get(lead.id, on_site)
+
+    def keeps(self, lead: Lead, scores_well: bool) -> bool:
+        ruling = self.of(lead)
+        return ruling == "relevant" if ruling else scores_well and lead.trial is None
+
+    def label(self, lead: Lead) -> bool | None:
+        """What the judge may learn from. A site may be excluded for any reason."""
+        ruling = self.of(lead)
+        return None if ruling in (None, "excluded") else ruling == "relevant"
+
+    def excludes(self, host: str) -> bool:
+        return bool(self.excluded) and not self.excluded.isdisjoint(domains_of(host))

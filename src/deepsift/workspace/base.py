@@ -1,0 +1,54 @@
+"""What all parts of a `Workspace` share: the folder, opened on first use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike, environ
+from pathlib import Path
+from threading import Lock
+from typing import Self
+
+from deepsift.errors import InputError
+from deepsift.store import topics
+from deepsift.store.database import Transaction
+from deepsift.store.folder import Store
+from deepsift.store.topics import Topic
+
+
+class Base:
+    def __init__(self, path: str | PathLike[str] | None = None) -> None:
+        self.path = Path(path or environ.get("DEEPSIFT_WORKSPACE") or "deepsift-data").expanduser()
+        self._opened: Store | None = None
+        self._opening = Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.database.close()
+            self._opened = None
+
+    def _store(self, *, create: bool = False) -> Store:
+        with self._opening:
+            self._opened = self._opened or Store(self.path, create=create)
+            return self._opened
+
+    @contextmanager
+    def _reading(self, topic: str) -> Iterator[tuple[Transaction, Topic]]:
+        with self._store().database.read() as tx:
+            yield tx, find_topic(tx, topic)
+
+    @contextmanager
+    def _writing(self, topic: str) -> Iterator[tuple[Transaction, Topic]]:
+        with self._store().database.write() as tx:
+            yield tx, find_topic(tx, topic)
+
+
+def find_topic(tx: Transaction, name: str) -> Topic:
+    known = topics.every(tx)
+    if name not in known:
+        raise InputError(f"There is no topic {name!r}. This workspace has: {', '.join(known)}.")
+    return known[name]
