@@ -1,0 +1,10 @@
+"""The workbench's pages."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+
+router = APIRouter(include_in_schema=False)
+
+
+def error_page(request: Request, status: int, message: str) -> Response:
+    return PlainTextResponse(message, status)
