@@ -1,0 +1,1 @@
+"""The workbench: pages and a JSON API, both through `Workspace`."""

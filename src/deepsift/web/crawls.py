@@ -1,0 +1,108 @@
+"""Crawls that run in the background of a server."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event, Lock, Thread
+from typing import Unpack
+
+from deepsift.errors import DeepsiftError, WorkspaceError
+from deepsift.workspace.options import Options
+from deepsift.workspace.workspace import Workspace
+
+_log = logging.getLogger(__name__)
+_PATIENCE = 5  # seconds that a caller waits to see its crawl running
+
+
+@dataclass(frozen=True)
+class _Run:
+    thread: Thread
+    stop: Event
+
+
+class Crawls:
+    """At most one thread a topic."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._runs: dict[str, _Run] = {}
+        self._errors: dict[str, str] = {}
+        self._starting = Lock()
+
+    def start(self, topic: str, **options: Unpack[Options]) -> None:
+        """Create the topic or go on with it. Bad options raise here, not in the background."""
+        with self._starting:
+            self._check_idle(topic)
+            self._workspace.configure(topic, **options)
+            # The options go in again, as the secrets among them are never stored.
+            self._launch(topic, lambda stop: self._workspace.crawl(topic, stop=stop, **options))
+        self._await_start(topic)
+
+    def watch(self, topic: str) -> None:
+        """One round of `Workspace.watch`."""
+        with self._starting:
+            self._check_idle(topic)
+            if self._workspace.status(topic).state == "running":
+                raise _busy()
+            self._launch(topic, lambda stop: self._workspace.watch([topic], stop=stop))
+        self._await_start(topic)
+
+    def stop(self, topic: str) -> None:
+        """Ask the topic's crawl to stop, here or in another process. This does not wait."""
+        if run := self._runs.get(topic):
+            run.stop.set()
+        self._workspace.stop(topic)
+
+    def is_busy(self, topic: str) -> bool:
+        """True a little longer than the status says "running": the index is updated last."""
+        return topic in self._runs and self._runs[topic].thread.is_alive()
+
+    def error(self, topic: str) -> str | None:
+        """Why the topic's latest run in this server failed, if it did."""
+        return self._errors.get(topic)
+
+    def close(self) -> None:
+        """Stop every crawl where it can be resumed, and wait for that."""
+        with self._starting:
+            for run in self._runs.values():
+                run.stop.set()
+            for run in self._runs.values():
+                run.thread.join()
+
+    def _check_idle(self, topic: str) -> None:
+        if self.is_busy(topic) and self._workspace.status(topic).state != "running":
+            self._runs[topic].thread.join(_PATIENCE)
+        if self.is_busy(topic):
+            raise _busy()
+
+    def _launch(self, topic: str, job: Callable[[Event], object]) -> None:
+        stop = Event()
+        self._errors.pop(topic, None)
+        thread = Thread(target=self._run, args=(topic, job, stop), daemon=True)
+        self._runs[topic] = _Run(thread, stop)
+        thread.start()
+
+    def _run(self, topic: str, job: Callable[[Event], object], stop: Event) -> None:
+        try:
+            job(stop)
+        except Exception as error:  # nobody else would hear of it
+            expected = isinstance(error, DeepsiftError)
+            self._errors[topic] = str(error) if expected else f"The crawl broke off: {error!r}"
+            _log.warning("%s: %s", topic, self._errors[topic])
+            if not expected:
+                raise
+
+    def _await_start(self, topic: str) -> None:
+        """Or whoever asks for the status next would be shown the run before."""
+        deadline = time.monotonic() + _PATIENCE
+        while self.is_busy(topic) and time.monotonic() < deadline:
+            if self._workspace.status(topic).state == "running":
+                return
+            time.sleep(0.02)
+
+
+def _busy() -> WorkspaceError:
+    return WorkspaceError(
+        "This topic is being crawled already. Wait for that crawl, or stop it first."
+    )
