@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 from fastapi.staticfiles import StaticFiles
 
-from deepsift.web import pages
+from deepsift.web import api, pages
 from deepsift.web.crawls import Crawls
 from deepsift.web.failures import answer_failures
 from deepsift.web.guard import Guard, host_names
@@ -33,6 +33,7 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.workspace, app.state.crawls = workspace, Crawls(workspace)
+    app.include_router(api.router)
     app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), name="static")
     app.add_middleware(Guard, password=password, names=host_names(hosts))

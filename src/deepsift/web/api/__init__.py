@@ -1,0 +1,15 @@
+"""The JSON API. A route is named like its command, and its docstring is its reference."""
+
+from fastapi import APIRouter, Depends
+
+from deepsift.web.api import crawling, exporting, listings, reviewing
+from deepsift.web.api.arguments import Failure, refuse_unknown
+
+router = APIRouter(
+    prefix="/api",
+    dependencies=[Depends(refuse_unknown)],
+    responses={"4XX": {"model": Failure, "description": "The cause and the cure."}},
+    generate_unique_id_function=lambda route: route.name,
+)
+for part in (crawling, listings, reviewing, exporting):
+    router.include_router(part.router)

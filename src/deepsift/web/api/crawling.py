@@ -1,0 +1,121 @@
+"""Topics: making, crawling, watching and removing them."""
+
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from typing import Annotated, Any, cast
+
+from fastapi import APIRouter, Query
+from pydantic import Field, with_config
+from typing_extensions import TypedDict  # pydantic cannot read Python 3.11's own
+
+from deepsift.crawl.settings import Keep, Render, Scope, Strategy
+from deepsift.store.folder import Store
+from deepsift.web.api.arguments import Background, Body, Space
+from deepsift.workspace import options, rows
+from deepsift.workspace.rows.watching import Removal
+
+router = APIRouter(tags=["Topics"])
+_Count = Annotated[int, Field(ge=0, le=10**12)]
+
+
+@with_config(extra="forbid", strict=True)
+class Options(TypedDict, total=False):
+    """A crawl's options, but for those that name files. One left out stays as it was."""
+
+    keywords: list[str]
+    seeds: list[str] | dict[str, float | None]
+    exclude: list[str]
+    engines: list[str]
+    allow_net: list[str]
+    budget: _Count
+    engine_budget: _Count
+    scope: Scope
+    delay: float
+    timeout: float
+    proxy: str | None
+    keep: Keep
+    strategy: Strategy
+    render: Render
+    forms: bool
+    semantic: bool
+
+
+class Retention(Body):
+    older_than_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
+    max_bytes: Annotated[int, Field(gt=0, lt=2**63)] | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status(rows.Status):
+    error: str | None  # why its latest run in this server failed
+
+
+@router.get("/topics")
+def topics(workspace: Space) -> list[str]:
+    """The names of the topics."""
+    return workspace.topics() if Store.exists(workspace.path) else []
+
+
+@router.get("/status")
+def status(workspace: Space, crawls: Background, topic: str) -> Status:
+    """How far a topic has come. `error` says why its latest run in this server failed."""
+    return Status(**asdict(workspace.status(topic)), error=crawls.error(topic))
+
+
+@router.get("/settings")
+def settings(workspace: Space, topic: str) -> dict[str, Any]:
+    """What a topic remembers, with its secrets hidden."""
+    return workspace.settings(topic)
+
+
+@router.post("/settings")
+def configure(workspace: Space, topic: str, body: Options) -> dict[str, Any]:
+    """Create a topic or change it, and fetch nothing."""
+    workspace.configure(topic, **_given(body))
+    return workspace.settings(topic)
+
+
+@router.post("/engines")
+def check_engines(
+    workspace: Space, topic: str, body: Options | None = None
+) -> list[rows.EngineCheck]:
+    """Ask each engine for the topic's first keyword. The options apply to this call only."""
+    return workspace.check_engines(topic, **_given(body))
+
+
+@router.post("/crawl", status_code=202)
+def crawl(workspace: Space, crawls: Background, topic: str, body: Options | None = None) -> Status:
+    """Create a topic or go on with it, in the background."""
+    crawls.start(topic, **_given(body))
+    return status(workspace, crawls, topic)
+
+
+@router.post("/watch", status_code=202)
+def watch(workspace: Space, crawls: Background, topic: str) -> Status:
+    """Start one round of watching, in the background."""
+    crawls.watch(topic)
+    return status(workspace, crawls, topic)
+
+
+@router.post("/stop", status_code=202)
+def stop(workspace: Space, crawls: Background, topic: str) -> Status:
+    """Ask the topic's crawl to stop, in whichever process it runs. This does not wait."""
+    crawls.stop(topic)
+    return status(workspace, crawls, topic)
+
+
+@router.delete("/topics")
+def delete(workspace: Space, topic: str, site: Annotated[str | None, Query(min_length=1)] = None) -> Removal:
+    """Remove a topic, or one of its sites, for good."""
+    return workspace.delete(topic, site=site)
+
+
+@router.post("/prune")
+def prune(workspace: Space, body: Retention) -> Removal:
+    """Remove the workspace's oldest data for good, by age or down to a size."""
+    age = timedelta(days=body.older_than_days) if body.older_than_days else None
+    return workspace.prune(older_than=age, max_bytes=body.max_bytes)
+
+
+def _given(body: Options | None) -> options.Options:
+    return cast(options.Options, body or {})

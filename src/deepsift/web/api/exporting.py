@@ -1,0 +1,62 @@
+"""Answers that are files."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import FileResponse, HTMLResponse
+
+from deepsift.page.inert import POLICY
+from deepsift.web.api.arguments import Id, Space
+
+router = APIRouter(tags=["Files"])
+_FORMATS = {
+    "jsonl": (".jsonl", "application/jsonl"),
+    "csv": (".csv", "text/csv"),
+    "xlsx": (".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+    "warc": (".warc.gz", "application/gzip"),
+    "evidence": (".zip", "application/zip"),
+}
+
+
+def _scratch() -> Iterator[Path]:
+    """A folder that lasts until the answer is sent."""
+    with TemporaryDirectory(prefix="deepsift-export-") as folder:
+        yield Path(folder)
+
+
+@router.get("/export", response_class=FileResponse)
+def export(
+    workspace: Space,
+    folder: Annotated[Path, Depends(_scratch)],
+    topic: str,
+    format: Literal["jsonl", "csv", "xlsx", "warc", "evidence"] = "jsonl",
+    listing: str = "pages",
+    site: str = "",
+    campaign: Id | Literal[""] = "",  # as a form sends a field left blank
+) -> FileResponse:
+    """Download a listing, the archived pages, or the evidence on a site or a campaign."""
+    suffix, media_type = _FORMATS[format]
+    out, number = folder / f"export{suffix}", None if campaign == "" else campaign
+    workspace.export(topic, out, format=format, listing=listing, site=site or None, campaign=number)
+    content = "evidence" if format == "evidence" else listing
+    subject = f"{topic[:50]} {site} {f'campaign {number}' if number else ''} {content}"
+    name = re.sub(r"[^\w.]+", "-", subject).lstrip(".-") + suffix
+    return FileResponse(out, media_type=media_type, filename=name)
+
+
+@router.get("/copy", response_class=HTMLResponse)
+def saved_copy(workspace: Space, topic: str, url: str) -> HTMLResponse:
+    """The archived page as HTML that runs nothing, loads nothing and links nowhere."""
+    headers = {"Content-Security-Policy": f"sandbox; {POLICY}; frame-ancestors 'self'"}
+    return HTMLResponse(workspace.saved_copy(topic, url), headers=headers)
+
+
+@router.get("/screenshot", response_class=Response)
+def screenshot(workspace: Space, topic: str, url: str) -> Response:
+    """The picture of a page that was rendered."""
+    image = workspace.screenshot(topic, url)
+    return Response(image, media_type="image/png" if image[1:4] == b"PNG" else "image/jpeg")

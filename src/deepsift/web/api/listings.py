@@ -1,0 +1,104 @@
+"""What a topic has found."""
+
+from dataclasses import replace
+from datetime import date
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+
+from deepsift.web.api.arguments import Id, Space, Window
+from deepsift.workspace import rows
+from deepsift.workspace.rows.campaigns import Campaign, Contact
+from deepsift.workspace.rows.watching import Change
+
+router = APIRouter(tags=["Findings"])
+
+
+@router.get("/search")
+def search(
+    workspace: Space,
+    window: Window,
+    query: str,
+    topic: str | None = None,
+    expand: bool = True,
+    without: Annotated[list[str] | None, Query()] = None,
+    site: str | None = None,
+    language: str | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    verdict: Literal["relevant", "irrelevant", "none"] | None = None,
+) -> rows.Results:
+    """The kept pages that match best. `without` names words that must not widen the query."""
+    found = workspace.search(
+        query,
+        topic=topic,
+        expand=expand,
+        without=without or (),
+        site=site,
+        language=language,
+        since=since,
+        until=until,
+        verdict=verdict,
+        limit=window.end,
+    )
+    return replace(found, matches=tuple(window.of(found.matches)))
+
+
+@router.get("/harvest")
+def harvest(workspace: Space, topic: str) -> list[rows.HarvestPoint]:
+    """How the kept pages grew with the fetched ones, in up to a hundred steps."""
+    return workspace.harvest(topic)
+
+
+@router.get("/problems")
+def problems(workspace: Space, topic: str, window: Window) -> list[rows.Problem]:
+    """The URLs that failed or were skipped, with the reason."""
+    return window.of(workspace.problems(topic))
+
+
+@router.get("/pages")
+def pages(workspace: Space, topic: str, window: Window) -> list[rows.KeptPage]:
+    """The pages on topic, the surest first."""
+    return window.of(workspace.pages(topic))
+
+
+@router.get("/records")
+def records(workspace: Space, topic: str, window: Window) -> list[rows.KeptRecord]:
+    """The listings and posts on topic, the surest first."""
+    return window.of(workspace.records(topic))
+
+
+@router.get("/forms")
+def forms(workspace: Space, topic: str, window: Window) -> list[rows.FoundForm]:
+    """The forms found, with the queries sent through them and their yield."""
+    return window.of(workspace.forms(topic))
+
+
+@router.get("/sites")
+def sites(workspace: Space, topic: str, window: Window) -> list[rows.Site]:
+    """The sites visited, with their harvest."""
+    return window.of(workspace.sites(topic))
+
+
+@router.get("/contacts")
+def contacts(workspace: Space, topic: str, window: Window, site: str | None = None) -> list[Contact]:
+    """The contact and payment points that kept pages advertise."""
+    return window.of(workspace.contacts(topic, site=site))
+
+
+@router.get("/campaigns")
+def campaigns(workspace: Space, topic: str, window: Window) -> list[Campaign]:
+    """Groups of sites, with the reason for each tie."""
+    return window.of(workspace.campaigns(topic))
+
+
+@router.get("/campaign")
+def campaign(workspace: Space, topic: str, id: Id) -> Campaign:
+    """One campaign. An id that was merged into another campaign leads to that one."""
+    return workspace.campaign(topic, id)
+
+
+@router.get("/changes")
+def changes(workspace: Space, topic: str, window: Window, url: str | None = None) -> list[Change]:
+    """What watching has seen, the newest first."""
+    return window.of(workspace.changes(topic, url=url, limit=window.end))

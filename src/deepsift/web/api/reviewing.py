@@ -1,0 +1,96 @@
+"""A person's part: pages, verdicts, keywords and exclusions."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from deepsift.topic.keywords import State
+from deepsift.topic.rulings import Said
+from deepsift.web.api.arguments import Body, Id, Space, Window
+from deepsift.workspace import rows
+
+router = APIRouter(tags=["Review"])
+
+
+class NewVerdict(Body):
+    verdict: Said
+    url: str | None = None
+    site: str | None = None
+    note: str = ""
+
+
+class KeywordStates(Body):
+    words: list[str]
+    state: State
+
+
+class Domains(Body):
+    domains: list[str]
+
+
+@router.get("/review")
+def review(
+    workspace: Space, topic: str, limit: Annotated[int, Query(ge=1, le=1000)] = 20
+) -> list[rows.PageSummary]:
+    """The pages on which a verdict would teach the most."""
+    return workspace.review(topic, limit=limit)
+
+
+@router.get("/page")
+def page(workspace: Space, topic: str, url: str) -> rows.PageDetail:
+    """All that the topic holds on a fetched page, kept or not."""
+    return workspace.page(topic, url)
+
+
+@router.get("/why")
+def why(workspace: Space, topic: str, url: str) -> rows.Explanation:
+    """Why a page was kept or discarded, and by which path it was found."""
+    return workspace.why(topic, url)
+
+
+@router.get("/verdicts")
+def verdicts(workspace: Space, topic: str, window: Window) -> list[rows.Verdict]:
+    """The log of verdicts, the newest first."""
+    return window.of(workspace.verdicts(topic))
+
+
+@router.post("/verdicts")
+def give_verdict(workspace: Space, topic: str, body: NewVerdict) -> rows.Verdict:
+    """Judge one `url` or a whole `site`. The judge learns from it."""
+    return workspace.give_verdict(topic, body.verdict, url=body.url, site=body.site, note=body.note)
+
+
+@router.delete("/verdicts")
+def undo_verdict(workspace: Space, topic: str, id: Id | None = None) -> rows.Verdict:
+    """Withdraw a verdict, by default the latest that stands. It stays in the log."""
+    return workspace.undo_verdict(topic, id)
+
+
+@router.get("/keywords")
+def keywords(workspace: Space, topic: str, window: Window) -> list[rows.Keyword]:
+    """The keyword library."""
+    return window.of(workspace.keywords(topic))
+
+
+@router.post("/keywords", status_code=204)
+def set_keywords(workspace: Space, topic: str, body: KeywordStates) -> None:
+    """Give words a state, adding those that are new."""
+    workspace.set_keywords(topic, body.words, body.state)
+
+
+@router.get("/exclusions")
+def exclusions(workspace: Space, topic: str) -> list[str]:
+    """The domains that are neither visited nor shown."""
+    return list(workspace.settings(topic)["exclude"])
+
+
+@router.post("/exclusions")
+def exclude(workspace: Space, topic: str, body: Domains) -> list[str]:
+    """Exclude more domains. The answer lists all."""
+    return workspace.exclude(topic, body.domains)
+
+
+@router.delete("/exclusions")
+def undo_exclusion(workspace: Space, topic: str, domain: str) -> list[str]:
+    """Let a domain back in. The answer lists those that stay excluded."""
+    return workspace.exclude(topic, [domain], undo=True)
