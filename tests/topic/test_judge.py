@@ -75,12 +75,8 @@ def test_a_confirmed_template_raises_its_look_alikes(texts):
         Reader(["replica watch"]).page("", text) for text in [*texts, "shipping and returns"]
     ]
     size = len(readings)
-    alone, alike = (
-        fit(readings, [Label()] * size, csr_array((size, size)), [0] * 16 + [1] * 12 + [last])[1][
-            -1
-        ]
-        for last in (2, 0)
-    )
+    given = readings, [Label()] * size, csr_array((size, size))
+    alone, alike = (fit(*given, [0] * 16 + [1] * 12 + [last])[1][-1] for last in (2, 0))
     assert alike > alone + 0.1
 
 
@@ -92,4 +88,14 @@ def test_a_large_general_site_is_not_kept_for_its_own_jargon(texts):
     readings = [reader.page("", text) for text in board + elsewhere]
     templates = [0] * len(board) + [1] * len(elsewhere)
     scores = fit(readings, [Label()] * size, csr_array((size, size)), templates)[1]
+    assert np.flatnonzero(scores >= KEEP).tolist() == list(range(8))
+
+
+def test_a_section_that_only_mentions_the_keyword_is_not_taken_for_the_topic():
+    notes = [f"bulletin patch regression hotfix changelog build{n}" for n in range(40)]
+    mentions = [f"{text} replica watch" for text in notes[:8]]
+    others = [f"tutorial chapter{n} lesson{n} exercise{n}" for n in range(200)]
+    reader, size = Reader(["replica watch"]), len(mentions + notes + others)
+    readings = [reader.page("", text) for text in mentions + notes + others]
+    scores = fit(readings, [Label()] * size, csr_array((size, size)), [0] * size)[1]
     assert np.flatnonzero(scores >= KEEP).tolist() == list(range(8))

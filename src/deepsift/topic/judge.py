@@ -18,6 +18,7 @@ _NEIGHBOUR_SHARE = 0.8
 _UNTAUGHT = (1.25, 0.0)  # so that one hit in a short text is just enough
 _RECORD_TRUST, _RECORD_EVIDENCE = 0.5, 1.5
 _LARGE, _SELDOM = 40, 0.4  # pages of one template, and the share of them with a keyword
+_MOST_UNSUPPORTED, _RETRIES = 0.3, 4
 _TEMPLATE_SHARE = 1.2
 _PERSON = 4  # pages that a verdict or an example counts as
 _STUBBORNNESS = 2  # how firmly the bar resists a few verdicts
@@ -102,6 +103,18 @@ class _Group:
         self._trust = float(np.clip((support - 1) / 4, 0, 1))
 
     def fit(self) -> tuple[Floats, tuple[float, float], Floats]:
+        """If a general site's pages come to outnumber those with keywords, the judge has learned
+        a section of that site, not the topic. It then starts again with less trust in words.
+        """
+        for _ in range(_RETRIES):
+            *_, belief = fitted = self._fit()
+            kept, unsupported = belief >= KEEP, self._is_general & ~self._has_hit
+            if (kept & unsupported).sum() <= _MOST_UNSUPPORTED * kept.sum():
+                break
+            self._trust *= 0.7
+        return fitted
+
+    def _fit(self) -> tuple[Floats, tuple[float, float], Floats]:
         belief = self._evidence**2
         for turn in range(_ROUNDS):
             direction, (per_evidence, offset), likeness = self._contrast(belief)
