@@ -1,22 +1,16 @@
 """Rows on standard output: a table for people, JSON Lines or CSV for programs."""
 
-import csv
-import io
-import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from deepsift.cli.flags import Style
 from deepsift.cli.terminal import harmless, say
 from deepsift.errors import DeepsiftError
+from deepsift.report.rows import as_json, as_text, csv_lines, names_of
 
-Row = Mapping[str, Any]
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _WIDEST_CELL = 70
 _MEASURED_ROWS = 200
 
@@ -25,14 +19,14 @@ def show(
     rows: Iterable[Any], kind: type, style: Style, columns: Sequence[str], empty: str = ""
 ) -> None:
     """Print dataclasses of one `kind`. A table has only `columns`; the other styles have all."""
-    rest = map(_row, rows)
+    rest = iter(rows)
     first = list(islice(rest, 1))  # so that an unknown topic fails before a header is printed
     if not first and empty:
         say(empty)
     if style == "csv":
-        write(_csv(chain(first, rest), [field.name for field in fields(kind)]))
+        write(csv_lines(chain(first, rest), names_of(kind)))
     elif style == "jsonl":
-        write(map(_json, chain(first, rest)))
+        write(map(as_json, chain(first, rest)))
     elif first:
         write(_table(chain(first, rest), columns))
 
@@ -52,52 +46,12 @@ def write(lines: Iterable[str]) -> None:
             ) from error
 
 
-def _row(value: Any) -> Row:
-    """Unlike `asdict`, this copies nothing."""
-    return {field.name: getattr(value, field.name) for field in fields(value)}
-
-
-def _csv(rows: Iterable[Row], names: Sequence[str]) -> Iterator[str]:
-    for values in chain([names], (row.values() for row in rows)):
-        line = io.StringIO()
-        csv.writer(line, lineterminator="\n").writerow(map(_cell, values))
-        yield line.getvalue().removesuffix("\n")
-
-
-def _json(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=_plain)
-    # Only characters inside strings can differ, and there an escape means the same.
-    safe = harmless(text)
-    if safe == text:
-        return text
-    return "".join(a if a == b else f"\\u{ord(a):04x}" for a, b in zip(text, safe, strict=True))
-
-
-def _plain(value: object) -> Row | str:
-    return _row(value) if is_dataclass(value) else _text(value)
-
-
-def _text(value: object) -> str:
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if isinstance(value, dict | list | tuple) or is_dataclass(value):
-        return _json(value)
-    return "" if value is None else str(value)
-
-
-def _cell(value: object) -> str:
-    """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
-    text = "\n".join(map(harmless, _text(value).split("\n")))
-    risky = isinstance(value, str) and text.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{text}" if risky else text
-
-
-def _table(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[str]:
+def _table(rows: Iterable[Any], columns: Sequence[str]) -> Iterator[str]:
     """Streamed, with widths from the first rows. URLs and the last column are never cut."""
     from rich.cells import cell_len, set_cell_size
 
-    def cells(row: Row) -> list[str]:
-        texts = [harmless(_text(row[name])) for name in columns]
+    def cells(row: Any) -> list[str]:
+        texts = [harmless(as_text(getattr(row, name))) for name in columns]
         return [
             text
             if name in ("url", columns[-1]) or cell_len(text) <= _WIDEST_CELL

@@ -1,0 +1,53 @@
+"""The command that writes tables, archives and evidence."""
+
+from typing import Annotated
+
+import typer
+
+import deepsift
+from deepsift.cli.flags import Folder, Topic
+from deepsift.cli.output import write
+from deepsift.cli.terminal import say
+
+
+def export(
+    topic: Topic,
+    out: Annotated[
+        str,
+        typer.Option(
+            metavar="FILE",
+            show_default=False,
+            help="A .jsonl, .csv, .xlsx, .warc.gz or (for evidence) .zip file."
+            "  [default: standard output]",
+        ),
+    ] = "-",
+    format: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            help="jsonl, csv, xlsx, warc or evidence.  [default: by the file's name, else jsonl]",
+        ),
+    ] = None,
+    listing: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME", help="pages, records, sites, contacts, campaigns, verdicts or keywords."
+        ),
+    ] = "pages",
+    site: Annotated[str | None, typer.Option(metavar="DOMAIN", help="Only this site.")] = None,
+    campaign: Annotated[int | None, typer.Option(metavar="ID", help="Only this campaign.")] = None,
+    folder: Folder = None,
+) -> None:
+    """Write a spreadsheet, a WARC file or an evidence bundle."""
+    with deepsift.Workspace(folder) as workspace:
+        if out == "-":
+            lines = workspace.export_lines(
+                topic, format=format or "jsonl", listing=listing, site=site, campaign=campaign
+            )
+            write(lines)
+            return
+        count = workspace.export(
+            topic, out, format=format, listing=listing, site=site, campaign=campaign
+        )
+    say(f"Wrote {count:,} {listing.removesuffix('s') if count == 1 else listing} to {out}.")

@@ -1,0 +1,1 @@
+"""Exports, evidence and alerts."""

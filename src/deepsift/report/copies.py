@@ -1,0 +1,20 @@
+"""An archived page, made safe to look at."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from deepsift.net.messages import Response
+from deepsift.page.inert import inert_html
+from deepsift.page.tree import read_dom
+from deepsift.store.archive import Location, read_capture, read_view
+
+
+def inert_copy(archive: Path, places: Mapping[str, Location]) -> str:
+    """Decoded as the crawl did it, from what the browser made of the page if it was rendered."""
+    capture = read_capture(archive, places["response"])
+    if "dom" in places:
+        rendered = read_view(archive, places["dom"]).decode(errors="replace")
+        return inert_html(read_dom(rendered, capture.url))
+    response = Response(capture.url, capture.status, capture.headers)
+    plain = b"<plaintext>" if response.media_type == "text/plain" else b""
+    return inert_html(read_dom(plain + capture.body, capture.url, response.charset))

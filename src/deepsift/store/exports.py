@@ -1,0 +1,91 @@
+"""What an export needs to know of a page's past: its archived versions and the redirects to it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from isal import isal_zlib
+from sqlalchemy import exists, func, select
+
+from deepsift.errors import WorkspaceError
+from deepsift.store.archive import Location
+from deepsift.store.database import Transaction
+from deepsift.store.frontier import REDIRECTS_TO
+from deepsift.store.schema import captures, fetches, pages, records, urls
+
+_GZIP = 31  # zlib's number for the gzip container
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    url: str
+    target: str
+    status: int  # 200 if the page itself sent its reader on
+    address: str
+    first_seen: float
+
+
+def findings(tx: Transaction, topic: int) -> list[tuple[int, str]]:
+    """The id and host of each page that is kept or has a kept record, the surest first."""
+    has_record = exists().where(records.c.fetch_id == pages.c.fetch_id, records.c.kept)
+    query = select(pages.c.id, urls.c.host).join_from(pages, urls, urls.c.id == pages.c.id)
+    query = query.where(pages.c.kept | (pages.c.ruling.is_(None) & has_record))
+    query = query.where(pages.c.topic_id == topic)
+    query = query.order_by(pages.c.kept.desc(), pages.c.score.desc(), pages.c.id)
+    return [(id, host) for id, host in tx.execute(query)]
+
+
+def versions(tx: Transaction, page: int) -> list[Mapping[str, Location]]:
+    """The places of each archived version by kind, the response first. The oldest leads."""
+    query = select(captures).join_from(captures, fetches).where(fetches.c.url_id == page)
+    found: dict[int, dict[str, Location]] = defaultdict(dict)
+    for row in tx.execute(query.order_by(fetches.c.id, captures.c.kind != "response")):
+        found[row.fetch_id][row.kind] = Location(row.file, row.start, row.length)
+    return list({a["response"]: a for a in found.values() if "response" in a}.values())
+
+
+def hops(tx: Transaction, topic: int) -> dict[str, list[Hop]]:
+    """Every redirect that the topic has met, by its target."""
+    found = defaultdict(list)
+    for hop in _by_header(tx, topic):
+        found[hop.target].append(hop)
+    return {hop.target: [hop] for hop in _by_refresh(tx, topic)} | found
+
+
+def _by_header(tx: Transaction, topic: int) -> Iterator[Hop]:
+    answer = [urls.c.url, *fetches.c["reason", "status", "address"]]
+    query = select(*answer, func.min(fetches.c.fetched_at)).join_from(urls, fetches)
+    query = query.where(urls.c.topic_id == topic, fetches.c.reason.startswith(REDIRECTS_TO))
+    for url, reason, *rest in tx.execute(query.group_by(*answer)):
+        yield Hop(url, reason.removeprefix(REDIRECTS_TO), *rest)
+
+
+def _by_refresh(tx: Transaction, topic: int) -> Iterator[Hop]:
+    target = urls.alias()
+    query = select(urls.c.url, target.c.url, *fetches.c["status", "address", "fetched_at"])
+    query = query.add_columns(urls.c.id, target.c.sources, fetches.c.links)
+    query = query.join_from(pages, urls, urls.c.id == pages.c.id)
+    query = query.join(fetches, fetches.c.id == pages.c.fetch_id)
+    query = query.join(target, target.c.parent == pages.c.id)
+    query = query.where(target.c.topic_id == topic, target.c.via == "redirect")
+    for *hop, page, linked_from, links in tx.execute(query):
+        # A URL that was one of its parent's many links owes its `via` to some other page.
+        if str(page) not in linked_from or len(links) == 1:
+            yield Hop(*hop)
+
+
+def read_record(folder: Path, place: Location, *, compressed: bool) -> bytes:
+    """A whole record as it was written. It is always inflated, as that finds any damage."""
+    path = folder / place.file
+    try:
+        with path.open("rb") as file:
+            file.seek(place.offset)
+            member = file.read(place.length)
+        record = isal_zlib.decompress(member, _GZIP)
+    except (OSError, isal_zlib.error) as error:  # type: ignore[misc]
+        raise WorkspaceError(
+            f"Cannot read the archived page at byte {place.offset} of {path}: {error}. "
+            "Check the file's permissions, or restore it from a backup."
+        ) from error
+    return member if compressed else record

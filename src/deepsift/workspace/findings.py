@@ -1,0 +1,55 @@
+"""What the database knows of each page in an evidence bundle."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from deepsift.report.evidence import Finding, Redirect
+from deepsift.store import exports, frontier, pages, paths, records, topics
+from deepsift.store.database import Transaction
+from deepsift.store.exports import Hop
+from deepsift.store.topics import Topic
+from deepsift.text.urls import host_of, site_of
+from deepsift.topic import reasons
+from deepsift.workspace.explaining import _judge, _reason, _step
+from deepsift.workspace.reports import moment
+
+_EXCERPT = 500
+_ONLY_RECORDS = "The page as a whole is not on topic, but some of the listings or posts on it are."
+
+
+def findings(tx: Transaction, topic: Topic, ids: Sequence[int]) -> Iterator[Finding]:
+    """By id, not by URL: the results of several form queries may share one URL."""
+    hops = exports.hops(tx, topic.id)
+    keywords = [each.word for each in topics.keywords(tx, topic.id) if each.state == "accepted"]
+    for page in pages.in_order(tx, ids):
+        (lead,) = frontier.by_id(tx, [page.id])
+        judged_by = _judge(tx, topic, lead, keywords)
+        hits = reasons.keyword_hits(keywords, f"{page.title}\n{page.text}")
+        yield Finding(
+            url=page.url,
+            site=site_of(host_of(page.url)),
+            title=page.title,
+            excerpt=page.text[:_EXCERPT] + "…" * (len(page.text) > _EXCERPT),
+            fetched_at=moment(page.fetched_at),
+            score=round(page.score, 3),
+            reason=_reason(topic, page, judged_by) if page.kept else _ONLY_RECORDS,
+            keywords=list(dict.fromkeys(written for _, written, _, weak in hits if not weak)),
+            records=[text for text, *_, kept in records.of_page(tx, page.id) if kept],
+            path=[_step(tx, each) for each in paths.ancestry(tx, lead)][::-1],
+            redirects=_redirects(hops, page.url),
+            places=exports.versions(tx, page.id),
+        )
+
+
+def _redirects(hops: Mapping[str, Sequence[Hop]], url: str) -> list[Redirect]:
+    """All that lead to the URL, each after those that lead to it."""
+    chain: list[Hop] = []
+    seen, waiting = {url}, list(hops.get(url, ()))
+    while waiting:
+        chain.append(hop := waiting.pop())
+        if hop.url not in seen:
+            seen.add(hop.url)
+            waiting += hops.get(hop.url, ())
+    return [
+        Redirect(hop.url, hop.status, hop.target, hop.address or None, moment(hop.first_seen))
+        for hop in reversed(chain)
+    ]
