@@ -1,0 +1,1 @@
+"""Contact points, and the grouping of sites into campaigns."""

@@ -1,0 +1,58 @@
+"""All the contact and payment points that a text and its links advertise."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from deepsift.campaigns.addresses import disguised_urls, emails
+from deepsift.campaigns.commonplace import without_credits
+from deepsift.campaigns.handles import handles
+from deepsift.campaigns.links import chat_of, chats
+from deepsift.campaigns.phones import GAP, phones, regions_of
+from deepsift.campaigns.points import Hit, Point
+from deepsift.campaigns.wallets import wallets
+from deepsift.text.fold import fold, original_spans
+
+_LONGEST = 200_000  # characters; of a longer text, the two ends are read
+_NUMERAL = "[0-9零〇一幺壹二贰两三叁四肆五伍六陆七柒八捌九玖⓿❶-❾➀-➈➊-➒⓵-⓽]"
+_NUMERALS = re.compile(f"{_NUMERAL}(?:{GAP}{{0,3}}+{_NUMERAL}){{4,}}+")
+_UNLISTED = {"幺": 1, "两": 2}
+
+
+def find_points(text: str, links: Iterable[str] = (), host: str = "") -> list[Point]:
+    """A point for each mention. `host` hints at the country of numbers that name none."""
+    if len(text) > _LONGEST:
+        text = f"{text[: _LONGEST // 2]}\n{text[-_LONGEST // 2 :]}"
+    folded = _NUMERALS.sub(_in_digits, fold(text))
+    hits = without_credits(_apart(_folded_hits(folded, host), len(folded)), folded)
+    spans = original_spans(text, [(hit.start, hit.end) for hit in hits])
+    placed = (Hit(hit.kind, hit.value, *span) for hit, span in zip(hits, spans, strict=True))
+    found = _apart(chain(chats(text), wallets(text), placed), len(text))
+    points = [Point(hit.kind, hit.value, text[hit.start : hit.end]) for hit in found]
+    return points + [Point(*chat, url) for url in links if (chat := chat_of(url))]
+
+
+def _folded_hits(text: str, host: str) -> Iterator[Hit]:
+    regions = regions_of(text, host)
+    return chain(emails(text), handles(text, regions), disguised_urls(text), phones(text, regions))
+
+
+def _in_digits(run: re.Match[str]) -> str:
+    """Character for character, so that places in the text stay true."""
+    return run[0] if run[0].isascii() else "".join(map(_digit, run[0]))
+
+
+def _digit(char: str) -> str:
+    value = _UNLISTED.get(char, unicodedata.numeric(char, 10))
+    return str(int(value)) if value < 10 else char
+
+
+def _apart(hits: Iterable[Hit], length: int) -> list[Hit]:
+    """In the order of the text. Of two hits that overlap, the one given first stands."""
+    taken, chosen = bytearray(length), []
+    for hit in hits:
+        if not any(taken[hit.start : hit.end]):
+            taken[hit.start : hit.end] = b"\1" * (hit.end - hit.start)
+            chosen.append(hit)
+    return sorted(chosen, key=lambda hit: hit.start)

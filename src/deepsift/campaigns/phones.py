@@ -1,0 +1,141 @@
+"""Phone numbers in folded text, in the form E.164."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import phonenumbers
+
+from deepsift.campaigns.points import Hit
+from deepsift.text.masks import FILLERS
+
+GAP = rf"[ ()\-‐-―−\u20e3{FILLERS.replace('+', '')}]"
+NUMBER = rf"(?:\(?\+ ?)?\(?[0-9](?:{GAP}{{0,3}}+[0-9]){{6,40}}+"
+_RUN = re.compile(rf"(?<![0-9]){NUMBER}")
+_GROUP = re.compile("[0-9]+")
+_MOST_DIGITS = 17  # with a prefix for calling abroad
+_REACH = 30  # characters before a number in which its label may stand
+_CUE = re.compile(
+    r"(?:\b(?:tel|telephone|ph|phone|mob|mobile|cell|call|calling|dial|ring|sms|text|txt|fax"
+    r"|hotline|helpline|freephone|toll.free|contact|тел|моб|телефон\w*|\w*звон\w+|номер)(?![a-zа-я])"
+    r"|电话|手机|热线|致电|来电|联系|咨询|拨打|客服|传真|座机|专线|详询|[☎☏📞📱])[^0-9]*$"
+)
+_OTHER_NUMBER = re.compile(
+    r"(?:\b(?:order|invoice|tracking|serial|sku|isbn|issn|ean|upc|item|part|model|ref|id|code"
+    r"|account|licen[cs]e|patent|doi|инн|огрн|кпп|бик|снилс|артикул|сч[е]та?|заказа? ?(?=no|#))"
+    r"(?: ?(?:no|number|id))?|icp[备证]?|[备证]|(?:订单|单|编|货|账|帐|卡|证|序列|业务|注册)号码?"
+    r"|[验证询]码|[$€£¥₽])[ :#.是为]{0,4}$"
+)
+_UNIT = re.compile(r" ?(?:[%$€£₽元]|руб|usd|rmb)|号-|[.,][0-9]{1,2}(?![0-9])|[@=]")
+_IN_A_WORD = re.compile(r"(?:[a-z0-9][_/=#-]|[?&][a-z]+=|[a-z]|[0-9][.,:])$")
+_DATE = re.compile(r"(?:19|20)\d\d([-.])\d\d?\1\d\d?\b|\d\d?([-.])\d\d?\2(?:19|20)\d\d\b")
+_DECIMAL_OR_ADDRESS = re.compile(r"\+?\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}")
+# How each country writes a number that needs no label to be known for one.
+_TELLING = {
+    "CN": re.compile(r"(?:86\D?)?1[3-9]\d(?:\D?\d{4}\D?\d{4})|1(?:\D+\d){10}|0\d{2,3}-\d{7,8}"),
+    "RU": re.compile(r"[78]\D{0,2}\d{3}\D{1,2}\d{3}\D?\d\d\D?\d\d|[78]9\d{9}"),
+    "US": re.compile(r"(?:1[ .-]?)?(?:\(\d{3}\) ?\d{3}[ .-]|\d{3}([.-])\d{3}\1)\d{4}"),
+    "GB": re.compile(r"0[789]\d\d ?\d ?\d\d ?\d ?\d{3}"),
+}
+_CHINESE_MOBILE = re.compile(r"1\d\d\D\d{4}\D\d{4}")
+_HAN, _CYRILLIC = re.compile("[一-鿿]{2}"), re.compile("[а-я]{3}")
+
+
+def regions_of(folded: str, host: str) -> list[str]:
+    """The countries that a number without a country code may belong to, the likeliest first."""
+    suffix = host.rpartition(".")[2].upper().replace("UK", "GB")
+    # These countries' domains are sold to everyone.
+    is_local = suffix in phonenumbers.SUPPORTED_REGIONS and suffix not in _WORLDWIDE
+    han, cyrillic = len(_HAN.findall(folded)), len(_CYRILLIC.findall(folded))
+    spoken = ["CN", "TW"] if han > cyrillic else ["RU", "UA", "KZ"] if cyrillic else []
+    if 200 * max(han, cyrillic) < len(folded):  # as in a menu of languages
+        spoken = []
+    return [suffix] * is_local + (spoken or ["US", "GB"])
+
+
+_WORLDWIDE = ("AI", "CC", "CF", "CO", "FM", "GA", "GG", "IO", "ME", "ML", "PW", "TK", "TO", "TV")
+
+
+def phones(text: str, regions: Sequence[str]) -> Iterator[Hit]:
+    for run in _RUN.finditer(text):
+        before = text[max(0, run.start() - _REACH) : run.start()]
+        is_cued = bool(_CUE.search(before))
+        if _OTHER_NUMBER.search(before) and "+" not in run[0] and not _is_request(before):
+            continue
+        if _IN_A_WORD.search(before) and not is_cued:
+            continue
+        for hit in numbers_in(run[0], regions, is_cued=is_cued):
+            if not _UNIT.match(text, run.start() + hit.end):
+                yield hit._replace(start=run.start() + hit.start, end=run.start() + hit.end)
+
+
+def _is_request(before: str) -> bool:
+    return before.rstrip(" :").endswith("to order")
+
+
+def numbers_in(run: str, regions: Sequence[str], *, is_cued: bool) -> Iterator[Hit]:
+    """The numbers with which a run of digits starts: another number or an hour may follow one."""
+    start = 0
+    while ends := _ends(run, start):
+        readings = ((_read(run[start:end], regions, is_cued), end) for end in reversed(ends))
+        value, end = next((each for each in readings if each[0]), (None, 0))
+        if not value:
+            return
+        yield Hit("phone", value, start, end)
+        start = len(run) - len(run[end:].lstrip(" "))
+
+
+def _ends(run: str, start: int) -> list[int]:
+    ends, digits = [], 0
+    for group in _GROUP.finditer(run, start):
+        digits += len(group[0])
+        if 7 <= digits <= _MOST_DIGITS and run[group.end() : group.end() + 1] in " ":
+            ends.append(group.end())
+    return ends
+
+
+def _read(written: str, regions: Sequence[str], is_cued: bool) -> str | None:
+    digits = "".join(_GROUP.findall(written))
+    if _DATE.match(written):
+        return None
+    if "+" in written:
+        is_sum = _DECIMAL_OR_ADDRESS.fullmatch(written) and not is_cued
+        return None if is_sum else international(digits)
+    if not is_cued:
+        regions = [a for a in regions if a in _TELLING and _TELLING[a].fullmatch(written)]
+    elif digits.startswith("00"):
+        return international(digits[2:])
+    elif _DECIMAL_OR_ADDRESS.fullmatch(written):
+        return None
+    elif _CHINESE_MOBILE.fullmatch(written):
+        regions = ["CN"]
+    readings = (_national(digits, region) for region in regions)
+    abroad = is_cued and len(digits) > 10
+    return next(filter(None, readings), None) or (_abroad(digits) if abroad else None)
+
+
+def _abroad(digits: str) -> str | None:
+    return international(digits) or (_national(digits, "CN") if digits[0] == "1" else None)
+
+
+def _national(digits: str, region: str) -> str | None:
+    """Most countries dial a 0 first, and without it nearly any digits would pass for a number."""
+    number = _valid(digits, region)
+    if not number:
+        return None
+    dialled = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
+    value = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+    lacks_zero = dialled.lstrip("(")[0] == "0" != digits[0] and digits != value[1:]
+    return None if lacks_zero and region != "IN" else value
+
+
+def international(digits: str) -> str | None:
+    number = _valid(f"+{digits}", None)
+    return number and phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+
+
+def _valid(text: str, region: str | None) -> phonenumbers.PhoneNumber | None:
+    try:
+        number = phonenumbers.parse(text, region)
+    except phonenumbers.NumberParseException:
+        return None
+    return number if phonenumbers.is_valid_number(number) else None

@@ -1,0 +1,64 @@
+"""What grouping needs of a page, so that its text is read only once."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+
+from deepsift.campaigns.commonplace import is_stock_page
+from deepsift.campaigns.contacts import find_points
+from deepsift.campaigns.points import Point
+from deepsift.compress.minhash import signature
+from deepsift.page.parse import Page
+from deepsift.text.fold import fold
+from deepsift.text.urls import host_of
+
+VERSION = 1  # raise it with any change to what is found, and stored traces are made anew
+_SHORTEST, _LONGEST = 150, 6000  # bytes of a text that is compared
+_MOST_POINTS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    points: Sequence[Point] = ()  # the page's own
+    adverts: Mapping[int, Sequence[Point]] = field(default_factory=dict)  # the rest, by record
+    sketch: bytes = b""  # none if the text is too short or too common to tell anything
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """A traced page, and what the topic thinks of it."""
+
+    site: str
+    url: str
+    kept: bool
+    trace: Trace
+    kept_records: Set[int] = frozenset()
+
+
+def trace(page: Page, content: str, records: Mapping[int, tuple[str, Sequence[str]]]) -> Trace:
+    """`content` is the page's text without its frame. A record is a text and its links."""
+    host = host_of(page.url)
+    found = find_points(f"{page.title}\n{page.text}", (link.url for link in page.links), host)
+    parts = {id: find_points(*record, host) for id, record in records.items() if found}
+    adverts = {id: _distinct(points) for id, points in parts.items() if points}
+    spare = Counter(point.key for point in found)
+    # A thread takes its title from its first post.
+    spare.subtract(point.key for point in (find_points(page.title, (), host) if adverts else ()))
+    spare.subtract(point.key for points in parts.values() for point in points)
+    listed = {point.key for points in adverts.values() for point in points}
+    own = (point for point in found if spare[point.key] > 0 or point.key not in listed)
+    return Trace(_distinct(own), adverts, _sketch(page.title, content))
+
+
+def _distinct(points: Iterable[Point]) -> list[Point]:
+    first: dict[tuple[str, str], Point] = {}
+    for point in points:
+        first.setdefault((point.kind, point.value), point)
+    return list(first.values())[:_MOST_POINTS]
+
+
+def _sketch(title: str, content: str) -> bytes:
+    data = " ".join(fold(content[:_LONGEST]).split()).encode(errors="replace")[:_LONGEST]
+    if len(data) < _SHORTEST or is_stock_page(title, content):
+        return b""
+    return signature(data).astype("<u4").tobytes()

@@ -1,0 +1,100 @@
+"""Commands for contact points and campaigns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+
+import deepsift
+from deepsift.cli.flags import Folder, Format, Topic
+from deepsift.cli.output import show, write
+from deepsift.cli.terminal import command, harmless, say
+from deepsift.workspace.rows.campaigns import Campaign, Contact
+
+_NAMED = 3  # sites in a table's cell
+
+
+@dataclass(frozen=True, slots=True)
+class _ContactLine:
+    kind: str
+    value: str
+    pages: int
+    sites: str
+
+
+@dataclass(frozen=True, slots=True)
+class _CampaignLine:
+    id: int
+    pages: int
+    last_seen: str
+    tied_by: str
+    sites: str
+
+
+def contacts(
+    topic: Topic,
+    site: Annotated[
+        str | None, typer.Option("--site", metavar="SITE", help="Only those on this site.")
+    ] = None,
+    folder: Folder = None,
+    style: Format = "table",
+) -> None:
+    """List the handles, numbers, addresses and wallets that kept pages advertise."""
+    with deepsift.Workspace(folder) as workspace:
+        found = workspace.contacts(topic, site=site)
+    if style == "table" and found:
+        _show_contacts(found)
+    else:
+        show(found, Contact, style, (), "No kept page advertises a contact point.")
+
+
+def campaigns(
+    topic: Topic,
+    id: Annotated[int | None, typer.Argument(metavar="[ID]")] = None,
+    folder: Folder = None,
+    style: Format = "table",
+) -> None:
+    """List the groups of sites that seem to be run together, or show what ties one."""
+    with deepsift.Workspace(folder) as workspace:
+        found = workspace.campaigns(topic) if id is None else [workspace.campaign(topic, id)]
+    if id is not None and found[0].id != id:
+        say(f"Campaign {id} is now part of campaign {found[0].id}.")
+    if style != "table" or not found:
+        show(found, Campaign, style, (), "Nothing ties any two sites of this topic.")
+    elif id is None:
+        columns = ("id", "pages", "last_seen", "tied_by", "sites")
+        show(map(_line, found), _CampaignLine, style, columns)
+        say(f"\nNext: {command('campaigns', topic, str(found[0].id), workspace=folder)}")
+    else:
+        write(map(harmless, _account(found[0])))
+        _show_contacts(found[0].contacts)
+
+
+def _show_contacts(found: Sequence[Contact]) -> None:
+    """The value comes last, where a table never cuts it: part of a wallet is of no use."""
+    lines = (_ContactLine(a.kind, a.value, a.pages, _some(a.sites)) for a in found)
+    show(lines, _ContactLine, "table", ("kind", "pages", "sites", "value"))
+
+
+def _line(found: Campaign) -> _CampaignLine:
+    kinds = ", ".join(dict.fromkeys(tie.kind for tie in found.ties))
+    day = found.last_seen.date().isoformat()
+    return _CampaignLine(found.id, found.pages, day, kinds, _some(found.sites))
+
+
+def _some(sites: Sequence[str]) -> str:
+    rest = f" and {len(sites) - _NAMED} more" if len(sites) > _NAMED else ""
+    return ", ".join(sites[:_NAMED]) + rest
+
+
+def _account(found: Campaign) -> Iterator[str]:
+    seen = f"seen from {found.first_seen.date()} to {found.last_seen.date()}"
+    yield f"Campaign {found.id}: {found.pages} kept pages, {seen}"
+    yield f"Sites: {', '.join(found.sites)}"
+    if found.advertised_on:
+        yield f"Advertised on: {', '.join(found.advertised_on)}"
+    for tie in found.ties:
+        yield from ("", tie.reason)
+        yield from (f"  {place}" for place in tie.urls or tie.sites)
+    yield ""

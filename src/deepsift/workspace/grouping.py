@@ -1,0 +1,52 @@
+"""Contact points, and the campaigns that they and other ties reveal."""
+
+from typing import TYPE_CHECKING
+
+from deepsift.campaigns.ids import Entry, survivor
+from deepsift.errors import InputError
+from deepsift.inputs.lists import parse_domain
+from deepsift.text.urls import site_of
+from deepsift.workspace.base import Base
+from deepsift.workspace.rows.campaigns import Campaign, Contact
+
+if TYPE_CHECKING:
+    from deepsift.workspace.survey import Survey
+
+
+class Grouping(Base):
+    def contacts(self, topic: str, *, site: str | None = None) -> list[Contact]:
+        """The points that kept pages and records advertise, those on most sites first."""
+        from deepsift.workspace.campaigning import list_contacts
+
+        name = None if site is None else site_of(parse_domain(site))
+        sites = self._survey(topic)[1].sites
+        if name and all(each.name != name for each in sites):
+            raise InputError(f"The topic has no page of {name}. `sites {topic}` lists its sites.")
+        return [each for each in list_contacts(sites) if not name or name in each.sites]
+
+    def campaigns(self, topic: str) -> list[Campaign]:
+        """The groups of sites that seem to be run together, the largest first."""
+        return self._grouped(topic)[0]
+
+    def campaign(self, topic: str, id: int) -> Campaign:
+        """An id that was merged into another campaign leads to that one."""
+        found, entries = self._grouped(topic)
+        wanted = survivor(entries, id)
+        if match := next((each for each in found if each.id == wanted), None):
+            return match
+        cause = f"There is no campaign {id}"
+        if id in entries:
+            cause = f"Nothing ties the sites of campaign {id} any longer"
+        raise InputError(f"{cause}. `campaigns {topic}` lists the campaigns.")
+
+    def _survey(self, topic: str) -> tuple[int, "Survey"]:
+        from deepsift.workspace.survey import survey
+
+        with self._reading(topic) as (_, found):
+            id = found.id
+        return id, survey(self._store().database, id)
+
+    def _grouped(self, topic: str) -> tuple[list[Campaign], dict[int, Entry]]:
+        from deepsift.workspace.campaigning import list_campaigns
+
+        return list_campaigns(self._store().database, *self._survey(topic))

@@ -1,0 +1,36 @@
+"""Rows about contact points and campaigns."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Contact:
+    """A contact or payment point that kept pages advertise."""
+
+    kind: str  # such as "telegram", "phone", "email", "bitcoin" or "url"
+    value: str  # in its usual form
+    written: str  # as one page spells it
+    sites: tuple[str, ...]
+    pages: int
+    url: str  # of that page
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tie:
+    sites: tuple[str, ...]
+    kind: str  # "contact", "text" or "template"
+    reason: str  # a sentence for people
+    urls: tuple[str, ...]  # pages that show it
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Campaign:
+    id: int
+    sites: tuple[str, ...]
+    pages: int
+    first_seen: datetime
+    last_seen: datetime
+    ties: tuple[Tie, ...]
+    contacts: tuple[Contact, ...]
+    advertised_on: tuple[str, ...] = ()  # other sites, such as boards, that carry its contacts
