@@ -21,3 +21,9 @@ from deepsift.topic.matching import Pattern
 )
 def test_counts(keyword, text, count):
     assert Pattern(keyword).count(fold(text)) == count
+
+
+def test_the_words_of_a_phrase_count_apart_only_within_a_passage():
+    pattern = Pattern("mail server")
+    assert 0 < pattern.count("the server that sends our mail") < 1
+    assert pattern.count("mail " + "and so on " * 50 + "server") == 0

@@ -16,6 +16,7 @@ from deepsift.topic.meaning import Meanings
 from deepsift.topic.vectors import Vector, Vocabulary
 
 _LEAD = 300  # characters at the top of a page, which count twice
+_READ = 12_000  # characters whose words show what a text is about; keywords count anywhere
 _CHARACTER = re.compile(f"[{CJK}]")
 _CHARACTER_WEIGHT = 0.8
 
@@ -46,15 +47,16 @@ class Reader:
 
     def _read(self, text: str) -> Reading:
         folded = fold(text)
-        counts = word_counts(folded)
+        opening = folded[:_READ]
+        counts = word_counts(opening)
         hits = tuple(pattern.count(folded) for pattern in self._patterns)
         # Repeats of one keyword count for less and less, and a long text needs more of them.
-        needed = 0.5 + counts.total() / 300
+        needed = 0.5 + counts.total() / 300 * max(1, len(folded) / _READ)
         doubt = math.prod(1 - 0.8 * times / (times + needed) for times in hits)
-        vector, script = self.vocabulary.vector(counts), script_of(folded)
+        vector, script = self.vocabulary.vector(counts), script_of(opening)
         if script == "cjk":
             # Words that share a character are often akin, which a short text cannot show otherwise.
-            characters = self.vocabulary.vector(Counter(_CHARACTER.findall(folded)))
+            characters = self.vocabulary.vector(Counter(_CHARACTER.findall(opening)))
             vector = _blend(vector, characters)
         return Reading(vector, hits, 1 - doubt, script)
 
