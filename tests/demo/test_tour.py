@@ -1,7 +1,11 @@
+import json
 import re
 import shlex
 import subprocess
 import sys
+from urllib.request import ProxyHandler, build_opener
+
+get = build_opener(ProxyHandler({})).open
 
 
 def shell(line, folder):
@@ -9,17 +13,41 @@ def shell(line, folder):
     return subprocess.run(line, shell=True, cwd=folder, capture_output=True, encoding="utf-8")
 
 
+def run_demo(folder):
+    """Its output and its messages, after a look at the workbench in which it ends."""
+    words = [sys.executable, "-m", "deepsift", "demo", "-w", "my folder"]
+    with (
+        (folder / "messages").open("w") as messages,
+        subprocess.Popen(
+            words, cwd=folder, stdout=subprocess.PIPE, stderr=messages, encoding="utf-8"
+        ) as demo,
+    ):
+        try:
+            output = ""
+            while (line := demo.stdout.readline()) and not line.startswith("The workbench is at"):
+                output += line
+            assert line, (folder / "messages").read_text("utf-8")
+            with get(f"{line.split()[-1]}/api/pages?topic=demo&limit=1") as answer:
+                [page] = json.load(answer)
+            with get(page["url"]) as answer:
+                assert answer.status == 200  # the fictional web is still up
+        finally:
+            demo.terminate()
+    assert demo.returncode == 0
+    return output, (folder / "messages").read_text("utf-8")
+
+
 def test_the_demo_finds_the_scams_with_commands_that_can_be_pasted(tmp_path):
-    demo = shell("deepsift demo --no-serve -w 'my folder'", tmp_path)
-    assert demo.returncode == 0, demo.stderr
-    score = re.search(r"kept (\d+) of this web's (\d+) scam pages, and (\d+)", demo.stderr)
+    output, messages = run_demo(tmp_path)
+    score = re.search(r"kept (\d+) of this web's (\d+) scam pages, and (\d+)", messages)
     found, scams, others = map(int, score.groups())
     assert found > scams / 2 and others < found / 5
-    crawl, _, pages, *_, search = re.findall(r"^\$ (.*)", demo.stderr, re.MULTILINE)
-    assert "--allow-net 127.0.0.1" in crawl  # not pasted here: its sites are gone
-    assert re.search(r"Path +1 +engine .*asked: .* form .* result ", demo.stdout, re.DOTALL)
-    for line in (pages, search):
-        pasted = shell(line, tmp_path)
-        assert pasted.stdout and pasted.stdout in demo.stdout
+    steps = {line.split()[1]: line for line in re.findall(r"^\$ (.*)", messages, re.MULTILINE)}
+    assert "--allow-net 127.0.0.1" in steps["crawl"]  # not pasted here: its sites are gone
+    assert {"review", "verdict"} < steps.keys()
+    assert re.search(r"Path +1 +engine .*asked: .* form .* result ", output, re.DOTALL)
+    for name in ("pages", "campaigns", "cluster"):
+        pasted = shell(steps[name], tmp_path)
+        assert pasted.stdout and pasted.stdout in output
     again = shell("deepsift demo --no-serve -w 'my folder'", tmp_path)
     assert again.returncode == 2 and "new folder" in again.stderr

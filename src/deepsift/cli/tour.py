@@ -2,7 +2,6 @@
 
 import io
 import os
-import sys
 from contextlib import ExitStack, redirect_stdout
 from importlib.resources import files
 from pathlib import Path
@@ -12,7 +11,7 @@ import typer
 
 from deepsift.cli import app
 from deepsift.cli.output import write
-from deepsift.cli.progress import stopping_on_signals
+from deepsift.cli.serving import serve_on_any_port
 from deepsift.cli.terminal import command, say
 from deepsift.demo.web import DemoWeb
 from deepsift.errors import InputError
@@ -32,17 +31,34 @@ def tour(folder: Path | None, *, linger: bool) -> None:
         folder = folder or Path(stack.enter_context(TemporaryDirectory(prefix="deepsift-demo-")))
         web = stack.enter_context(DemoWeb())
         say(f"A fictional web of {len(web.origins)} sites is up on 127.0.0.1. Some sell fakes.")
-        _steps(web, folder)
-        _say_score(web, folder)
-        if linger and sys.stdout.isatty():
-            _linger(folder)
+        _crawl(web, folder)
+        score = _score(web, folder)  # before a verdict helps the judge
+        _review(web, folder)
+        _steps(folder)
+        say(score)
+        if linger:
+            say("\nThe sites stay up, for the workbench and for any command above.")
+            serve_on_any_port(folder)
 
 
-def _steps(web: DemoWeb, folder: Path) -> None:
+def _crawl(web: DemoWeb, folder: Path) -> None:
     words = [part for word in web.keywords for part in ("-k", word)]
     limits = "--budget 110 --allow-net 127.0.0.1 --delay 0.05".split()
     _step(folder, "crawl", _TOPIC, *words, "--engine", f"searxng={web.engine_url}", *limits)
+
+
+def _review(web: DemoWeb, folder: Path) -> None:
+    _step(folder, "review", _TOPIC, "--limit", "3")
+    with Workspace(folder) as workspace:
+        queue = workspace.review(_TOPIC, limit=1)
+    for page in queue:
+        said = "relevant" if page.url in web.on_topic else "irrelevant"
+        _step(folder, "verdict", _TOPIC, page.url, said)
+
+
+def _steps(folder: Path) -> None:
     _step(folder, "sites", _TOPIC)
+    _step(folder, "campaigns", _TOPIC)
     _head(9, folder, "pages", _TOPIC)
     if url := _best_hidden(folder):
         _step(folder, "why", _TOPIC, url)
@@ -78,18 +94,10 @@ def _head(count: int, folder: Path, *words: str) -> None:
     write(output.getvalue().splitlines()[:count])
 
 
-def _say_score(web: DemoWeb, folder: Path) -> None:
+def _score(web: DemoWeb, folder: Path) -> str:
     with Workspace(folder) as workspace:
         found = {page.url for page in workspace.pages(_TOPIC)}
-    say(
+    return (
         f"The crawl kept {len(found & web.on_topic)} of this web's {len(web.on_topic)} scam "
         f"pages, and {len(found - web.on_topic)} others."
     )
-
-
-def _linger(folder: Path) -> None:
-    say("\nThe sites stay up until Ctrl-C. In another terminal, try any command above, or:")
-    say(f"  {command('search', 'wholesale', workspace=folder)}")
-    with stopping_on_signals() as stop:
-        while not stop.wait(0.2):
-            pass

@@ -2,7 +2,7 @@
 
 None of the page's markup is copied. Allowed tags are written anew around escaped text, and the
 only raw text is the style sheets in the head, so a browser cannot read the result in another way.
-The parser's own sanitizer is not used, as it keeps only the CSS properties that it is told of.
+The parser's own sanitizer is not used, as it lets image-set("address") through in CSS.
 """
 
 import re

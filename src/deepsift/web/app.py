@@ -8,14 +8,13 @@ from pathlib import Path
 from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 from fastapi.staticfiles import StaticFiles
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from deepsift.web import api, pages
+from deepsift.web import api, pages, reference
 from deepsift.web.crawls import Crawls
 from deepsift.web.failures import answer_failures
-from deepsift.web.guard import Guard, host_names
+from deepsift.web.guard import LARGEST_BODY, Guard, host_names
 from deepsift.workspace.workspace import Workspace
-
-_LARGEST_BODY = 4 * 2**20
 
 
 def create_app(
@@ -29,13 +28,13 @@ def create_app(
         docs_url=None,  # these two pages load their scripts from a CDN
         redoc_url=None,
         lifespan=_lifespan,
-        max_body_size=_LARGEST_BODY,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.workspace, app.state.crawls = workspace, Crawls(workspace)
-    app.include_router(api.router)
-    app.include_router(pages.router)
+    for part in (api, reference, pages):
+        app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), name="static")
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_BODY)
     app.add_middleware(Guard, password=password, names=host_names(hosts))
     answer_failures(app)
     return app

@@ -3,12 +3,13 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event, Lock, Thread
 from typing import Unpack
 
 from deepsift.errors import DeepsiftError, WorkspaceError
 from deepsift.workspace.options import Options
+from deepsift.workspace.rows import Status
 from deepsift.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -54,8 +55,12 @@ class Crawls:
             run.stop.set()
         self._workspace.stop(topic)
 
+    def status(self, topic: str) -> Status:
+        """A run counts as running to its very end, when its pages can be searched too."""
+        busy, status = self.is_busy(topic), self._workspace.status(topic)
+        return replace(status, state="running", ending=None) if busy else status
+
     def is_busy(self, topic: str) -> bool:
-        """True a little longer than the status says "running": the index is updated last."""
         return topic in self._runs and self._runs[topic].thread.is_alive()
 
     def error(self, topic: str) -> str | None:

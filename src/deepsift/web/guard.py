@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from deepsift.errors import InputError
 
+LARGEST_BODY = 16 * 2**20
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9_.-]+))(?::[0-9]{1,5})?")
 _HEADERS = {
     "Content-Security-Policy": (
@@ -63,6 +64,9 @@ class Guard:
         if self._password and not _knows(self._password, headers.get("authorization", "")):
             challenge = {"WWW-Authenticate": 'Basic realm="Deepsift", charset="UTF-8"'}
             return _refuse(401, "Give the password, under any user name.", challenge)
+        # The application counts the bytes of a body that does not declare its length.
+        if int(headers.get("content-length", 0)) > LARGEST_BODY:
+            return _refuse(413, f"A request may hold {LARGEST_BODY >> 20} MiB. Send it in parts.")
         return None
 
     def _is_from_here(self, headers: Headers) -> bool:

@@ -57,9 +57,9 @@ def topics(workspace: Space) -> list[str]:
 
 
 @router.get("/status")
-def status(workspace: Space, crawls: Background, topic: str) -> Status:
+def status(crawls: Background, topic: str) -> Status:
     """How far a topic has come. `error` says why its latest run in this server failed."""
-    return Status(**asdict(workspace.status(topic)), error=crawls.error(topic))
+    return Status(**asdict(crawls.status(topic)), error=crawls.error(topic))
 
 
 @router.get("/settings")
@@ -84,28 +84,30 @@ def check_engines(
 
 
 @router.post("/crawl", status_code=202)
-def crawl(workspace: Space, crawls: Background, topic: str, body: Options | None = None) -> Status:
+def crawl(crawls: Background, topic: str, body: Options | None = None) -> Status:
     """Create a topic or go on with it, in the background."""
     crawls.start(topic, **_given(body))
-    return status(workspace, crawls, topic)
+    return status(crawls, topic)
 
 
 @router.post("/watch", status_code=202)
-def watch(workspace: Space, crawls: Background, topic: str) -> Status:
+def watch(crawls: Background, topic: str) -> Status:
     """Start one round of watching, in the background."""
     crawls.watch(topic)
-    return status(workspace, crawls, topic)
+    return status(crawls, topic)
 
 
 @router.post("/stop", status_code=202)
-def stop(workspace: Space, crawls: Background, topic: str) -> Status:
+def stop(crawls: Background, topic: str) -> Status:
     """Ask the topic's crawl to stop, in whichever process it runs. This does not wait."""
     crawls.stop(topic)
-    return status(workspace, crawls, topic)
+    return status(crawls, topic)
 
 
 @router.delete("/topics")
-def delete(workspace: Space, topic: str, site: Annotated[str | None, Query(min_length=1)] = None) -> Removal:
+def delete(
+    workspace: Space, topic: str, site: Annotated[str | None, Query(min_length=1)] = None
+) -> Removal:
     """Remove a topic, or one of its sites, for good."""
     return workspace.delete(topic, site=site)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import FileResponse, HTMLResponse
@@ -28,7 +28,11 @@ def _scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-@router.get("/export", response_class=FileResponse)
+def _answering(media_type: str) -> dict[int | str, dict[str, Any]]:
+    return {200: {"content": {media_type: {}}}}
+
+
+@router.get("/export", response_class=FileResponse, responses=_answering("*/*"))
 def export(
     workspace: Space,
     folder: Annotated[Path, Depends(_scratch)],
@@ -55,7 +59,7 @@ def saved_copy(workspace: Space, topic: str, url: str) -> HTMLResponse:
     return HTMLResponse(workspace.saved_copy(topic, url), headers=headers)
 
 
-@router.get("/screenshot", response_class=Response)
+@router.get("/screenshot", response_class=Response, responses=_answering("image/*"))
 def screenshot(workspace: Space, topic: str, url: str) -> Response:
     """The picture of a page that was rendered."""
     image = workspace.screenshot(topic, url)

@@ -81,7 +81,9 @@ def sites(workspace: Space, topic: str, window: Window) -> list[rows.Site]:
 
 
 @router.get("/contacts")
-def contacts(workspace: Space, topic: str, window: Window, site: str | None = None) -> list[Contact]:
+def contacts(
+    workspace: Space, topic: str, window: Window, site: str | None = None
+) -> list[Contact]:
     """The contact and payment points that kept pages advertise."""
     return window.of(workspace.contacts(topic, site=site))
 
