@@ -61,8 +61,9 @@ def _plain(value: object) -> dict[str, Any] | str:
 
 def _cell(value: object) -> str:
     """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
-    text = _INNER_FORMULA.sub("'", harmless_lines(as_text(value)))
-    return f"'{text}" if isinstance(value, str) and _starts_formula(text) else text
+    text = harmless_lines(as_text(value))
+    mark = "'" if isinstance(value, str) and _starts_formula(text) else ""
+    return mark + _INNER_FORMULA.sub("'", text)
 
 
 def _starts_formula(text: str) -> bool:
