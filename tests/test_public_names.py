@@ -3,13 +3,17 @@ from pathlib import Path
 import deepsift
 
 NAMES = """
-    Bank DeepsiftError Explanation Extraction FormQuery FoundForm Group InputError KeptPage
-    KeptRecord Keyword KeywordHit Match Passage Prediction Problem Results Site Status Step Tree
-    Verification Workspace WorkspaceError
+    Bank Campaign Change Contact DeepsiftError EngineCheck Explanation Extraction FormQuery
+    FoundForm Group HarvestPoint InputError KeptPage KeptRecord Keyword KeywordHit Match PageDetail
+    PageRecord PageSummary Passage Prediction Problem Removal Results Site Status Step Tie Tree
+    Verdict Verification Workspace WorkspaceError
     build_tree cluster entropy extract fold identify_languages relative_entropy verify
 """.split()
 METHODS = """
-    close crawl forms keywords pages problems records search set_keywords sites status topics why
+    campaign campaigns changes check_engines close configure contacts crawl delete exclude export
+    export_lines forms give_verdict harvest keywords page pages problems prune records review
+    saved_copy screenshot search set_keywords settings sites status stop topics undo_verdict
+    verdicts watch why
 """.split()
 
 

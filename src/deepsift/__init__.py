@@ -44,6 +44,11 @@ if TYPE_CHECKING:
     from deepsift.workspace.rows import Status as Status
     from deepsift.workspace.rows import Step as Step
     from deepsift.workspace.rows import Verdict as Verdict
+    from deepsift.workspace.rows.campaigns import Campaign as Campaign
+    from deepsift.workspace.rows.campaigns import Contact as Contact
+    from deepsift.workspace.rows.campaigns import Tie as Tie
+    from deepsift.workspace.rows.watching import Change as Change
+    from deepsift.workspace.rows.watching import Removal as Removal
     from deepsift.workspace.workspace import Workspace as Workspace
 
 # Imported on first use, so that `deepsift --help` need not wait for NumPy and SQLAlchemy.
@@ -63,6 +68,8 @@ _NAMES = {
         "KeywordHit Match PageDetail PageRecord PageSummary Problem Results Site Status Step "
         "Verdict"
     ),
+    "workspace.rows.campaigns": "Campaign Contact Tie",
+    "workspace.rows.watching": "Change Removal",
     "workspace.workspace": "Workspace",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -14,10 +14,15 @@ from deepsift.cli import (
     classifying,
     clustering,
     crawling,
+    exporting,
     extracting,
+    grouping,
     identifying,
     listings,
+    removing,
     reviewing,
+    serving,
+    watching,
 )
 from deepsift.cli.explaining import why
 from deepsift.cli.terminal import say
@@ -32,6 +37,7 @@ app = typer.Typer(
 )
 for command in (
     crawling.demo,
+    serving.serve,
     crawling.crawl,
     crawling.stop,
     crawling.engines,
@@ -48,6 +54,13 @@ for command in (
     reviewing.review,
     reviewing.verdict,
     reviewing.exclude,
+    grouping.contacts,
+    grouping.campaigns,
+    watching.watch,
+    watching.changes,
+    exporting.export,
+    removing.delete,
+    removing.prune,
     extracting.extract,
     extracting.train_forms,
     classifying.train,

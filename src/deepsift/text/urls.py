@@ -81,6 +81,13 @@ def domains_of(host: str) -> list[str]:
     return list(dict.fromkeys([host, *(".".join(labels[at:]) for at in range(len(labels)))]))
 
 
+def defang(text: str) -> str:
+    """An address that no program will turn into a link."""
+    scheme, mark, rest = text.partition("://") if text.startswith("http") else ("", "", text)
+    host, slash, path = rest.partition("/")
+    return f"{scheme.replace('http', 'hxxp')}{mark}{host.replace('.', '[.]')}{slash}{path}"
+
+
 def parents(url: str) -> list[str]:
     """The directories above a normalized URL, nearest first and the site's root last."""
     origin = origin_of(url)

@@ -20,18 +20,18 @@ def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
     hits = reasons.keyword_hits(keywords, f"{page.title}\n{page.text}")
     marks = records.marks(tx, [page.id]).get(page.id, [])
     texts = records.texts(tx, [page.id]).get(page.id, [])
-    judged_by = "person" if page.ruling else _judge(tx, topic, lead, keywords)
+    judged_by = "person" if page.ruling else judge_of(tx, topic, lead, keywords)
     return Explanation(
         url=page.url,
         title=page.title,
         kept=page.kept,
         score=round(page.score, 3),
         judged_by=judged_by,
-        reason=_reason(topic, page, judged_by),
+        reason=reason_for(topic, page, judged_by),
         hits=tuple(KeywordHit(keyword=a, written=b, count=c, weak=d) for a, b, c, d in hits),
         words=_words(tx, topic, page) if judged_by in ("model", "person") else {},
         records=tuple(text for mark, text in zip(marks, texts, strict=True) if mark.kept),
-        path=tuple(_step(tx, each) for each in paths.ancestry(tx, lead))[::-1],
+        path=path_to(tx, lead),
     )
 
 
@@ -49,7 +49,7 @@ def find_page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.Stor
     raise InputError(f"{known.lead.url} gave no page to judge: {cause}.")
 
 
-def _judge(tx: Transaction, topic: Topic, lead: Lead, keywords: list[str]) -> str:
+def judge_of(tx: Transaction, topic: Topic, lead: Lead, keywords: list[str]) -> str:
     if not (topic.settings["bank_labels"] or topics.has_subject(tx, topic.id)):
         return "none"
     if echo.answers_our_search(lead, Reader(keywords)):
@@ -59,7 +59,7 @@ def _judge(tx: Transaction, topic: Topic, lead: Lead, keywords: list[str]) -> st
     return "count" if topic.settings["strategy"] == "paper" else "model"
 
 
-def _reason(topic: Topic, page: pages.Stored, judged_by: str) -> str:
+def reason_for(topic: Topic, page: pages.Stored, judged_by: str) -> str:
     if page.ruling == "excluded":
         return "Its site is excluded from the topic."
     if page.ruling:
@@ -81,6 +81,10 @@ def _words(tx: Transaction, topic: Topic, page: pages.Stored) -> dict[str, float
         return {}
     found = reasons.weightiest(model.load(stored[1]).judge, page.title, page.text)
     return {word: round(weight, 3) for word, weight in found}
+
+
+def path_to(tx: Transaction, lead: Lead) -> tuple[Step, ...]:
+    return tuple(_step(tx, each) for each in paths.ancestry(tx, lead))[::-1]
 
 
 def _step(tx: Transaction, lead: Lead) -> Step:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from deepsift.report.evidence import Finding, Redirect
-from deepsift.store import exports, frontier, pages, paths, records, topics
+from deepsift.store import exports, frontier, pages, records, topics
 from deepsift.store.database import Transaction
 from deepsift.store.exports import Hop
 from deepsift.store.topics import Topic
 from deepsift.text.urls import host_of, site_of
 from deepsift.topic import reasons
-from deepsift.workspace.explaining import _judge, _reason, _step
+from deepsift.workspace.explaining import judge_of, path_to, reason_for
 from deepsift.workspace.reports import moment
 
 _EXCERPT = 500
@@ -22,7 +22,7 @@ def findings(tx: Transaction, topic: Topic, ids: Sequence[int]) -> Iterator[Find
     keywords = [each.word for each in topics.keywords(tx, topic.id) if each.state == "accepted"]
     for page in pages.in_order(tx, ids):
         (lead,) = frontier.by_id(tx, [page.id])
-        judged_by = _judge(tx, topic, lead, keywords)
+        judged_by = judge_of(tx, topic, lead, keywords)
         hits = reasons.keyword_hits(keywords, f"{page.title}\n{page.text}")
         yield Finding(
             url=page.url,
@@ -31,10 +31,10 @@ def findings(tx: Transaction, topic: Topic, ids: Sequence[int]) -> Iterator[Find
             excerpt=page.text[:_EXCERPT] + "…" * (len(page.text) > _EXCERPT),
             fetched_at=moment(page.fetched_at),
             score=round(page.score, 3),
-            reason=_reason(topic, page, judged_by) if page.kept else _ONLY_RECORDS,
+            reason=reason_for(topic, page, judged_by) if page.kept else _ONLY_RECORDS,
             keywords=list(dict.fromkeys(written for _, written, _, weak in hits if not weak)),
             records=[text for text, *_, kept in records.of_page(tx, page.id) if kept],
-            path=[_step(tx, each) for each in paths.ancestry(tx, lead)][::-1],
+            path=path_to(tx, lead),
             redirects=_redirects(hops, page.url),
             places=exports.versions(tx, page.id),
         )

@@ -1,25 +1,20 @@
 """A folder of topics, and everything that can be done with them."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from threading import Event
-from typing import Any, Unpack, get_args
+from typing import get_args
 
-from deepsift.crawl.settings import Settings
 from deepsift.errors import InputError, WorkspaceError
-from deepsift.store import frontier, topics, writers
-from deepsift.store.folder import Store
-from deepsift.store.topics import Topic
+from deepsift.store import frontier, topics
 from deepsift.topic.keywords import State
 from deepsift.workspace import explaining, reports, searching
 from deepsift.workspace.base import find_topic
-from deepsift.workspace.options import Options, check_decoded, keyword, plan, several
-from deepsift.workspace.reviewing import Reviewing
+from deepsift.workspace.exporting import Exporting
+from deepsift.workspace.options import check_decoded, keyword, several
+from deepsift.workspace.removing import Removing
 from deepsift.workspace.rows import (
-    EngineCheck,
     Explanation,
     FoundForm,
     HarvestPoint,
@@ -29,68 +24,22 @@ from deepsift.workspace.rows import (
     Problem,
     Results,
     Site,
-    Status,
 )
+from deepsift.workspace.watching import Watching
 
 _MOST_MATCHES = 1_000_000
 
 
-class Workspace(Reviewing):
+class Workspace(Watching, Exporting, Removing):
     """The folder `path`, else `$DEEPSIFT_WORKSPACE`, else `./deepsift-data`.
 
     The first crawl makes it. Any number of processes may use it at once.
     """
 
-    def crawl(
-        self,
-        topic: str,
-        *,
-        on_progress: Callable[[Status], None] | None = None,
-        stop: Event | None = None,
-        **options: Unpack[Options],
-    ) -> Status:
-        """Create the topic or go on with it, until the run ends or `stop` is set."""
-        from deepsift.crawl import local  # only a crawl should wait for the HTTP client to load
-
-        saved, settings = self._save(topic, options)
-        report = _throttled(lambda: on_progress(self.status(topic)) if on_progress else None)
-        local.crawl(self._store(), saved.id, settings, stop or Event(), report)
-        return self.status(topic)
-
-    def configure(self, topic: str, **options: Unpack[Options]) -> Status:
-        """Create the topic or change it, as `crawl` would, and fetch nothing."""
-        self._save(topic, options)
-        return self.status(topic)
-
-    def settings(self, topic: str) -> dict[str, Any]:
-        """What the topic remembers, under the names of the options. Secrets read "[hidden]"."""
-        with self._reading(topic) as (_, found):
-            return dict(found.settings)
-
-    def stop(self, topic: str) -> None:
-        """Ask the topic's crawl to stop, in whichever process it runs. This does not wait."""
-        with self._writing(topic) as (tx, found):
-            writers.ask_to_stop(tx, found.id)
-
-    def check_engines(self, topic: str, **options: Unpack[Options]) -> list[EngineCheck]:
-        """Ask each engine for the topic's first keyword. `options` apply to this call only."""
-        from deepsift.workspace.probing import probe
-
-        words = [each.word for each in self.keywords(topic) if each.state == "accepted"]
-        return probe(plan(topic, self.settings(topic), options).settings, [*words, "test"][0])
-
     def harvest(self, topic: str) -> list[HarvestPoint]:
         """How the kept pages grew with the fetched ones, in up to a hundred steps."""
         with self._reading(topic) as (tx, found):
             return reports.harvest(tx, found)
-
-    def topics(self) -> list[str]:
-        with self._store().database.read() as tx:
-            return list(topics.every(tx))
-
-    def status(self, topic: str) -> Status:
-        with self._reading(topic) as (tx, found):
-            return reports.status(tx, self._store(), found)
 
     def problems(self, topic: str) -> Iterator[Problem]:
         """Every URL that failed or was skipped, with the reason."""
@@ -168,30 +117,3 @@ class Workspace(Reviewing):
                 without=several(without),
                 limit=limit,
             )
-
-    def _save(self, name: str, options: Options) -> tuple[Topic, Settings]:
-        stored, has_subject = None, False
-        if Store.exists(self.path):
-            with self._store().database.read() as tx:
-                stored = topics.every(tx).get(name)
-                has_subject = stored is not None and topics.has_subject(tx, stored.id)
-        checked = plan(name, stored.settings if stored else {}, options)
-        checked.check_start(has_subject=has_subject)
-        store = self._store(create=True)
-        with store.database.write() as tx:
-            saved = checked.save(tx)
-            writers.check_idle(tx, store, saved.id)
-        return saved, checked.settings
-
-
-def _throttled(action: Callable[[], None]) -> Callable[[], None]:
-    """At most four times a second, and never for more than a fiftieth of the time."""
-    due = 0.0
-
-    def call() -> None:
-        nonlocal due
-        if (started := time.monotonic()) >= due:
-            action()
-            due = started + max(0.25, 50 * (time.monotonic() - started))
-
-    return call

@@ -1,0 +1,94 @@
+"""Topics and their crawls."""
+
+import time
+from collections.abc import Callable
+from threading import Event
+from typing import Any, Unpack
+
+from deepsift.crawl.settings import Settings
+from deepsift.store import topics, writers
+from deepsift.store.folder import Store
+from deepsift.store.topics import Topic
+from deepsift.workspace import reports
+from deepsift.workspace.base import Base
+from deepsift.workspace.options import Options, plan
+from deepsift.workspace.rows import (
+    EngineCheck,
+    Status,
+)
+
+
+class Crawling(Base):
+    def crawl(
+        self,
+        topic: str,
+        *,
+        on_progress: Callable[[Status], None] | None = None,
+        stop: Event | None = None,
+        **options: Unpack[Options],
+    ) -> Status:
+        """Create the topic or go on with it, until the run ends or `stop` is set."""
+        from deepsift.crawl import local  # only a crawl should wait for the HTTP client to load
+
+        saved, settings = self._save(topic, options)
+        report = _throttled(lambda: on_progress(self.status(topic)) if on_progress else None)
+        local.crawl(self._store(), saved.id, settings, stop or Event(), report)
+        return self.status(topic)
+
+    def configure(self, topic: str, **options: Unpack[Options]) -> Status:
+        """Create the topic or change it, as `crawl` would, and fetch nothing."""
+        self._save(topic, options)
+        return self.status(topic)
+
+    def settings(self, topic: str) -> dict[str, Any]:
+        """What the topic remembers, under the names of the options. Secrets read "[hidden]"."""
+        with self._reading(topic) as (_, found):
+            return dict(found.settings)
+
+    def stop(self, topic: str) -> None:
+        """Ask the topic's crawl to stop, in whichever process it runs. This does not wait."""
+        with self._writing(topic) as (tx, found):
+            writers.ask_to_stop(tx, found.id)
+
+    def check_engines(self, topic: str, **options: Unpack[Options]) -> list[EngineCheck]:
+        """Ask each engine for the topic's first keyword. `options` apply to this call only."""
+        from deepsift.workspace.probing import probe
+
+        with self._reading(topic) as (tx, found):
+            words = [each.word for each in topics.keywords(tx, found.id)]
+        return probe(plan(topic, found.settings, options).settings, [*words, "test"][0])
+
+    def topics(self) -> list[str]:
+        with self._store().database.read() as tx:
+            return list(topics.every(tx))
+
+    def status(self, topic: str) -> Status:
+        with self._reading(topic) as (tx, found):
+            return reports.status(tx, self._store(), found)
+
+    def _save(self, name: str, options: Options) -> tuple[Topic, Settings]:
+        stored, has_subject = None, False
+        if Store.exists(self.path):
+            with self._store().database.read() as tx:
+                stored = topics.every(tx).get(name)
+                has_subject = stored is not None and topics.has_subject(tx, stored.id)
+        checked = plan(name, stored.settings if stored else {}, options)
+        checked.check_start(has_subject=has_subject)
+        store = self._store(create=True)
+        with store.database.write() as tx:
+            saved = checked.save(tx)
+            writers.check_idle(tx, store, saved.id)
+        return saved, checked.settings
+
+
+def _throttled(action: Callable[[], None]) -> Callable[[], None]:
+    """At most four times a second, and never for more than a fiftieth of the time."""
+    due = 0.0
+
+    def call() -> None:
+        nonlocal due
+        if (started := time.monotonic()) >= due:
+            action()
+            due = started + max(0.25, 50 * (time.monotonic() - started))
+
+    return call
