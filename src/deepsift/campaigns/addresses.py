@@ -27,6 +27,7 @@ _AT = re.compile(
 )
 _MAIL_HOST = re.compile(_HOST)
 _MAILBOX = re.compile(rf"[a-z0-9](?:[a-z0-9_.+-]|{DOT}| dot ){{0,63}}+\Z")
+_BEFORE_AT = ("us", "me", "it", "them", "now", "online", "available", "look", "is", "are", "more")
 _FILE = re.compile(r".*\.(?:png|jpe?g|gif|webp|svg|js|css|html?|php|local)")
 _SIGN = re.compile(rf"{DOT}|h(?:xx|\*\*)p|(?:{_LOOSE_DOT})(?:{_COMMON})(?![a-zа-я0-9])|\[:")
 _URL = re.compile(
@@ -50,9 +51,6 @@ def emails(text: str) -> Iterator[Hit]:
             yield Hit("email", f"{_ANY_DOT.sub('.', box[0])}@{domain}", box.start(), host.end())
 
 
-_BEFORE_AT = ("us", "me", "it", "them", "now", "online", "available", "look", "is", "are", "more")
-
-
 def disguised_urls(text: str) -> Iterator[Hit]:
     """An address that is written plainly is a link like any other, and is left alone."""
     if not _SIGN.search(text):
@@ -69,4 +67,5 @@ def _domain(written: str) -> str | None:
     name, _, ending = _ANY_DOT.sub(".", written).rstrip("-").rpartition(".")
     ending = _SPOKEN.get(ending, ending)
     is_ending = ending == "рф" or (ending.isascii() and ending.isalpha() and len(ending) > 1)
-    return f"{name}.{ending}" if is_ending else None
+    is_prose = " " in written and len(ending) > 2 and not re.fullmatch(_COMMON, ending)
+    return f"{name}.{ending}" if is_ending and not is_prose else None

@@ -30,7 +30,7 @@ _PLACEHOLDER_NAME = re.compile(
 )
 _STOCK_PAGE = re.compile(
     r"privacy|cookie|terms (?:of|and|&)|(?:refund|returns?|shipping) policy|disclaimer|\bgdpr\b"
-    r"|\bdmca\b|not found|\b(?:40[34]|50[023])\b(?! ?[a-z]{1,2}\b)|forbidden|access denied"
+    r"|\bdmca\b|not found|^40[34]\b|error [45]0\d|bad gateway|unavailable|forbidden|access denied"
     r"|just a moment|checking your browser|enable javascript|under (?:construction|maintenance)"
     r"|domain.{0,40}(?:for sale|expired|parked)|buy this domain|account.{0,20}suspended"
     r"|default (?:web ?)?page|welcome to (?:nginx|wordpress)|lorem ipsum|^index of /"

@@ -16,7 +16,7 @@ from deepsift.text.fold import fold, original_spans
 
 _LONGEST = 200_000  # characters; of a longer text, the two ends are read
 _NUMERAL = "[0-9零〇一幺壹二贰两三叁四肆五伍六陆七柒八捌九玖⓿❶-❾➀-➈➊-➒⓵-⓽]"
-_NUMERALS = re.compile(f"{_NUMERAL}(?:{GAP}{{0,3}}+{_NUMERAL}){{4,}}+")
+_NUMERALS = re.compile(f"{_NUMERAL}(?:{GAP}{{0,3}}?{_NUMERAL}){{4,}}+")
 _UNLISTED = {"幺": 1, "两": 2}
 
 

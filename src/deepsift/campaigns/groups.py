@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from deepsift.campaigns.copies import find_copies
-from deepsift.campaigns.owners import Site
+from deepsift.campaigns.copies import Copy, find_copies
+from deepsift.campaigns.owners import Site, is_front
 from deepsift.campaigns.points import Key
 from deepsift.page.templates import likeness
 
@@ -61,18 +61,22 @@ def _by_contact(sites: Sequence[Site]) -> Iterator[Bond]:
 
 
 def _by_text(sites: Sequence[Site], templates: Templates) -> Iterator[Bond]:
-    """One borrowed article proves little: it takes several, much of a site, or its template too."""
     pages = [a for site in sites if not site.is_board for a in site.kept if a.trace.sketch]
     pages = [page for page in pages if not page.trace.adverts or page.trace.points]
     sizes = Counter(page.site for page in pages)
     for (a, b), copies in sorted(find_copies(pages).items()):
-        close = sum(copy.similarity >= _SAME_TEXT for copy in copies)
-        enough = min(_ENOUGH_COPIES, max(sizes[a], sizes[b]) / 2)
-        if close >= enough or (_alike(a, b, templates) and close + len(copies) >= 2):
+        if _suffice(copies, max(sizes[a], sizes[b])) or (copies[1:] and _alike(a, b, templates)):
             best = max(copies, key=lambda copy: copy.similarity)
             count = "A text is" if len(copies) == 1 else f"{len(copies)} texts are"
             reason = f"{count} nearly the same on both sites (up to {best.similarity:.0%} alike)."
             yield Bond((a, b), "text", reason, best.urls)
+
+
+def _suffice(copies: Sequence[Copy], texts: int) -> bool:
+    """One borrowed article proves little. It takes several, much of a site, or its front page."""
+    close = [copy for copy in copies if copy.similarity >= _SAME_TEXT]
+    is_clone = any(all(map(is_front, copy.urls)) for copy in close)
+    return is_clone or len(close) >= min(_ENOUGH_COPIES, texts / 2)
 
 
 def _by_template(names: Sequence[str], templates: Templates) -> Iterator[Bond]:

@@ -9,10 +9,12 @@ from deepsift.text.masks import FILLERS
 
 _F = f"[ {FILLERS}]{{0,2}}"
 _NAMES = {
-    "wechat": rf"[微薇威徽溦嶶维唯v]{_F}[信芯❤♥]|[微薇v][心新姓xｘ]|卫星|wei ?xin|we ?chat|vx|wx"
-    rf"|v{_F}x|[加+➕]{_F}[v微薇威]|公众号|微(?=[:号])|вичат",
-    "qq": r"qq|扣扣|抠抠|蔻蔻|企鹅|[加+➕][q扣]|q(?=[:号群])|群号",
-    "telegram": r"telegram+|tg|纸?飞机|电报|✈|телеграм{1,2}[аеу]?|телег[аеуи]|тг",
+    "wechat": rf"[微薇威徽溦嶶维唯v]{_F}[信芯❤♥]|[微薇v][心新姓x]|卫星|wei ?xin|we ?chat|vx|wx"
+    rf"|v{_F}x|[加+➕]我?{_F}[v微薇威](?!iber)(?:{_F}[信芯心x])?"
+    r"|[微薇]我|公众号|微(?=[:号])|вичат",
+    "qq": r"q[ .*]?q|扣扣|扣?球球|抠抠|蔻蔻|企鹅|[加+➕][q扣]{1,2}|q(?=[:号群])|群号",
+    "telegram": r"te[l1i]egram+|tg|纸?飞机|电报|✈"
+    r"|[тt][еe]л[еe]г(?:[рp][аa]м{1,2}[аеу]?|[аеуиa])|[тt]г",
     "whatsapp": r"what'?s ?app|watsapp|wa(?=:)|в[ао]т[сц]ап{1,2}[еа]?|вацап",
     "viber": r"viber|вайбере?",
     "signal": r"signal|сигнал",
@@ -22,13 +24,14 @@ _NAMES = {
     "threema": r"threema",
 }
 _ANY_NAME = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _NAMES.items())
-_INITIALS = "微薇威徽溦嶶维唯卫加+➕公扣抠蔻企群纸飞电✈赖vwqtslвтс"
+_INITIALS = "微薇威徽溦嶶维唯卫加+➕公扣抠蔻球企群纸飞电✈赖vwqtslвтс"
 _CUE = re.compile(f"(?=[{_INITIALS}])(?:(?<![a-zа-я])|(?![a-zа-я]))(?:{_ANY_NAME})")
 _LABEL = re.compile(
     r"(?:[ \n]?(?:(?:id|no|number|me|us|at|on|is|channel|group|support|account|username|contact|bot"
     r"|канал|чат|бот|ник|номер)(?![a-zа-я0-9_])|公众|订阅|服务|[账帐]?号码?"
     r"|客服|咨询|联系|交流|群|频道|搜索?"
-    rf"|同号|添?加|[我是为请]|[:：,()\[\]【】「」《》\"“”>→👉—–\-{FILLERS.replace('+', '')}]|\+(?![ 0-9])))"
+    r"|同号|添?加|[我是为请名]"
+    rf"|[:：,()\[\]【】「」《》\"“”>→👉—–\-{FILLERS.replace('+', '')}]|\+(?![ 0-9])))"
     r"{0,8}+[ \n]?"
 )
 _HANDLE = re.compile(r"(@ ?)?((?:live:)?[a-z_.][a-z0-9_.-]{2,40}+)(?![@a-zа-я]|://)")
@@ -53,6 +56,9 @@ _ASKED = re.compile(
     r"|менеджер\w?|оператор\w?)|联系|客服|咨询)(?: (?:me|us|to|at|via|нам|мне)){0,2}[ :—-]{0,3}"
     r"(?<![a-z])(@[a-z][a-z0-9_]{4,31})(?![a-z0-9_]|\.[a-z])"
 )
+_NAMED_AFTER = re.compile(
+    r"(@(?<![a-z0-9].)[a-z][a-z0-9_]{4,31}) (?:on |in |via |в |\()(?:telegram|tg\b|телег|тг\b)"
+)
 _OTHER_NETWORK = re.compile(r"twitter|tweet|insta|\big\b|tiktok|weibo|微博|инста")
 # These have an everyday sense too, so that a bare word or number after them proves nothing.
 _EVERYDAY = (
@@ -62,6 +68,7 @@ _EVERYDAY = (
     "电报",
     "✈",
     "企鹅",
+    "球球",
     "signal",
     "сигнал",
     "line",
@@ -79,6 +86,8 @@ def handles(text: str, regions: Sequence[str]) -> Iterator[Hit]:
         found = _qq(text, start) if kind == "qq" else _number(kind, text, start, regions)
         if found := found or _name(kind, text, cue, start):
             yield Hit(kind, found[0], cue.start(), found[1])
+    for match in _NAMED_AFTER.finditer(text):
+        yield Hit("telegram", match[1], *match.span(1))
     for match in _ASKED.finditer(text):
         if not _OTHER_NETWORK.search(text, max(0, match.start() - 40), match.end() + 40):
             yield Hit("telegram", match[1], *match.span(1))
@@ -118,7 +127,8 @@ def _stands_out(name: str, cue: str, label: str, after: str) -> bool:
     """Whether a word without an @ is a handle, and not just the next word of a sentence."""
     is_labelled = any(sign in label for sign in (":", "id", "号"))
     if cue.isascii() and cue[-1].isalpha() and not label.startswith((" ", ":")) and label.isascii():
-        return False  # the messenger's name is only the start of a longer word
+        # Mostly the start of a longer word, but Chinese is written without spaces.
+        return cue == "vx" and name[-1].isdigit() and not after.isascii()
     if "\n" in label and not is_labelled:
         return False
     if re.search("[0-9_]", name):

@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 
 from deepsift.campaigns.commonplace import is_placeholder
 from deepsift.campaigns.points import Key, Point
 from deepsift.campaigns.traces import Sighting
 
 _FRONT = re.compile(r"[^/]+//[^/]+/(?:(?:index|default)\.\w+)?")
-# The share of its pages that a site must have kept, by whether its front page is (if known).
-_LEAST_SHARE = {True: 0.2, None: 0.5, False: 0.7}
 _WALLETS = ("bitcoin", "litecoin", "tron", "ethereum", "monero")
 
 
@@ -35,42 +33,53 @@ def study(sightings: Iterable[Sighting], discarded: Mapping[str, int]) -> list[S
     for page in sightings:
         by_site[page.site].append(page)
     sites = [_site(name, by_site[name], discarded.get(name, 0)) for name in sorted(by_site)]
-    common = _of_platforms(sites)
-    return [_without(site, common) for site in sites]
+    owners = Counter(key for site in sites for key in site.own)
+    common = _of_platforms(sites, owners)
+    return [_without(site, common, owners) for site in sites]
 
 
 def _site(name: str, pages: Sequence[Sighting], discarded: int) -> Site:
-    kept = [page for page in pages if page.kept]
+    kept, rest = [a for a in pages if a.kept], [a for a in pages if not a.kept]
+    share = len(kept) / (len(kept) + discarded)
     front = max((page.kept for page in pages if is_front(page.url)), default=None)
-    is_devoted = len(kept) > _LEAST_SHARE[front] * (len(kept) + discarded)
-    furniture = set() if is_devoted else _frame([page for page in pages if not page.kept])
-    frame = _frame(kept)
-    is_board = not is_devoted or _advertisers(kept, frame) >= (4 if front else 2)
-    own = {
-        point.key: page.url
-        for page in reversed(kept if is_devoted else [])
-        for point in page.trace.points
-        if (point.key in frame or not is_board) and not is_placeholder(point.key)
-    }
-    mentions = [
-        (point, page.url)
-        for page in pages
-        for point in _advertised(page, is_board)
-        if point.key not in furniture
-    ]
+    is_devoted = share > (0.25 if front else 0.5)
+    is_board = _is_board(kept, share, front)
+    own = _own(kept, rest, is_board) if is_devoted else {}
+    furniture = _frame(rest) if share < 0.5 and not is_devoted else set()
+    mentions = [(point, page.url) for page in pages for point in _advertised(page, is_board)]
     return Site(name, kept, mentions, own, furniture, is_board)
+
+
+def _is_board(kept: Sequence[Sighting], share: float, front: bool | None) -> bool:
+    """`front` is whether its front page is kept, if that was fetched."""
+    if share <= (0.7 if front is False else 0.5):
+        return True
+    return _advertisers(kept) >= (4 if front and share > 0.7 else 2)
+
+
+def _own(kept: Sequence[Sighting], rest: Sequence[Sighting], is_board: bool) -> dict[Key, str]:
+    """On a board, only what its frame has: that shows on the discarded pages too."""
+    urls = {point.key: page.url for page in reversed(kept) for point in page.trace.points}
+    keys = set(urls)
+    if is_board:
+        keys = _frame(kept) & (_keys(rest) if rest else keys)
+    return {key: url for key, url in urls.items() if key in keys and not is_placeholder(key)}
+
+
+def _keys(pages: Iterable[Sighting]) -> set[Key]:
+    return {point.key for page in pages for point in page.trace.points}
 
 
 def _frame(pages: Sequence[Sighting]) -> set[Key]:
     """The points on the front page or on most pages."""
-    counts = Counter(key for page in pages for key in {a.key for a in page.trace.points})
-    front = {point.key for page in pages if is_front(page.url) for point in page.trace.points}
+    counts = Counter(key for page in pages for key in _keys([page]))
+    front = _keys(page for page in pages if is_front(page.url))
     return front | {key for key, count in counts.items() if count > max(1, len(pages) / 2)}
 
 
-def _advertisers(pages: Sequence[Sighting], frame: Set[Key]) -> int:
+def _advertisers(pages: Sequence[Sighting]) -> int:
     """How many pages or records name somebody new to contact. A shop has few, a board many."""
-    seen, count = set(frame), 0
+    frame, seen, count = _frame(pages), set[Key](), 0
     for page in pages:
         for points in (page.trace.points, *page.trace.adverts.values()):
             keys = {point.key for point in points if point.kind not in _WALLETS} - frame
@@ -89,12 +98,11 @@ def _advertised(page: Sighting, is_board: bool) -> Iterator[Point]:
             yield from points
 
 
-def _of_platforms(sites: Sequence[Site]) -> set[Key]:
+def _of_platforms(sites: Sequence[Site], owners: Counter[Key]) -> set[Key]:
     """The points that enough sites off the topic show too.
 
     One such site must not undo a large campaign: it may be a member that was judged wrongly.
     """
-    owners = Counter(key for site in sites for key in site.own)
     others: defaultdict[Key, float] = defaultdict(float)
     for site in sites:
         for key in site.furniture:
@@ -102,11 +110,12 @@ def _of_platforms(sites: Sequence[Site]) -> set[Key]:
     return {key for key, weight in others.items() if 0 < owners[key] <= 2 * weight**2}
 
 
-def _without(site: Site, common: Set[Key]) -> Site:
+def _without(site: Site, common: Set[Key], owned: Container[Key]) -> Site:
     def is_theirs(key: Key) -> bool:
         is_landlords = key[0] == "email" and site.name.endswith("." + key[1].partition("@")[2])
-        return key not in common and not is_landlords
+        is_furniture = key in site.furniture and key not in owned
+        return not (key in common or is_landlords or is_furniture)
 
     mentions = [(point, url) for point, url in site.mentions if is_theirs(point.key)]
     own = {key: url for key, url in site.own.items() if is_theirs(key)}
-    return Site(site.name, site.kept, mentions, own, site.furniture, site.is_board)
+    return replace(site, mentions=mentions, own=own)

@@ -16,43 +16,46 @@ _MOST_DIGITS = 17  # with a prefix for calling abroad
 _REACH = 30  # characters before a number in which its label may stand
 _CUE = re.compile(
     r"(?:\b(?:tel|telephone|ph|phone|mob|mobile|cell|call|calling|dial|ring|sms|text|txt|fax"
-    r"|hotline|helpline|freephone|toll.free|contact|тел|моб|телефон\w*|\w*звон\w+|номер)(?![a-zа-я])"
+    r"|help|hotline|helpline|freephone|toll.free|contact"
+    r"|тел|моб|телефон\w*|\w*звон\w+|номер)(?![a-zа-я])"
     r"|电话|手机|热线|致电|来电|联系|咨询|拨打|客服|传真|座机|专线|详询|[☎☏📞📱])[^0-9]*$"
 )
 _OTHER_NUMBER = re.compile(
-    r"(?:\b(?:order|invoice|tracking|serial|sku|isbn|issn|ean|upc|item|part|model|ref|id|code"
-    r"|account|licen[cs]e|patent|doi|инн|огрн|кпп|бик|снилс|артикул|сч[е]та?|заказа? ?(?=no|#))"
+    r"(?:\b(?:order|invoice|tracking|serial|sku|isbn|issn|ean|upc|item|part|model|ref|id|\w*uid"
+    r"|code|account|licen[cs]e|patent|doi"
+    r"|инн|огрн|кпп|бик|снилс|артикул|счета?|номер заказа|заказа? ?(?=no|#))"
     r"(?: ?(?:no|number|id))?|icp[备证]?|[备证]|(?:订单|单|编|货|账|帐|卡|证|序列|业务|注册)号码?"
-    r"|[验证询]码|[$€£¥₽])[ :#.是为]{0,4}$"
+    r"|[验证询]码|[$€£¥₽])[ :#.是为\"]{0,4}$"
 )
 _UNIT = re.compile(r" ?(?:[%$€£₽元]|руб|usd|rmb)|号-|[.,][0-9]{1,2}(?![0-9])|[@=]")
 _IN_A_WORD = re.compile(r"(?:[a-z0-9][_/=#-]|[?&][a-z]+=|[a-z]|[0-9][.,:])$")
 _DATE = re.compile(r"(?:19|20)\d\d([-.])\d\d?\1\d\d?\b|\d\d?([-.])\d\d?\2(?:19|20)\d\d\b")
+_PAGER = re.compile(r"1\D+2\D+3\D+4\D+5")
 _DECIMAL_OR_ADDRESS = re.compile(r"\+?\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}")
 # How each country writes a number that needs no label to be known for one.
 _TELLING = {
-    "CN": re.compile(r"(?:86\D?)?1[3-9]\d(?:\D?\d{4}\D?\d{4})|1(?:\D+\d){10}|0\d{2,3}-\d{7,8}"),
+    "CN": re.compile(
+        r"(?:86\D?)?1[3-9]\d\D?\d{4}\D?\d{4}|1(?:\D+\d){10}|0\d{2,3}-\d{7,8}|[48]00-\d{3}-\d{4}"
+    ),
     "RU": re.compile(r"[78]\D{0,2}\d{3}\D{1,2}\d{3}\D?\d\d\D?\d\d|[78]9\d{9}"),
     "US": re.compile(r"(?:1[ .-]?)?(?:\(\d{3}\) ?\d{3}[ .-]|\d{3}([.-])\d{3}\1)\d{4}"),
     "GB": re.compile(r"0[789]\d\d ?\d ?\d\d ?\d ?\d{3}"),
 }
 _CHINESE_MOBILE = re.compile(r"1\d\d\D\d{4}\D\d{4}")
+# These countries' domains are sold to everyone.
+_WORLDWIDE = ("AI", "CC", "CF", "CO", "FM", "GA", "GG", "IO", "ME", "ML", "PW", "TK", "TO", "TV")
 _HAN, _CYRILLIC = re.compile("[一-鿿]{2}"), re.compile("[а-я]{3}")
 
 
 def regions_of(folded: str, host: str) -> list[str]:
     """The countries that a number without a country code may belong to, the likeliest first."""
     suffix = host.rpartition(".")[2].upper().replace("UK", "GB")
-    # These countries' domains are sold to everyone.
     is_local = suffix in phonenumbers.SUPPORTED_REGIONS and suffix not in _WORLDWIDE
     han, cyrillic = len(_HAN.findall(folded)), len(_CYRILLIC.findall(folded))
     spoken = ["CN", "TW"] if han > cyrillic else ["RU", "UA", "KZ"] if cyrillic else []
     if 200 * max(han, cyrillic) < len(folded):  # as in a menu of languages
         spoken = []
-    return [suffix] * is_local + (spoken or ["US", "GB"])
-
-
-_WORLDWIDE = ("AI", "CC", "CF", "CO", "FM", "GA", "GG", "IO", "ME", "ML", "PW", "TK", "TO", "TV")
+    return [suffix] * is_local + (spoken or ["US", "GB", "IN"])
 
 
 def phones(text: str, regions: Sequence[str]) -> Iterator[Hit]:
@@ -63,9 +66,15 @@ def phones(text: str, regions: Sequence[str]) -> Iterator[Hit]:
             continue
         if _IN_A_WORD.search(before) and not is_cued:
             continue
-        for hit in numbers_in(run[0], regions, is_cued=is_cued):
+        for hit in numbers_in(run[0], _nearest(before, regions), is_cued=is_cued):
             if not _UNIT.match(text, run.start() + hit.end):
                 yield hit._replace(start=run.start() + hit.start, end=run.start() + hit.end)
+
+
+def _nearest(before: str, regions: Sequence[str]) -> Sequence[str]:
+    """A label in another script than the page's says more than the page does."""
+    spoken = "CN" if _HAN.search(before) else "RU" if _CYRILLIC.search(before) else None
+    return [spoken, *regions] if spoken and spoken not in regions else regions
 
 
 def _is_request(before: str) -> bool:
@@ -95,21 +104,23 @@ def _ends(run: str, start: int) -> list[int]:
 
 def _read(written: str, regions: Sequence[str], is_cued: bool) -> str | None:
     digits = "".join(_GROUP.findall(written))
-    if _DATE.match(written):
+    if _DATE.match(written.lstrip("+ ")) or _PAGER.match(written):
         return None
     if "+" in written:
         is_sum = _DECIMAL_OR_ADDRESS.fullmatch(written) and not is_cued
         return None if is_sum else international(digits)
     if not is_cued:
-        regions = [a for a in regions if a in _TELLING and _TELLING[a].fullmatch(written)]
+        regions = [a for a in (*regions, "US") if a in _TELLING and _TELLING[a].fullmatch(written)]
     elif digits.startswith("00"):
         return international(digits[2:])
     elif _DECIMAL_OR_ADDRESS.fullmatch(written):
         return None
     elif _CHINESE_MOBILE.fullmatch(written):
         regions = ["CN"]
+    elif _TELLING["US"].fullmatch(written):
+        regions = [*regions, "US"]
     readings = (_national(digits, region) for region in regions)
-    abroad = is_cued and len(digits) > 10
+    abroad = is_cued and len(digits) > 10 and "*" not in written  # a star starts an extension
     return next(filter(None, readings), None) or (_abroad(digits) if abroad else None)
 
 
@@ -123,14 +134,18 @@ def _national(digits: str, region: str) -> str | None:
     if not number:
         return None
     dialled = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
-    value = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+    value = _e164(number)
     lacks_zero = dialled.lstrip("(")[0] == "0" != digits[0] and digits != value[1:]
     return None if lacks_zero and region != "IN" else value
 
 
 def international(digits: str) -> str | None:
     number = _valid(f"+{digits}", None)
-    return number and phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+    return _e164(number) if number else None
+
+
+def _e164(number: phonenumbers.PhoneNumber) -> str:
+    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
 
 
 def _valid(text: str, region: str | None) -> phonenumbers.PhoneNumber | None:

@@ -1,8 +1,9 @@
 """What grouping needs of a page, so that its text is read only once."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import chain
 
 from deepsift.campaigns.commonplace import is_stock_page
 from deepsift.campaigns.contacts import find_points
@@ -12,9 +13,10 @@ from deepsift.page.parse import Page
 from deepsift.text.fold import fold
 from deepsift.text.urls import host_of
 
-VERSION = 1  # raise it with any change to what is found, and stored traces are made anew
+VERSION = 2  # raise it with any change to what is found, and stored traces are made anew
 _SHORTEST, _LONGEST = 150, 6000  # bytes of a text that is compared
 _MOST_POINTS = 300
+_LONGEST_LABEL = 12  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +42,29 @@ def trace(page: Page, content: str, records: Mapping[int, tuple[str, Sequence[st
     host = host_of(page.url)
     found = find_points(f"{page.title}\n{page.text}", (link.url for link in page.links), host)
     parts = {id: find_points(*record, host) for id, record in records.items() if found}
-    adverts = {id: _distinct(points) for id, points in parts.items() if points}
-    spare = Counter(point.key for point in found)
+    parts = {id: points for id, points in parts.items() if _is_advert(records[id][0], points)}
+    adverts = {id: _distinct(points) for id, points in parts.items()}
     # A thread takes its title from its first post.
-    spare.subtract(point.key for point in (find_points(page.title, (), host) if adverts else ()))
-    spare.subtract(point.key for points in parts.values() for point in points)
-    listed = {point.key for points in adverts.values() for point in points}
-    own = (point for point in found if spare[point.key] > 0 or point.key not in listed)
+    titled = find_points(page.title, (), host) if parts else []
+    own = _outside(found, titled, list(parts.values()), len(records))
     return Trace(_distinct(own), adverts, _sketch(page.title, content))
+
+
+def _is_advert(text: str, points: Sequence[Point]) -> bool:
+    """A record with nothing but a label and a point is a line of the site's own contacts."""
+    spelt = sum(len(point.written) for point in points if point.written in text)
+    return bool(points) and len(text) - spelt > _LONGEST_LABEL
+
+
+def _outside(
+    found: Sequence[Point], titled: Sequence[Point], parts: Sequence[Sequence[Point]], records: int
+) -> Iterator[Point]:
+    """The points that stand outside the records too, or in nearly all, as on a shop's cards."""
+    spare = Counter(point.key for point in found)
+    spare.subtract(point.key for point in chain(titled, *parts))
+    bearers = Counter(key for points in parts for key in {point.key for point in points})
+    most = max(3, 0.8 * records)
+    return (a for a in found if spare[a.key] > 0 or not 0 < bearers[a.key] < most)
 
 
 def _distinct(points: Iterable[Point]) -> list[Point]:

@@ -45,8 +45,8 @@ def listed(tx: Transaction, topic: int) -> list[Listed]:
     """Every page that is not excluded, the oldest first."""
     chosen = _kept_records(tx, topic)
     archived = exists().where(captures.c.fetch_id == pages.c.fetch_id)
-    query = select(pages.c.fetch_id, urls.c.url, pages.c.kept, pages.c.template)
-    query = query.add_columns(fetches.c.fetched_at, archived).select_from(pages)
+    columns: list[Any] = [pages.c.fetch_id, urls.c.url, pages.c.kept, pages.c.template]
+    query = select(*columns, fetches.c.fetched_at, archived).select_from(pages)
     query = query.join(urls, urls.c.id == pages.c.id).join(
         fetches, fetches.c.id == pages.c.fetch_id
     )

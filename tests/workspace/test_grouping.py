@@ -1,0 +1,69 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from deepsift import InputError, Workspace
+
+LOCAL = {"allow_net": ["127.0.0.1"], "delay": 0, "render": "never"}
+FOOTERS = (
+    '<a href="https://t.me/clone_desk">Chat</a>',
+    "TG: @Clone_Desk, call (202) 555-0143",
+    "WhatsApp +1 202 555 0143",
+)
+
+
+@pytest.fixture
+def shops(serve):
+    page = "<title>Replica watch</title><p>Replica watch sale number {}.<footer>{}</footer>"
+    return [serve({"/": page.format(*each)}) for each in enumerate(FOOTERS)]
+
+
+@pytest.fixture
+def workspace(tmp_path, shops):
+    with Workspace(tmp_path / "w") as opened:
+        seeds = [shop.url for shop in shops]
+        opened.crawl("t", keywords=["replica watch"], seeds=seeds, scope="seeds", **LOCAL)
+        yield opened
+
+
+def test_contacts_of_a_topic_and_of_a_site(workspace, shops):
+    assert [(each.kind, each.pages) for each in workspace.contacts("t")] == [
+        ("telegram", 2),
+        ("phone", 1),
+        ("whatsapp", 1),
+    ]
+    [contact] = workspace.contacts("t", site=shops[2].url)
+    assert (contact.value, contact.written) == ("+12025550143", FOOTERS[2])
+    with pytest.raises(InputError, match="no page of"):
+        workspace.contacts("t", site="other.example")
+
+
+def test_a_campaign_follows_verdicts_and_keeps_its_id(workspace, shops):
+    [campaign] = workspace.campaigns("t")
+    assert (set(campaign.sites), campaign.pages) == ({shop.host for shop in shops}, 3)
+    workspace.exclude("t", [shops[1].host])
+    with pytest.raises(InputError, match="any longer"):
+        workspace.campaign("t", campaign.id)
+    workspace.exclude("t", [shops[1].host], undo=True)
+    assert workspace.campaign("t", campaign.id) == campaign
+    with pytest.raises(InputError, match="no campaign 99"):
+        workspace.campaign("t", 99)
+
+
+def test_a_database_that_refuses_writes_still_lists(workspace):
+    file = workspace.path / "deepsift.db"
+    workspace.close()
+    with file.open("r+b") as database:  # SQLite only reads a file of a newer "write version"
+        database.seek(18)
+        database.write(b"\3")
+    assert len(workspace.campaigns("t")) == 1
+    with closing(sqlite3.connect(file)) as database:
+        assert database.execute("SELECT count(*) FROM traces").fetchone() == (0,)
+
+
+def test_a_second_listing_writes_nothing(workspace):
+    first = workspace.campaigns("t")
+    with closing(sqlite3.connect(workspace.path / "deepsift.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        assert workspace.campaigns("t") == first
