@@ -122,7 +122,8 @@ def test_reading(call, url, ask, site):
     assert zipfile.ZipFile(io.BytesIO(bundle.body)).namelist()
 
 
-def test_changing(call, site):
+def test_changing(call, site, monkeypatch):
+    monkeypatch.delenv("DEEPSIFT_NOTIFY", raising=False)
     tea = f"{site.url}/tea"
     assert tea in [page["url"] for page in call("GET /api/review").json]
     given = call("POST /api/verdicts", {"verdict": "relevant", "url": tea, "note": "茶"}).json

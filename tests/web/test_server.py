@@ -56,3 +56,14 @@ def test_a_failure_in_the_background_is_kept(serve, tmp_path):
         crawls.start("t", keywords=["watch"], seeds=[serve({}).url])
         crawls.close()
         assert (crawls.error("t"), crawls.error("other")) == ("The disk is full.", None)
+
+
+def test_a_watch_that_cannot_run_says_why(serve, tmp_path, monkeypatch):
+    monkeypatch.delenv("DEEPSIFT_NOTIFY", raising=False)
+    site = serve({})
+    with Workspace(tmp_path) as workspace:
+        workspace.configure("t", keep="all", seeds=[site.url], proxy=f"http://a:b@{site.host}")
+        crawls = Crawls(workspace)
+        crawls.watch("t")
+        crawls.close()
+        assert "password is never stored" in crawls.error("t")

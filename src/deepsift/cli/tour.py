@@ -27,6 +27,7 @@ def tour(folder: Path | None, *, linger: bool) -> None:
         raise InputError(f"{folder} is a workspace already. Give the demo a new folder with -w.")
     for name in [name for name in os.environ if name.startswith("GOOGLE_ADS_")]:
         del os.environ[name]  # or the crawl would ask the real Keyword Planner
+    os.environ.pop("DEEPSIFT_NOTIFY", None)  # or a watch would tell real people of fictional pages
     with ExitStack() as stack:
         folder = folder or Path(stack.enter_context(TemporaryDirectory(prefix="deepsift-demo-")))
         web = stack.enter_context(DemoWeb())

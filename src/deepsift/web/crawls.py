@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from threading import Event, Lock, Thread
 from typing import Unpack
 
@@ -46,7 +47,7 @@ class Crawls:
             self._check_idle(topic)
             if self._workspace.status(topic).state == "running":
                 raise _busy()
-            self._launch(topic, lambda stop: self._workspace.watch([topic], stop=stop))
+            self._launch(topic, partial(self._watch, topic))
         self._await_start(topic)
 
     def stop(self, topic: str) -> None:
@@ -87,6 +88,12 @@ class Crawls:
         thread = Thread(target=self._run, args=(topic, job, stop), daemon=True)
         self._runs[topic] = _Run(thread, stop)
         thread.start()
+
+    def _watch(self, topic: str, stop: Event) -> None:
+        problems: list[str] = []
+        self._workspace.watch([topic], stop=stop, on_problem=problems.append)
+        if problems:
+            raise DeepsiftError(" ".join(problems))
 
     def _run(self, topic: str, job: Callable[[Event], object], stop: Event) -> None:
         try:
