@@ -45,10 +45,14 @@ def listed(tx: Transaction, topic: int) -> list[Listed]:
     """Every page that is not excluded, the oldest first."""
     chosen = _kept_records(tx, topic)
     archived = exists().where(captures.c.fetch_id == pages.c.fetch_id)
-    columns: list[Any] = [pages.c.fetch_id, urls.c.url, pages.c.kept, pages.c.template]
-    query = select(*columns, fetches.c.fetched_at, archived).select_from(pages)
-    query = query.join(urls, urls.c.id == pages.c.id).join(
-        fetches, fetches.c.id == pages.c.fetch_id
+    page = pages.c
+    query = select(
+        page.fetch_id, urls.c.url, page.kept, page.template, fetches.c.fetched_at, archived
+    )
+    query = (
+        query.select_from(pages)
+        .join(urls, urls.c.id == pages.c.id)
+        .join(fetches, fetches.c.id == pages.c.fetch_id)
     )
     query = query.where(pages.c.topic_id == topic, pages.c.ruling.is_distinct_from("excluded"))
     return [
