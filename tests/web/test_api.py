@@ -157,6 +157,7 @@ def test_errors_are_json_with_a_fitting_status(call, site):
         (404, call("GET /api/screenshot", url=f"{site.url}/a")),
         (404, call("GET /api/campaign", id=99)),
         (404, call("DELETE /api/verdicts")),
+        (404, call("DELETE /api/topics", site="other.example")),
         (405, call("PUT /api/pages")),
         (400, call("GET /api/page", url="nonsense")),
         (400, call("POST /api/crawl", b"{")),

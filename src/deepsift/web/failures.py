@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from deepsift.errors import DeepsiftError, InputError
 from deepsift.web import pages
 
-_MISSING = re.compile(r"There is no |The topic (?:\S.* )?has (?:no |not met )")
+_MISSING = re.compile(r"There is no |The topic (?:\S.* )?has (?:no |nothing |not met )")
 
 
 def answer_failures(app: FastAPI) -> None:
