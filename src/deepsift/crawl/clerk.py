@@ -12,6 +12,7 @@ from deepsift.crawl.bounds import REFUSALS
 from deepsift.crawl.keeper import Keeper
 from deepsift.crawl.learner import Learner
 from deepsift.crawl.outcome import MAX_ATTEMPTS, Outcome, interpret
+from deepsift.crawl.rechecker import Rechecker
 from deepsift.crawl.scout import Scout
 from deepsift.crawl.settings import Settings
 from deepsift.crawl.sitebook import SiteBook
@@ -24,8 +25,8 @@ from deepsift.store import frontier, pages, runs, verdicts
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.frontier import Settled
-from deepsift.store.pages import Content
 from deepsift.store.queue import Queue
+from deepsift.store.saving import Content
 from deepsift.store.writers import Writer
 from deepsift.text.urls import host_of
 from deepsift.topic.leads import Lead, Via
@@ -56,6 +57,7 @@ class Clerk:
             self.run = runs.start(tx, topic, settings.budget, settings.engine_budget).id
             self.learner = Learner(tx, topic, settings)
             self._keeper = Keeper(writer.archive, self.learner, self._sites)
+            self._rechecker = Rechecker(topic, self._keeper, self.learner)
             self.scout = Scout(topic, settings, self.learner)
             self.fetched = pages.count(tx, topic)[0]
             frontier.reopen(tx, topic, settings.seeds, MAX_ATTEMPTS, REFUSALS)
@@ -101,23 +103,23 @@ class Clerk:
             hosts = {*busy, *(host_of(lead.url) for lead in leads)}
             rests = self._writer.hold(tx, hosts, pacer.ready_at)
             self._writer.ask_for_hosts(tx)
-            return Claim(
-                [self._surfacer.visit(tx, lead) for lead in leads], rests, runs.get(tx, self.run)
-            )
+            visits = [self._surfacer.visit(tx, lead) for lead in leads]
+            return Claim(self._rechecker.prepare(tx, visits), rests, runs.get(tx, self.run))
 
     def commit(self, visits: Sequence[Visit]) -> None:
         outcomes, fetches, found, answers = [], [], list[Lead](), []
         for outcome in map(interpret, visits):
-            lead, content = outcome.visit.lead, None
-            if outcome.visit.sent_at is not None:
-                fetches.append(self._keeper.judge(outcome))
-                content = fetches[-1].content
+            lead = outcome.visit.lead
+            outcome, fetch, content = self._rechecker.judge(outcome)
+            if fetch:
+                fetches.append(fetch)
                 found += self._leads(outcome, content)
             if lead.trial and outcome.state not in ("queued", "redirected"):
                 answers.append((lead, content, next_page(outcome.dom) if outcome.dom else None))
             outcomes.append(replace(outcome, dom=None))  # a whole batch of trees could be huge
         with self.writing() as tx:
             self._keeper.save(tx, self.topic, self.run, fetches)
+            self._rechecker.save(tx)
             frontier.settle(tx, (outcome.settled() for outcome in outcomes))
             self._close_loops(tx, outcomes)
             self.scout.take(tx, found)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from deepsift.compress.language import identify_languages
 from deepsift.compress.prediction import UNKNOWN
+from deepsift.crawl.conditions import conditions_for
 from deepsift.crawl.learner import Learner, Lesson
 from deepsift.crawl.outcome import Outcome, dom_of
 from deepsift.crawl.rejudging import rejudge
@@ -19,11 +20,12 @@ from deepsift.page.parse import Page, page_of
 from deepsift.page.records import Record, find_records
 from deepsift.page.templates import fingerprint
 from deepsift.page.tree import Dom
-from deepsift.store import frontier, pages
+from deepsift.store import frontier, pages, saving
 from deepsift.store.archive import ArchiveWriter, Capture
 from deepsift.store.database import Transaction
-from deepsift.store.pages import Content, Copy, Fetch, Standing
+from deepsift.store.pages import Standing
 from deepsift.store.records import Judged
+from deepsift.store.saving import Content, Copy, Fetch
 
 
 class Keeper:
@@ -37,10 +39,17 @@ class Keeper:
         if response is None:
             return Fetch(visit.lead.id, at, None, outcome.reason or "stopped")
         content = self._content(visit, response, outcome.dom) if outcome.dom else None
-        return Fetch(visit.lead.id, at, response.status, outcome.reason, response.address, content)
+        # A script may draw something new into a shell that has not changed.
+        conditions = () if visit.rendered else conditions_for(response)
+        status, address = response.status, response.address
+        return Fetch(visit.lead.id, at, status, outcome.reason, address, content, conditions)
+
+    def appraise(self, visit: Visit, dom: Dom) -> Content:
+        """What the judge alone makes of a page, leaving its notes on the stored version be."""
+        return self._assess(replace(visit, lead=replace(visit.lead, id=0)), dom)
 
     def save(self, tx: Transaction, topic: int, run: int, fetches: Sequence[Fetch]) -> None:
-        pages.save(tx, topic, run, fetches)
+        saving.save(tx, topic, run, fetches)
         self._label(tx, {each.url_id: each.content for each in fetches if each.content})
         self._sites.save(tx)
 
@@ -56,6 +65,13 @@ class Keeper:
         self._label(tx, completed)
 
     def _content(self, visit: Visit, response: Response, dom: Dom) -> Content:
+        content = self._assess(visit, dom)
+        if content.kept or (any(each.kept for each in content.records) and not content.ruling):
+            return replace(content, copy=self._copy(visit, response, dom))
+        self._shelf.put(visit)
+        return content
+
+    def _assess(self, visit: Visit, dom: Dom) -> Content:
         """Records cost more than a score, and the copy more still, so each must be earned."""
         id, page, shapes = visit.lead.id, page_of(dom), fingerprint(dom)
         site = self._sites.of(page.url)
@@ -69,13 +85,8 @@ class Keeper:
             if learner.notebook.echoes(visit.lead):
                 found = echo.true_results(found, page.text, echo.asked_in(page.url) or visit.words)
             score, judged = self._weigh(id, page, found)
-        content = Content(
-            page, score, learner.keeps_page(visit.lead, score), template, judged, ruling=ruling
-        )
-        if content.kept or (any(each.kept for each in judged) and not ruling):
-            return replace(content, copy=self._copy(visit, response, dom))
-        self._shelf.put(visit)
-        return content
+        kept = learner.keeps_page(visit.lead, score)
+        return Content(page, score, kept, template, judged, ruling=ruling)
 
     def _weigh(self, id: int, page: Page, found: Sequence[Record]) -> tuple[float, list[Judged]]:
         learner, texts = self._learner, [record.text for record in found]
@@ -106,7 +117,7 @@ class Keeper:
         parsed, copy = page_of(dom), self._copy(visit, visit.response, dom)
         judged = self._weigh(page.lead.id, parsed, find_records(dom).records)[1] if bare else []
         content = Content(parsed, page.score, page.kept, page.template, judged, copy)
-        pages.complete(tx, page, content)
+        saving.complete(tx, page, content)
         return content
 
     def _label(self, tx: Transaction, contents: dict[int, Content]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import aclosing, closing
 from threading import Event
 
+from deepsift.crawl import rounds
 from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.loop import Loop
 from deepsift.crawl.prospector import Prospector
@@ -29,18 +30,34 @@ else:
 
 
 def crawl(
-    store: Store, topic: int, settings: Settings, stop: Event, report: Callable[[], None]
+    store: Store,
+    topic: int,
+    settings: Settings,
+    stop: Event,
+    report: Callable[[], None],
+    *,
+    recheck: bool = False,
 ) -> None:
+    """With `recheck` it is part of a watch's round, which the caller concludes."""
     with closing(Writer(store, topic, settings.delay)) as writer:
+        with store.database.write() as tx:
+            rounds.conclude(tx, topic)  # a round that was killed
         clerk, pacer = Clerk(store, writer, topic, settings), Pacer(settings.delay)
         clerk.learn()  # examples, or keywords that are new since the last run
+        if recheck:
+            with clerk.writing() as tx:
+                rounds.begin(tx, topic, runs.get(tx, clerk.run).left)
         with asyncio.Runner(loop_factory=new_event_loop) as runner:
             ending = runner.run(_fetch(store, clerk, pacer, settings, stop, report))
         clerk.claim(0, Counter(), pacer)  # leaves each host's rest for the next crawl
         if ending:
             _rank_pages(store, topic)
-            with clerk.writing() as tx:
-                runs.update(tx, clerk.run, ending=ending)
+        with clerk.writing() as tx:
+            if recheck:
+                rounds.mark_new(tx, topic)
+            else:
+                rounds.conclude(tx, topic)  # rechecks that a stopped round left
+            runs.update(tx, clerk.run, ending=ending)
     store.update_index(wait=True)
 
 

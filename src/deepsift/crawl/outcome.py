@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from deepsift.crawl.conditions import still_holds
 from deepsift.crawl.visitor import PASSING_STATUSES, Visit
 from deepsift.net.client import redirect_target
 from deepsift.net.messages import Response
@@ -44,6 +45,8 @@ def interpret(visit: Visit) -> Outcome:
         return Outcome(visit, "queued")  # it was put off, or the crawl was stopped
     if target := redirect_target(response):
         return _redirect(visit, response, target)
+    if still_holds(visit.request, response):
+        return Outcome(visit, "fetched")
     if not 200 <= response.status < 300:
         passing = response.status in PASSING_STATUSES
         return _failure(visit, f"HTTP {response.status}", passing=passing)

@@ -20,7 +20,7 @@ from deepsift.page.records import Record
 from deepsift.store import forms, frontier, topics
 from deepsift.store.database import Transaction
 from deepsift.store.forms import Sighting
-from deepsift.store.pages import Content
+from deepsift.store.saving import Content
 from deepsift.text.tokens import script_of
 from deepsift.text.urls import host_of, origin_of, site_of
 from deepsift.topic.judge import KEEP

@@ -6,7 +6,7 @@ from dataclasses import replace
 from deepsift.crawl.visitor import Visit
 from deepsift.page.feeds import Feed
 from deepsift.page.parse import Page
-from deepsift.store.pages import Content
+from deepsift.store.saving import Content
 from deepsift.text.urls import parents
 from deepsift.topic.leads import Lead, Via
 

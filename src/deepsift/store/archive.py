@@ -76,6 +76,12 @@ class ArchiveWriter:
         fields = [("WARC-Target-URI", f"urn:{kind}:{url}"), ("Content-Type", media)]
         return self._write(_record("resource", date, fields, body))
 
+    def copy(self, location: Location) -> Location:
+        """Add a record of another file in the folder, byte for byte."""
+        with _writing(self._folder), (self._folder / location.file).open("rb") as file:
+            file.seek(location.offset)
+            return self._write(file.read(location.length))
+
     def _write(self, record: bytes) -> Location:
         if self._size >= _FILE_SIZE:
             self.close()

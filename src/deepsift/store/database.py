@@ -3,14 +3,15 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+import filelock
 from sqlalchemy import URL, Connection, Table, bindparam, create_engine, event, inspect, text
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
+from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError, ProgrammingError
 
 from deepsift.errors import WorkspaceError
 from deepsift.store import schema
@@ -18,6 +19,7 @@ from deepsift.store import schema
 FORMAT = "0001"  # the newest migration
 Transaction = Connection
 T = TypeVar("T")
+_PATIENCE = 60  # seconds
 
 _CURES = {
     "locked": "Another program holds it; close that program and try again.",
@@ -30,9 +32,10 @@ _CURES = {
 class Database:
     def __init__(self, file: Path) -> None:
         self._file = file
+        self._upkeep = filelock.FileLock(file.parent / "locks" / "upkeep")
         self._engine = create_engine(
             URL.create("sqlite", database=str(file)),
-            connect_args={"timeout": 60, "isolation_level": None},
+            connect_args={"timeout": _PATIENCE, "isolation_level": None},
             json_serializer=json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode,
             max_overflow=-1,
         )
@@ -51,6 +54,37 @@ class Database:
         """Writers take turns, so what one reads stays true until it commits."""
         return self._transaction("BEGIN IMMEDIATE")
 
+    @contextmanager
+    def upkeep(self) -> Iterator[None]:
+        """For long work, one at a time. Meanwhile other writers wait as long as it takes."""
+        try:
+            self._upkeep.acquire()
+        except OSError as error:
+            raise self._explained(error) from error
+        try:
+            yield
+        finally:
+            self._upkeep.release()
+
+    def vacuum(self) -> None:
+        """Write the file anew, without what deleted rows have left in it."""
+        with self._directly(_PATIENCE) as connection:
+            connection.execute("VACUUM")
+
+    def empty_log(self, tries: int = 20) -> bool:
+        """Move the write-ahead log into the file. A reader of an old snapshot prevents that."""
+        with self._directly(0.5) as connection:  # short waits, as writers are held up meanwhile
+            query = "PRAGMA wal_checkpoint(TRUNCATE)"
+            return any(connection.execute(query).fetchone()[0] == 0 for _ in range(tries))
+
+    @contextmanager
+    def _directly(self, patience: float) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._file, patience, isolation_level=None)) as connection:
+                yield connection
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -58,14 +92,33 @@ class Database:
     def _transaction(self, begin: str) -> Iterator[Transaction]:
         try:
             with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
+                self._begin(connection, begin)
                 yield connection
         except (IntegrityError, ProgrammingError):
             raise  # a fault of ours, not of the workspace
         except DBAPIError as error:
-            cures = (cure for sign, cure in _CURES.items() if sign in str(error.orig))
-            cure = next(cures, "Check the folder's permissions and the disk's free space.")
-            raise WorkspaceError(f"Cannot use {self._file}: {error.orig}. {cure}") from error
+            raise self._explained(error.orig) from error
+
+    def _begin(self, connection: Connection, begin: str) -> None:
+        try:
+            connection.exec_driver_sql(begin)
+        except OperationalError as error:
+            if "locked" not in str(error.orig) or not self._waited_for_upkeep():
+                raise
+            connection.exec_driver_sql(begin)
+
+    def _waited_for_upkeep(self) -> bool:
+        try:
+            with self._upkeep.acquire(timeout=0):
+                return False
+        except filelock.Timeout:
+            with self._upkeep:
+                return True
+
+    def _explained(self, error: BaseException | None) -> WorkspaceError:
+        cures = (cure for sign, cure in _CURES.items() if sign in str(error))
+        cure = next(cures, "Check the folder's permissions and the disk's free space.")
+        return WorkspaceError(f"Cannot use {self._file}: {error}. {cure}")
 
     def _bring_up_to_date(self) -> None:
         with self.read() as tx:

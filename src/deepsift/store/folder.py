@@ -1,6 +1,7 @@
 """A workspace's folder: the database, the archive and the index that follows them."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from deepsift.errors import InputError, WorkspaceError
@@ -13,6 +14,7 @@ _DATABASE = "deepsift.db"
 
 class Store:
     def __init__(self, folder: Path, *, create: bool) -> None:
+        self.folder = folder
         self.archive, self.locks = folder / "archive", folder / "locks"
         try:
             if create:
@@ -34,6 +36,19 @@ class Store:
     @staticmethod
     def exists(folder: Path) -> bool:
         return os.path.exists(folder / _DATABASE)  # noqa: PTH110 (it never raises)
+
+    def size(self) -> int:
+        """The bytes in the database, the archive and the index."""
+        parts = [*self.archive.glob("*"), *(self.folder / "index").rglob("*")]
+        total = 0
+        for path in [*parts, self.folder / _DATABASE, self.folder / f"{_DATABASE}-wal"]:
+            with suppress(FileNotFoundError):  # a crawl's index merges its files as we count
+                total += path.stat().st_size if path.is_file() else 0
+        return total
+
+    def rebuild_index(self) -> None:
+        with self.database.read() as tx:
+            self.index.rebuild(lambda: changes.since(tx, 0))
 
     def update_index(self, *, wait: bool) -> None:
         with self.database.read() as tx:

@@ -6,16 +6,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, bindparam, exists, func, select
 
 from deepsift.store.database import Transaction, chunks, update_each
-from deepsift.store.schema import urls
+from deepsift.store.schema import checks, urls
 from deepsift.text.urls import host_of
 from deepsift.topic.leads import Lead
 
 # A skipped URL was never requested; a failed one was, and gave no page.
 State = Literal["queued", "claimed", "fetched", "redirected", "skipped", "failed"]
 REDIRECTS_TO = "redirects to "  # with the target, the reason of a redirected URL
+PRUNED = "removed by prune"  # the reason of a URL that is remembered only to be left alone
 COLUMNS = [urls.c[field.name] for field in fields(Lead)]
 _FIXED = ("url", "query", "parent", "trial", "hope", "attempts")
 _EVIDENCE = ("via", "cue", "sources", "listed", "hops", "aside", "priority")
@@ -71,11 +72,18 @@ def add(tx: Transaction, topic: int, leads: Iterable[tuple[Lead, str | None]]) -
 
 def revise(tx: Transaction, leads: Iterable[Lead]) -> None:
     rows = [{"at": lead.id, **{name: getattr(lead, name) for name in _EVIDENCE}} for lead in leads]
-    update_each(tx, urls, rows)
+    _reorder(tx, rows)
 
 
 def reprioritize(tx: Transaction, priorities: Mapping[int, float]) -> None:
-    update_each(tx, urls, [{"at": id, "priority": value} for id, value in priorities.items()])
+    _reorder(tx, [{"at": id, "priority": value} for id, value in priorities.items()])
+
+
+def _reorder(tx: Transaction, rows: list[dict[str, Any]]) -> None:
+    """Rechecks keep the places that their round gave them."""
+    if rows:
+        is_recheck = exists().where(checks.c.id == urls.c.id, checks.c.pending)
+        tx.execute(urls.update().where(urls.c.id == bindparam("at"), ~is_recheck), rows)
 
 
 def queued(topic: int) -> ColumnElement[bool]:
@@ -119,10 +127,12 @@ def reopen(
 ) -> None:
     """Queue again what may work now: seeds, passing faults, and skips but for `lasting` reasons.
 
-    A URL failed through a passing fault if it has had `worn_out` attempts.
+    A URL failed through a passing fault if it has had `worn_out` attempts. One that a watch
+    rechecks waits for its turn there.
     """
-    _requeue(tx, _among(topic, "failed"), urls.c.attempts >= worn_out)
-    _requeue(tx, _among(topic, "skipped"), urls.c.reason.not_in(lasting))
+    unwatched = ~exists().where(checks.c.id == urls.c.id, checks.c.checked_at.is_not(None))
+    _requeue(tx, _among(topic, "failed"), urls.c.attempts >= worn_out, unwatched)
+    _requeue(tx, _among(topic, "skipped"), urls.c.reason.not_in([*lasting, PRUNED]), unwatched)
     for keys in chunks(_key(topic, url) for url in seeds):
         _requeue(tx, urls.c.key.in_(keys), urls.c.state.in_(["skipped", "failed"]))
 

@@ -80,6 +80,23 @@ class Index:
                     reached = _apply(index, chain([first], pending))
                     self._record(replace(state, reached=reached))
 
+    def rebuild(self, changes: Callable[[], Iterable[Change]]) -> None:
+        """Start afresh, as segments keep the words of deleted documents. Searches go on."""
+        new, old = self._folder / "new", self._folder / "old"
+        with self._explained("write"):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with filelock.FileLock(self._folder / "lock"):
+                _remove(new, old)
+                new.mkdir()
+                index, pending = tantivy.Index(layout.schema(), str(new)), iter(changes())
+                first = next(pending, None)
+                reached = _apply(index, chain([first], pending)) if first else 0
+                with suppress(FileNotFoundError):
+                    self._segments.rename(old)
+                new.rename(self._segments)
+                self._record(_State(layout.VERSION, uuid.uuid4().hex, reached))
+                _remove(old)
+
     def _searcher(self) -> tantivy.Searcher | None:
         state, view = self._state(), self._view
         if state is None:
@@ -111,8 +128,7 @@ class Index:
 
     def _start_again(self) -> tuple[_State, tantivy.Index]:
         self._state_file.unlink(missing_ok=True)
-        with suppress(FileNotFoundError):
-            shutil.rmtree(self._segments)
+        _remove(self._segments)
         self._segments.mkdir()
         index = tantivy.Index(layout.schema(), str(self._segments))
         state = _State(layout.VERSION, uuid.uuid4().hex, 0)
@@ -138,6 +154,12 @@ class Index:
                 f"Cannot {action} the search index in {self._folder}: {error}. Check the free "
                 "space and the permissions, or delete that folder: the index will be rebuilt."
             ) from error
+
+
+def _remove(*folders: Path) -> None:
+    for folder in folders:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)
 
 
 def _apply(index: tantivy.Index, changes: Iterable[Change]) -> int:

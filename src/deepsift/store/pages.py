@@ -1,4 +1,4 @@
-"""Fetches, the pages that they gave, and what the topic thinks of those."""
+"""A topic's pages, and what it thinks of them."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,48 +7,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, bindparam, exists, func, select
 
-from deepsift.page.parse import Page
-from deepsift.store import frontier, records
+from deepsift.store import frontier
 from deepsift.store.archive import Location
-from deepsift.store.database import Transaction, chunks, update_each, upsert
-from deepsift.store.records import Judged
+from deepsift.store.database import Transaction, chunks, update_each
 from deepsift.store.schema import captures, commits, fetches, pages, urls
 from deepsift.topic.leads import Lead
 from deepsift.topic.rulings import Ruling
 
-DISCARDED_TEXT = 20_000  # characters stored of a page that is not kept
 _JOINED = pages.join(urls, urls.c.id == pages.c.id).join(fetches, fetches.c.id == pages.c.fetch_id)
-
-
-@dataclass(frozen=True, slots=True)
-class Copy:
-    """What only a kept page has, or one with a kept record."""
-
-    places: Mapping[str, Location]  # in the archive, by kind
-    main_text: str
-
-
-@dataclass(frozen=True, slots=True)
-class Content:
-    page: Page
-    score: float
-    kept: bool
-    template: int | None = None
-    records: Sequence[Judged] = ()
-    copy: Copy | None = None
-    ruling: Ruling | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Fetch:
-    """One request. It has `content` if it gave a page."""
-
-    url_id: int
-    at: float
-    status: int | None
-    reason: str = ""
-    address: str = ""
-    content: Content | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,74 +47,9 @@ class Standing:
     archived: bool
 
 
-def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
-    if not batch:
-        return
-    # Writers take turns, so ids can be handed out here and the rows go in as one statement.
-    first = last_fetch(tx) + 1
-    tx.execute(fetches.insert(), [_fetch_row(id, run, a) for id, a in enumerate(batch, first)])
-    found = [(id, a.url_id, a.content) for id, a in enumerate(batch, first) if a.content]
-    seen = set(tx.scalars(select(pages.c.id).where(pages.c.id.in_([a.url_id for a in batch]))))
-    sequence = _next_sequence(tx)
-    rows = [
-        {
-            "id": page,
-            "topic_id": topic,
-            "fetch_id": fetch,
-            "score": content.score,
-            "kept": content.kept,
-            "template": content.template,
-            "ruling": content.ruling,
-            "sequence": sequence if content.copy or content.ruling or page in seen else None,
-        }
-        for fetch, page, content in found
-    ]
-    upsert(tx, pages, rows, "fetch_id", "score", "kept", "template", "ruling", "sequence")
-    _note_captures(tx, {fetch: content.copy for fetch, _, content in found if content.copy})
-    for fetch, page, content in found:
-        records.add(tx, page, fetch, content.records)
-
-
 def last_fetch(tx: Transaction) -> int:
-    return tx.scalar(select(func.max(fetches.c.id))) or 0
-
-
-def _fetch_row(id: int, run: int, fetch: Fetch) -> dict[str, Any]:
-    content = fetch.content or Content(Page("", "", ""), 0, False)
-    return {
-        "id": id,
-        "url_id": fetch.url_id,
-        "run_id": run,
-        "fetched_at": fetch.at,
-        "status": fetch.status,
-        "reason": fetch.reason,
-        "address": fetch.address,
-        "title": content.page.title,
-        "links": [(link.url, link.anchor) for link in content.page.links],
-        **_texts(content),
-    }
-
-
-def _texts(content: Content) -> dict[str, str]:
-    if content.copy:
-        return {"text": content.page.text, "main_text": content.copy.main_text}
-    return {"text": content.page.text[:DISCARDED_TEXT], "main_text": ""}
-
-
-def _note_captures(tx: Transaction, copies: Mapping[int, Copy]) -> None:
-    rows = [
-        {"fetch_id": id, "kind": kind, "file": at.file, "start": at.offset, "length": at.length}
-        for id, copy in copies.items()
-        for kind, at in copy.places.items()
-    ]
-    upsert(tx, captures, rows)
-
-
-def complete(tx: Transaction, standing: Standing, content: Content) -> None:
-    """Add to a page that was first discarded what a kept page has."""
-    update_each(tx, fetches, [{"at": standing.fetch_id, **_texts(content)}])
-    _note_captures(tx, {standing.fetch_id: content.copy} if content.copy else {})
-    records.add(tx, standing.lead.id, standing.fetch_id, content.records)
+    removed = tx.scalar(select(commits.c.last_fetch)) or 0
+    return max(removed, tx.scalar(select(func.max(fetches.c.id))) or 0)
 
 
 def set_languages(tx: Transaction, codes: Mapping[int, str]) -> None:
@@ -159,7 +60,7 @@ def rescore(tx: Transaction, scores: Mapping[int, float], kept: Mapping[int, boo
     """Set new scores. `kept` holds only the pages where some fate changes."""
     update_each(tx, pages, [{"at": id, "score": score} for id, score in scores.items()])
     if kept:
-        sequence = _next_sequence(tx)
+        sequence = next_sequence(tx)
         rows = [{"at": id, "kept": keep, "sequence": sequence} for id, keep in kept.items()]
         update_each(tx, pages, rows)
 
@@ -168,7 +69,7 @@ def set_authority(tx: Transaction, values: Mapping[int, float]) -> None:
     update_each(tx, pages, [{"at": id, "authority": value} for id, value in values.items()])
 
 
-def _next_sequence(tx: Transaction) -> int:
+def next_sequence(tx: Transaction) -> int:
     query = commits.update().values(sequence=commits.c.sequence + 1)
     return int(tx.execute(query.returning(commits.c.sequence)).scalar_one())
 

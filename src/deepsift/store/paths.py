@@ -34,10 +34,17 @@ def _find(tx: Transaction, topic: int, url: str) -> Known | None:
     return _known(tx, id) if id else None
 
 
+def _has_page(tx: Transaction, id: int) -> bool:
+    return tx.scalar(select(pages.c.id).where(pages.c.id == id)) is not None
+
+
 def destination(tx: Transaction, topic: int, url: str) -> Known | None:
-    """The URL's own entry, or that of the one where its redirects end."""
+    """The URL's own entry, or that of the one where its redirects end.
+
+    They end early at a page that was stored before it began to redirect.
+    """
     known, seen = _find(tx, topic, url), {url}
-    while known and known.state == "redirected":
+    while known and known.state == "redirected" and not _has_page(tx, known.lead.id):
         url = known.reason.removeprefix(frontier.REDIRECTS_TO)
         if url in seen or (target := _find(tx, topic, url)) is None:
             break

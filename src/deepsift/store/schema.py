@@ -156,6 +156,7 @@ fetches = Table(
     _column("links", JSON),  # pairs of URL and anchor
     _column("text", Text),
     _column("main_text", Text),
+    _column("conditions", JSON, []),  # headers that ask whether this response still holds
 )
 
 # What a topic thinks of a URL's latest content. Narrow, as scores change at each refit.
@@ -254,6 +255,35 @@ verdicts = Table(
     sqlite_autoincrement=True,
 )
 
+# The URLs that a watch follows.
+checks = Table(
+    "checks",
+    metadata,
+    Column("id", Id, ForeignKey("urls.id"), primary_key=True, autoincrement=False),
+    _topic(),
+    Column("checked_at", Double),  # when it was last queued for a recheck
+    _column("pending", Boolean, False),  # that recheck has not been concluded
+    _column("known", Boolean, False),  # it has been on topic, so it is never new again
+    _column("down", Boolean, False),
+    Index("checks_by_topic", "topic_id", "pending"),
+)
+
+# What a watch has seen: pages that are new, changed, down or back.
+marks = Table(
+    "marks",
+    metadata,
+    _id(),
+    _topic(),
+    Column("page_id", Id, ForeignKey("pages.id"), nullable=False, index=True),
+    _column("kind", Text),
+    _column("detail", Text),
+    _column("seen_at", Double),
+    _column("owed", Boolean, True),  # to some digest
+    _column("sent_to", JSON, []),  # while it is owed, digests of the addresses that have it
+    Index("marks_by_topic", "topic_id", "owed"),
+    sqlite_autoincrement=True,
+)
+
 # What grouping needs from a fetch's text, so that each is read only once.
 traces = Table(
     "traces",
@@ -297,4 +327,10 @@ hosts = Table(
     _column("next_at", Double, 0),
 )
 
-commits = Table("commits", metadata, _column("sequence", BigInteger))
+commits = Table(
+    "commits",
+    metadata,
+    _column("sequence", BigInteger),
+    _column("last_fetch", BigInteger, 0),  # as of the last removal, so that no id is used twice
+    _column("must_scrub", Boolean, False),  # removed rows may still lie in the files
+)

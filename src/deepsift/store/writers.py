@@ -14,9 +14,10 @@ from deepsift.errors import WorkspaceError
 from deepsift.store.archive import ArchiveWriter, cut_tails
 from deepsift.store.database import Transaction, upsert
 from deepsift.store.folder import Store
-from deepsift.store.schema import captures, hosts, urls, writers
+from deepsift.store.schema import captures, hosts, topics, urls, writers
 
 LEASE_SECONDS = 120
+NAME = r"\d{8}-\d{6}-[0-9a-f]{8}"  # as `new_name` makes them
 
 
 class Writer:
@@ -24,7 +25,7 @@ class Writer:
 
     def __init__(self, store: Store, topic: int, delay: float) -> None:
         self._store, self._topic = store, topic
-        name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:8]}"
+        name = new_name()
         self.archive = ArchiveWriter(store.archive, name)
         self._lock = _lock(store, name)
         self.must_stop = False  # another process has asked it to
@@ -32,6 +33,8 @@ class Writer:
         with store.database.write() as tx:
             _reap(tx, store)
             check_idle(tx, store, topic)
+            if tx.scalar(select(topics.c.id).where(topics.c.id == topic)) is None:
+                raise WorkspaceError("This topic has just been deleted.")
             values = {"topic_id": topic, "name": name, "delay": delay, "expires": _expiry()}
             self.id: int = tx.execute(writers.insert().returning(writers.c.id), values).scalar_one()
             self._lock.acquire()
@@ -91,9 +94,19 @@ class Writer:
             _reap(tx, self._store)
 
 
+def new_name() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:8]}"
+
+
+def excuse(tx: Transaction, store: Store) -> None:
+    """Clear away dead writers. The living keep their leases while we hold them up."""
+    _reap(tx, store)
+    tx.execute(writers.update().values(expires=time.time() + 86_400))
+
+
 def is_crawling(tx: Transaction, store: Store, topic: int) -> bool:
     names = tx.scalars(select(writers.c.name).where(writers.c.topic_id == topic))
-    return any(_is_alive(store, name) for name in names.all())
+    return any(is_alive(store, name) for name in names.all())
 
 
 def ask_to_stop(tx: Transaction, topic: int) -> None:
@@ -119,7 +132,7 @@ def _lock(store: Store, name: str) -> filelock.BaseFileLock:
     return filelock.FileLock(_lock_file(store, name), timeout=0, thread_local=False)
 
 
-def _is_alive(store: Store, name: str) -> bool:
+def is_alive(store: Store, name: str) -> bool:
     if not _lock_file(store, name).exists():
         return False
     try:
@@ -132,7 +145,7 @@ def _is_alive(store: Store, name: str) -> bool:
 def _reap(tx: Transaction, store: Store, sparing: int = 0) -> None:
     """Free the work of writers that died or stalled. Only a dead one's files may be cut."""
     for writer in tx.execute(select(writers).where(writers.c.id != sparing)).all():
-        alive = _is_alive(store, writer.name)
+        alive = is_alive(store, writer.name)
         if not alive:
             cut_tails(store.archive, writer.name, _file_lengths(tx, writer.name))
             with suppress(OSError):

@@ -1,0 +1,57 @@
+"""Commands that remove data for good."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import deepsift
+from deepsift.cli import amounts
+from deepsift.cli.flags import Folder, Topic
+from deepsift.cli.terminal import command, harmless, say
+from deepsift.errors import InputError
+from deepsift.workspace.rows.watching import Removal
+
+OlderThan = Annotated[
+    str | None, typer.Option(metavar="AGE", help="Remove what is older, such as 90d.")
+]
+MaxSize = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="Shrink the workspace to this, such as 20GB.")
+]
+
+
+def delete(
+    topic: Topic,
+    site: Annotated[
+        str | None, typer.Option("--site", metavar="SITE", help="Only this site of the topic.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    folder: Folder = None,
+) -> None:
+    """Remove a topic, or one of its sites, for good."""
+    with deepsift.Workspace(folder) as workspace:
+        if not yes:
+            workspace.settings(topic)  # so that an unknown topic fails before the question
+            _confirm(f"the topic {topic!r}" if site is None else f"{site} from {topic!r}")
+        say(describe(workspace.delete(topic, site=site)))
+    if site:
+        undo = command("exclude", topic, "--undo", "SITE", workspace=folder)
+        say(f"The site is now excluded. To let crawls visit it again: {undo}")
+
+
+def prune(older_than: OlderThan = None, max_size: MaxSize = None, folder: Folder = None) -> None:
+    """Remove old pages for good. Those with a verdict stay."""
+    age, size = amounts.age(older_than), amounts.size(max_size)
+    with deepsift.Workspace(folder) as workspace:
+        say(describe(workspace.prune(older_than=age, max_bytes=size)))
+
+
+def describe(removal: Removal) -> str:
+    pages = f"{removal.pages:,} page{'s' * (removal.pages != 1)}"
+    return f"Removed {pages} and freed {removal.bytes / 1e6:,.2f} MB."
+
+
+def _confirm(what: str) -> None:
+    if not sys.stdin.isatty():
+        raise InputError(f"This would delete {what} for good. Add --yes to go ahead.")
+    typer.confirm(harmless(f"Delete {what} for good?"), abort=True, err=True)

@@ -1,0 +1,117 @@
+"""Commands that follow topics over time."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+from threading import Event
+from typing import Annotated
+
+import typer
+
+import deepsift
+from deepsift.cli import amounts, removing
+from deepsift.cli.flags import Folder, Format, Topic
+from deepsift.cli.output import show
+from deepsift.cli.terminal import say
+from deepsift.errors import DeepsiftError
+from deepsift.workspace.rows.watching import Change
+
+_COLUMNS = ("seen_at", "kind", "url", "title", "detail")
+
+
+def watch(
+    topics: Annotated[list[str] | None, typer.Argument(metavar="[TOPIC]...")] = None,
+    every: Annotated[
+        str, typer.Option(metavar="TIME", help="From one round's start to the next.")
+    ] = "6h",
+    once: Annotated[bool, typer.Option("--once", help="One round, then exit.")] = False,
+    notify: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="A webhook or an Apprise URL. Also $DEEPSIFT_NOTIFY."),
+    ] = None,
+    older_than: removing.OlderThan = None,
+    max_size: removing.MaxSize = None,
+    folder: Folder = None,
+) -> None:
+    """Run topics again on a schedule, and report pages that are new, changed, down or back.
+
+    Without a topic, all are watched. Ctrl-C stops, with nothing lost.
+    """
+    from deepsift.cli.progress import stopping_on_signals
+
+    gap, limits = amounts.interval(every), (amounts.age(older_than), amounts.size(max_size))
+    with deepsift.Workspace(folder) as workspace, stopping_on_signals() as stop:
+        rounds = _Rounds(workspace, notify or (), limits, stop)
+        rounds.run(topics or ())
+        while not once and not stop.is_set():
+            wait = max(0, rounds.started + gap - time.monotonic())
+            say(f"The next round starts in {timedelta(seconds=round(wait))}.")
+            if not stop.wait(wait):
+                rounds.run_again(topics or ())
+    if stop.is_set():
+        say("Stopped, with nothing lost.")
+        raise typer.Exit(130)
+    if rounds.has_failed:
+        raise typer.Exit(1)
+
+
+def changes(
+    topic: Topic,
+    url: Annotated[str | None, typer.Option("--url", metavar="URL", help="Only this page.")] = None,
+    limit: Annotated[int, typer.Option(metavar="N", help="The most marks to show.")] = 1000,
+    folder: Folder = None,
+    style: Format = "table",
+) -> None:
+    """List what `watch` has seen, the newest first."""
+    with deepsift.Workspace(folder) as workspace:
+        found = workspace.changes(topic, url=url, limit=limit)
+    show(found, Change, style, _COLUMNS, "No change has been seen.")
+
+
+class _Rounds:
+    def __init__(
+        self,
+        workspace: "deepsift.Workspace",
+        notify: Sequence[str],
+        limits: tuple[timedelta | None, int | None],
+        stop: Event,
+    ) -> None:
+        self._workspace, self._notify, self._stop = workspace, notify, stop
+        self._age, self._size = limits
+        self.started, self.has_failed = 0.0, False
+
+    def run(self, topics: Sequence[str]) -> None:
+        self.started = time.monotonic()
+        found = self._workspace.watch(
+            topics, notify=self._notify, stop=self._stop, on_problem=self._complain
+        )
+        show(found, Change, "table", ("topic", *_COLUMNS[1:]))
+        counts = Counter(change.kind for change in found)
+        say(f"This round: {', '.join(f'{n} {kind}' for kind, n in counts.items()) or 'no change'}.")
+        if (self._age or self._size) and not self._stop.is_set():
+            self._prune()
+
+    def run_again(self, topics: Sequence[str]) -> None:
+        """By now the arguments are known to be good, so no error ends the watch."""
+        self.started = time.monotonic()
+        try:
+            existing = self._workspace.topics()
+            for name in (name for name in topics if name not in existing):
+                self._complain(f"{name}: This topic has been deleted.")
+            if (left := [name for name in topics if name in existing]) or not topics:
+                self.run(left)
+        except DeepsiftError as error:
+            self._complain(str(error))
+
+    def _prune(self) -> None:
+        try:
+            say(
+                removing.describe(self._workspace.prune(older_than=self._age, max_bytes=self._size))
+            )
+        except DeepsiftError as error:
+            self._complain(str(error))
+
+    def _complain(self, message: str) -> None:
+        self.has_failed = True
+        say(f"Warning: {message}")

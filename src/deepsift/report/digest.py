@@ -1,0 +1,104 @@
+"""A round's changes as one short message, in which nothing from a page can act."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+from urllib.parse import quote
+
+from deepsift.text.urls import defang
+
+_KINDS = ("new", "down", "back", "changed")  # in the order in which they get room
+_MOST_LISTED, _LONGEST_TEXT = 100, 1800  # chat services cut messages off from 2,000 characters
+_LONGEST_URL, _LONGEST_WORDS = 300, 120
+# The full-width twins read the same, but start no markup, mention or command.
+_DISARMED = {ord(char): ord(char) + 0xFEE0 for char in "<>&*_~`[]|@#\\{}"}
+_URL = re.compile(r"(https?://[!-~]+)")
+_DOT = re.compile(r"(?<=\w)[.。．｡](?=[^\W\d])|(?<=\d)\.(?=\d+\.\d)")
+_MARKUP_IN_URL = re.compile(r"[^\w/:?=&%.,;+-]")
+
+
+class Item(Protocol):
+    @property
+    def topic(self) -> str: ...
+    @property
+    def url(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def kind(self) -> str: ...
+    @property
+    def detail(self) -> str: ...
+    @property
+    def seen_at(self) -> datetime: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    title: str
+    text: str
+    counts: dict[str, int]
+    changes: list[dict[str, Any]]
+    omitted: int  # from `changes`
+
+
+def digest_of(items: Sequence[Item]) -> Digest:
+    counted = Counter(item.kind for item in items)
+    summary = ", ".join(f"{counted[kind]} {kind}" for kind in _KINDS if counted[kind])
+    chosen = sorted(items, key=lambda item: _KINDS.index(item.kind))[:_MOST_LISTED]
+    listed = list(map(_entry, chosen))
+    counts = {kind: counted[kind] for kind in _KINDS}
+    text = _text(listed, len(items))
+    return Digest(f"Deepsift: {summary}", text, counts, listed, len(items) - len(listed))
+
+
+def _entry(item: Item) -> dict[str, Any]:
+    return {
+        "topic": _words(item.topic),
+        "kind": item.kind,
+        "url": _address(item.url),
+        "title": _words(item.title),
+        "detail": _words(item.detail),
+        "seen_at": item.seen_at.isoformat(),
+    }
+
+
+def _text(entries: Sequence[dict[str, Any]], total: int) -> str:
+    lines: list[str] = []
+    for each in entries:
+        parts = [f"{each['kind']} in {each['topic']}: {each['url']}", each["title"], each["detail"]]
+        line = " - ".join(filter(None, parts))
+        if len("\n".join([*lines, line])) > _LONGEST_TEXT:
+            break
+        lines.append(line)
+    more = [f"And {total - len(lines)} more: see deepsift changes."] if len(lines) < total else []
+    return "\n".join(lines + more)
+
+
+def _address(url: str) -> str:
+    """A URL may carry another in its path or query, and markup too."""
+    scheme, _, rest = _cut(url, _LONGEST_URL).partition("://")
+    host, slash, path = rest.partition("/")
+    path = _MARKUP_IN_URL.sub(lambda match: quote(match[0]).replace("~", "%7E"), path)
+    host = host if host.startswith("[") else host.translate(_DISARMED)
+    return defang(f"{scheme}://{host}") + slash + _unlinked(path)
+
+
+def _words(text: str) -> str:
+    shown = (char if unicodedata.category(char)[0] != "C" else " " for char in text[:1000])
+    parts = _URL.split(_cut(" ".join("".join(shown).split()), _LONGEST_WORDS))
+    return "".join(
+        _address(part) if at % 2 else _unlinked(part.translate(_DISARMED))
+        for at, part in enumerate(parts)
+    )
+
+
+def _unlinked(text: str) -> str:
+    return _DOT.sub("[.]", text).replace("://", "[:]//")
+
+
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 3] + "..."

@@ -1,0 +1,172 @@
+"""Which URLs a watch rechecks, what it knew of them, and which rechecks went wrong."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, exists, func, or_, select
+
+from deepsift.store import pages as stored_pages
+from deepsift.store.database import Transaction, chunks, update_each, upsert
+from deepsift.store.frontier import PRUNED, State
+from deepsift.store.schema import captures, checks, fetches, pages, records, urls, verdicts
+
+_FIRST = 1e17  # a priority below that of seeds and redirects, and above every other
+_HAS_KEPT_RECORD = exists().where(records.c.fetch_id == pages.c.fetch_id, records.c.kept)
+ON_TOPIC = pages.c.kept | (pages.c.ruling.is_(None) & _HAS_KEPT_RECORD)
+_WITH_STATE = urls.outerjoin(pages, pages.c.id == urls.c.id).outerjoin(
+    checks, checks.c.id == urls.c.id
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Before:
+    """What is stored of a URL that is about to be fetched again."""
+
+    version: stored_pages.Stored | None  # None if whatever comes may take its place
+    is_held: bool  # on topic, with its copy in the archive
+    is_known: bool
+    was_rendered: bool
+    down: bool
+    conditions: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Trouble:
+    """A recheck that gave no page."""
+
+    id: int
+    url: str
+    state: State
+    reason: str
+    checked_at: float
+    was_down: bool
+    is_on_topic: bool
+    is_silent: bool  # no answer came, or only one that a gateway might give
+
+
+def _has_capture(kind: str) -> ColumnElement[bool]:
+    return exists().where(captures.c.fetch_id == pages.c.fetch_id, captures.c.kind == kind)
+
+
+def is_watched(tx: Transaction, topic: int) -> bool:
+    return tx.scalar(select(checks.c.id).where(checks.c.topic_id == topic).limit(1)) is not None
+
+
+def introduce(tx: Transaction, topic: int) -> list[int]:
+    """Note the pages on topic. Returns those that neither a watch nor a person has seen."""
+    is_known = exists().where(checks.c.id == pages.c.id, checks.c.known)
+    query = select(pages.c.id, exists().where(verdicts.c.page_id == pages.c.id))
+    rows = tx.execute(query.where(pages.c.topic_id == topic, ON_TOPIC, ~is_known)).all()
+    upsert(tx, checks, [{"id": id, "topic_id": topic, "known": True} for id, _ in rows], "known")
+    return [id for id, has_verdict in rows if not has_verdict]
+
+
+def queue(tx: Transaction, topic: int, most: int) -> None:
+    """See that up to `most` rechecks are queued, the least recently checked first."""
+    pending = select(func.count()).where(checks.c.topic_id == topic, checks.c.pending)
+    ids = _due(tx, topic, max(0, most - (tx.scalar(pending) or 0)))
+    now, fresh = time.time(), {"state": "queued", "reason": "", "attempts": 0, "not_before": 0}
+    places = [{"at": id, "priority": _FIRST - 64 * place, **fresh} for place, id in enumerate(ids)]
+    update_each(tx, urls, places)
+    # Those left from an interrupted round are checked now too.
+    waiting = checks.update().where(checks.c.topic_id == topic, checks.c.pending)
+    tx.execute(waiting.values(checked_at=now))
+    rows = [{"id": id, "topic_id": topic, "checked_at": now, "pending": True} for id in ids]
+    upsert(tx, checks, rows, "checked_at", "pending")
+
+
+def _due(tx: Transaction, topic: int, most: int) -> list[int]:
+    """Pages on topic, and the places where such pages were found or may be listed."""
+    found, origin = urls.alias(), urls.alias()
+    parents = select(found.c.parent).join_from(pages, found, found.c.id == pages.c.id)
+    parents = parents.where(pages.c.topic_id == topic, ON_TOPIC).correlate(None)
+    is_moved_seed = (urls.c.via == "redirect") & exists().where(
+        origin.c.id == urls.c.parent, origin.c.via == "seed"
+    )
+    is_list = urls.c.via.in_(["parent", "feed", "sitemap"]) & (
+        (urls.c.state == "fetched") | checks.c.checked_at.is_not(None)
+    )
+    is_hub = or_(urls.c.via == "seed", is_moved_seed, is_list, urls.c.id.in_(parents))
+    fetched_at = select(func.max(fetches.c.fetched_at)).where(fetches.c.url_id == urls.c.id)
+    query = select(urls.c.id).select_from(_WITH_STATE).where(urls.c.topic_id == topic)
+    query = query.where(
+        (urls.c.state != "queued")
+        | pages.c.id.is_not(None),  # a seed that failed is queued already
+        checks.c.pending.is_not(True),
+        urls.c.trial.is_(None),
+        urls.c.reason != PRUNED,
+        pages.c.ruling.is_distinct_from("excluded"),
+        ON_TOPIC | is_hub,
+    )
+    last = func.coalesce(checks.c.checked_at, fetched_at.scalar_subquery(), 0)
+    return list(tx.scalars(query.order_by(last, urls.c.id).limit(most)))
+
+
+def before(tx: Transaction, ids: Collection[int]) -> dict[int, Before]:
+    """For those among these URLs that are rechecks, or whose copy is evidence."""
+    seen = select(fetches.c.url_id).where(fetches.c.url_id.in_(ids))
+    if not ids or not (ids := set(tx.scalars(seen))):
+        return {}  # as in nearly every batch of an ordinary crawl
+    columns = [ON_TOPIC.label("on_topic"), _has_capture("response").label("archived")]
+    columns += [_has_capture("dom").label("rendered")]
+    query = select(urls.c.id, checks.c.pending, checks.c.known, checks.c.down, *columns)
+    rows = tx.execute(query.select_from(_WITH_STATE).where(urls.c.id.in_(ids))).all()
+    versions = stored_pages.by_id(tx, ids)
+    return {
+        row.id: _before(tx, row, versions.get(row.id))
+        for row in rows
+        if row.pending or (row.on_topic and row.archived)
+    }
+
+
+def _before(
+    tx: Transaction, row: Row[*tuple[object, ...]], version: stored_pages.Stored | None
+) -> Before:
+    needs_copy = row.on_topic and not row.archived
+    may_ask = row.pending and not (row.down or needs_copy)
+    return Before(
+        version=None if needs_copy else version,
+        is_held=bool(row.on_topic and row.archived),
+        is_known=bool(row.known),
+        was_rendered=row.rendered,
+        down=bool(row.down),
+        conditions=_conditions(tx, row.id) if may_ask else (),
+    )
+
+
+def _conditions(tx: Transaction, url: int) -> tuple[tuple[str, str], ...]:
+    query = select(fetches.c.conditions).where(fetches.c.url_id == url, fetches.c.status == 200)
+    query = query.where(fetches.c.reason == "").order_by(fetches.c.id.desc())
+    return tuple((name, value) for name, value in tx.scalar(query.limit(1)) or ())
+
+
+def close(tx: Transaction, ids: Collection[int], *, down: bool | None = None) -> None:
+    """Conclude rechecks. Without `down`, they have shown nothing either way."""
+    values = {"pending": False} | ({} if down is None else {"down": down})
+    for some in chunks(ids):
+        tx.execute(checks.update().where(checks.c.id.in_(some)).values(values))
+
+
+def troubles(tx: Transaction, topic: int) -> list[Trouble]:
+    latest = select(fetches.c.status).where(
+        fetches.c.url_id == urls.c.id, fetches.c.fetched_at >= checks.c.checked_at
+    )
+    status = latest.order_by(fetches.c.id.desc()).limit(1).scalar_subquery()
+    columns: list[ColumnElement[Any]] = [*urls.c["id", "url", "state", "reason"]]
+    columns += [checks.c.checked_at, checks.c.down, ON_TOPIC, func.coalesce(status, 500) >= 500]
+    query = select(*columns).select_from(
+        checks.join(urls, urls.c.id == checks.c.id).outerjoin(pages, pages.c.id == urls.c.id)
+    )
+    query = query.where(checks.c.topic_id == topic, checks.c.pending)
+    rows = tx.execute(query.where(urls.c.state.not_in(["queued", "claimed"])).order_by(urls.c.id))
+    return [Trouble(*row) for row in rows]
+
+
+def was_answered(tx: Transaction, since: float, topic: int | None = None) -> bool:
+    """Whether some site has answered this topic, or any, since that time."""
+    query = select(fetches.c.fetched_at).where(fetches.c.status < 500)
+    if topic is not None:
+        query = query.where(exists().where(urls.c.id == fetches.c.url_id, urls.c.topic_id == topic))
+    return (tx.scalar(query.order_by(fetches.c.id.desc()).limit(1)) or 0) >= since

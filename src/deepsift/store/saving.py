@@ -1,0 +1,117 @@
+"""Writing fetches, and the pages that they gave."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+
+from deepsift.page.parse import Page
+from deepsift.store import records
+from deepsift.store.archive import Location
+from deepsift.store.database import Transaction, update_each, upsert
+from deepsift.store.pages import Standing, last_fetch, next_sequence
+from deepsift.store.records import Judged
+from deepsift.store.schema import captures, fetches, pages
+from deepsift.topic.rulings import Ruling
+
+DISCARDED_TEXT = 20_000  # characters stored of a page that is not kept
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """What only a kept page has, or one with a kept record."""
+
+    places: Mapping[str, Location]  # in the archive, by kind
+    main_text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    page: Page
+    score: float
+    kept: bool
+    template: int | None = None
+    records: Sequence[Judged] = ()
+    copy: Copy | None = None
+    ruling: Ruling | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    """One request. It has `content` if it gave a page, or a new version of one."""
+
+    url_id: int
+    at: float
+    status: int | None
+    reason: str = ""
+    address: str = ""
+    content: Content | None = None
+    conditions: Sequence[tuple[str, str]] = ()
+
+
+def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
+    if not batch:
+        return
+    # Writers take turns, so ids can be handed out here and the rows go in as one statement.
+    first = last_fetch(tx) + 1
+    tx.execute(fetches.insert(), [_fetch_row(id, run, a) for id, a in enumerate(batch, first)])
+    found = [(id, a.url_id, a.content) for id, a in enumerate(batch, first) if a.content]
+    seen = set(tx.scalars(select(pages.c.id).where(pages.c.id.in_([a.url_id for a in batch]))))
+    sequence = next_sequence(tx)
+    rows = [
+        {
+            "id": page,
+            "topic_id": topic,
+            "fetch_id": fetch,
+            "score": content.score,
+            "kept": content.kept,
+            "template": content.template,
+            "ruling": content.ruling,
+            "sequence": sequence if content.copy or content.ruling or page in seen else None,
+        }
+        for fetch, page, content in found
+    ]
+    upsert(tx, pages, rows, "fetch_id", "score", "kept", "template", "ruling", "sequence")
+    _note_captures(tx, {fetch: content.copy for fetch, _, content in found if content.copy})
+    for fetch, page, content in found:
+        records.add(tx, page, fetch, content.records)
+
+
+def _fetch_row(id: int, run: int, fetch: Fetch) -> dict[str, Any]:
+    content = fetch.content or Content(Page("", "", ""), 0, False)
+    return {
+        "id": id,
+        "url_id": fetch.url_id,
+        "run_id": run,
+        "fetched_at": fetch.at,
+        "status": fetch.status,
+        "reason": fetch.reason,
+        "address": fetch.address,
+        "title": content.page.title,
+        "links": [(link.url, link.anchor) for link in content.page.links],
+        "conditions": fetch.conditions,
+        **_texts(content),
+    }
+
+
+def _texts(content: Content) -> dict[str, str]:
+    if content.copy:
+        return {"text": content.page.text, "main_text": content.copy.main_text}
+    return {"text": content.page.text[:DISCARDED_TEXT], "main_text": ""}
+
+
+def _note_captures(tx: Transaction, copies: Mapping[int, Copy]) -> None:
+    rows = [
+        {"fetch_id": id, "kind": kind, "file": at.file, "start": at.offset, "length": at.length}
+        for id, copy in copies.items()
+        for kind, at in copy.places.items()
+    ]
+    upsert(tx, captures, rows)
+
+
+def complete(tx: Transaction, standing: Standing, content: Content) -> None:
+    """Add to a page that was first discarded what a kept page has."""
+    update_each(tx, fetches, [{"at": standing.fetch_id, **_texts(content)}])
+    _note_captures(tx, {standing.fetch_id: content.copy} if content.copy else {})
+    records.add(tx, standing.lead.id, standing.fetch_id, content.records)

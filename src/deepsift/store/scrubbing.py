@@ -1,0 +1,89 @@
+"""Taking deleted rows out of the files. Each step may be killed and done again."""
+
+import re
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import bindparam, select
+
+from deepsift.errors import WorkspaceError
+from deepsift.store import writers
+from deepsift.store.archive import ArchiveWriter, Location
+from deepsift.store.folder import Store
+from deepsift.store.schema import captures, commits
+
+_OWN_FILE = re.compile(rf"({writers.NAME})-\d{{5}}\.warc\.gz")
+_LONGEST_HEAD = 4096
+
+
+def is_due(store: Store) -> bool:
+    with store.database.read() as tx:
+        return bool(tx.scalar(select(commits.c.must_scrub)))
+
+
+def scrub(store: Store) -> None:
+    """Call it during the database's `upkeep`."""
+    if not is_due(store):
+        return
+    _scrub_archive(store)
+    store.rebuild_index()
+    with store.database.write() as tx:
+        writers.excuse(tx, store)
+    store.database.vacuum()
+    if not store.database.empty_log():
+        raise WorkspaceError(
+            "The data is deleted, but a copy stays in the database's log while another program "
+            "reads the workspace. When that is done, run `deepsift prune` to finish."
+        )
+    with store.database.write() as tx:
+        tx.execute(commits.update().values(must_scrub=False))
+
+
+def _scrub_archive(store: Store) -> None:
+    """A running crawl's files are its own, and hold nothing of a topic that is at rest."""
+    try:
+        for path in sorted(store.archive.glob("*.warc.gz")):
+            if (own := _OWN_FILE.fullmatch(path.name)) and not writers.is_alive(store, own[1]):
+                _scrub_file(store, path)
+    except OSError as error:
+        raise WorkspaceError(
+            f"Cannot clean the archive in {store.archive}: {error.strerror}. Check the free space "
+            "and the permissions, then run `deepsift prune` to finish."
+        ) from error
+
+
+def _scrub_file(store: Store, path: Path) -> None:
+    """Whichever of the old and the new file a kill leaves unused is deleted the next time."""
+    query = select(*captures.c["file", "start", "length"]).where(captures.c.file == path.name)
+    with store.database.read() as tx:
+        wanted = [Location(*row) for row in tx.execute(query.order_by(captures.c.start))]
+    if wanted:
+        if _head_length(path) + sum(each.length for each in wanted) >= path.stat().st_size:
+            return
+        _move(store, wanted)
+    path.unlink(missing_ok=True)
+
+
+def _move(store: Store, wanted: list[Location]) -> None:
+    with closing(ArchiveWriter(store.archive, writers.new_name())) as archive:
+        moves = [(old, archive.copy(old)) for old in wanted]
+    rows = [
+        {"old": old.file, "at": old.offset, "file": new.file, "start": new.offset}
+        for old, new in moves
+    ]
+    same = captures.c.file == bindparam("old"), captures.c.start == bindparam("at")
+    with store.database.write() as tx:
+        tx.execute(captures.update().where(*same), rows)
+
+
+def _head_length(path: Path) -> int:
+    """Of the record that describes the file."""
+    with path.open("rb") as file:
+        head = file.read(_LONGEST_HEAD)
+    inflater = zlib.decompressobj(31)
+    try:
+        inflater.decompress(head)
+    except zlib.error:
+        return 0
+    return len(head) - len(inflater.unused_data)

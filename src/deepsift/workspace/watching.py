@@ -1,0 +1,126 @@
+"""Running topics again, and what has changed since."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
+from os import environ
+from threading import Event
+from typing import TYPE_CHECKING
+
+from deepsift.errors import DeepsiftError, FetchError, InputError
+from deepsift.store import marks
+from deepsift.text.urls import normalize
+from deepsift.workspace.base import find_topic
+from deepsift.workspace.crawling import Crawling
+from deepsift.workspace.options import check_decoded, plan, several
+from deepsift.workspace.reports import moment
+from deepsift.workspace.rows.watching import Change
+
+if TYPE_CHECKING:
+    from deepsift.report.alerts import Address
+
+log = logging.getLogger(__name__)
+_MOST_CHANGES = 1_000_000
+
+
+class Watching(Crawling):
+    def watch(
+        self,
+        topics: Iterable[str] = (),
+        *,
+        notify: Iterable[str] = (),
+        stop: Event | None = None,
+        on_problem: Callable[[str], None] = log.warning,
+    ) -> list[Change]:
+        """One round over these topics, or all, and one digest to each address in `notify`.
+
+        `$DEEPSIFT_NOTIFY` adds addresses. A topic or a digest that fails goes to `on_problem`.
+        """
+        addresses, stop = _addresses(notify), stop or Event()
+        names = list(dict.fromkeys(several(topics))) or self.topics()
+        with self._store().database.read() as tx:
+            ids, start = [find_topic(tx, name).id for name in names], marks.last_id(tx)
+        for problem in self._round(names, stop):
+            on_problem(problem)
+        with self._store().database.write() as tx:
+            found = marks.after(tx, ids, start)
+            marks.settle(tx, [] if addresses else found)
+        if addresses and not stop.is_set():
+            self._announce(ids, addresses, on_problem)
+        return list(map(_change, found))
+
+    def changes(self, topic: str, *, url: str | None = None, limit: int = 1000) -> list[Change]:
+        """The newest first."""
+        if not 1 <= limit <= _MOST_CHANGES:
+            raise InputError(f"--limit must lie between 1 and {_MOST_CHANGES:,}.")
+        check_decoded(url or "", "The URL")
+        if url is not None and (url := normalize(url)) is None:
+            raise InputError("--url needs a whole URL, as `pages` lists them.")
+        with self._reading(topic) as (tx, found):
+            return list(map(_change, marks.newest(tx, found.id, url, limit)))
+
+    def _round(self, names: Sequence[str], stop: Event) -> Iterator[str]:
+        """Gives what goes wrong. Pages are marked down last, when most is known of the network."""
+        from deepsift.crawl import local, rounds
+
+        store, started, done = self._store(), time.time(), []
+        for name in takewhile(lambda _: not stop.is_set(), names):
+            try:
+                with self._reading(name) as (_, topic):
+                    settings = plan(name, topic.settings, {}).settings
+                local.crawl(store, topic.id, settings, stop, lambda: None, recheck=True)
+                done.append(topic)
+            except DeepsiftError as error:
+                yield f"{name}: {error}"
+        for topic in done:
+            with store.database.write() as tx:
+                outage = rounds.conclude(tx, topic.id, started)
+            if outage:
+                yield (
+                    f"{topic.name}: No site answered ({outage}), so no page was marked down. "
+                    "Check your network."
+                )
+
+    def _announce(
+        self, ids: Sequence[int], addresses: Sequence["Address"], on_problem: Callable[[str], None]
+    ) -> None:
+        """A mark stays owed until every address has it, and none gets it twice."""
+        from deepsift.report.alerts import send
+        from deepsift.report.digest import digest_of
+
+        database, keys = self._store().database, [address.key for address in addresses]
+        for address, key in zip(addresses, keys, strict=True):
+            with database.read() as tx:
+                news = [each for each in marks.owed(tx, ids) if key not in each.sent_to]
+            try:
+                if news:
+                    send(address, digest_of(list(map(_change, news))))
+            except FetchError as error:
+                on_problem(
+                    f"The digest to {address.label} failed: {error}. "
+                    "Its changes will go out with the next."
+                )
+                continue
+            with database.write() as tx:
+                marks.note_sent(tx, news, key)
+        with database.write() as tx:
+            marks.settle(tx, [each for each in marks.owed(tx, ids) if {*keys} <= {*each.sent_to}])
+
+
+def _addresses(given: Iterable[str]) -> list["Address"]:
+    from deepsift.report.alerts import parse_address
+
+    urls = [*map(str.strip, several(given)), *environ.get("DEEPSIFT_NOTIFY", "").split()]
+    return [parse_address(url, number) for number, url in enumerate(dict.fromkeys(urls), 1)]
+
+
+def _change(mark: marks.Stored) -> Change:
+    return Change(
+        topic=mark.topic,
+        url=mark.url,
+        title=mark.title,
+        kind=mark.kind,
+        detail=mark.detail,
+        seen_at=moment(mark.seen_at),
+    )

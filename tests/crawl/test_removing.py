@@ -1,0 +1,183 @@
+import gzip
+import random
+import sqlite3
+import time
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+import tantivy
+from warcio.archiveiterator import ArchiveIterator
+
+from deepsift.errors import InputError, WorkspaceError
+from deepsift.store import scrubbing
+
+MARKER = "zqxjkvw"
+FORM = '<form action="/find"><input type="search" name="q" placeholder="Search {}"></form>'
+
+
+def holders(workspace, word=MARKER):
+    """The files in which any byte spells the word."""
+    files = [path for path in workspace.path.rglob("*") if path.is_file()]
+    data = {
+        a: gzip.decompress(a.read_bytes()) if a.suffix == ".gz" else a.read_bytes() for a in files
+    }
+    found = {a.relative_to(workspace.path).parts[0] for a in files if word.encode() in data[a]}
+    # The index compresses its terms. This count includes documents that are only marked deleted.
+    index = tantivy.Index.open(str(workspace.path / "index" / "segments"))
+    index.config_reader("manual")
+    return found | ({"index"} if index.searcher().doc_freq("text", word) else set())
+
+
+def archived(workspace):
+    """The URLs of the responses in the archive, whose digests must hold."""
+    found = []
+    for path in (workspace.path / "archive").iterdir():
+        with path.open("rb") as file:
+            for record in ArchiveIterator(file, check_digests="raise"):
+                record.content_stream().read()
+                assert record.digest_checker.passed
+                found += filter(None, [record.rec_headers["WARC-Target-URI"]])
+    return sorted(found)
+
+
+def sql(workspace, query, *values):
+    with closing(sqlite3.connect(workspace.path / "deepsift.db")) as database, database:
+        return database.execute(query, values).fetchall()
+
+
+def age(workspace, url, days):
+    query = "UPDATE fetches SET fetched_at = ? WHERE url_id IN (SELECT id FROM urls WHERE url = ?)"
+    sql(workspace, query, time.time() - days * 86_400, url)
+
+
+def offer(word, links=""):
+    return (
+        f"<title>{word}</title><p>Replica watches {word}, cheap replica watches {word}</p>{links}"
+    )
+
+
+@pytest.fixture
+def sites(serve, crawl, workspace):
+    good = serve({"/": offer("honest"), "/more": offer("honest too")})
+    links = "".join(f'<a href="/{MARKER}{n}">{MARKER}</a> ' for n in range(3))
+    links += f'<a href="{good.url}/more">{MARKER}</a>{FORM.format(MARKER)}'
+    bad = serve({"/": offer(MARKER, links), "*": offer(MARKER), "/robots.txt": ""})
+    crawl(bad.url, good.url, keywords=["replica watches"], keep="relevant")
+    bad.routes["/"] += "<p>Telegram @deals_here</p>"
+    assert workspace.watch()
+    workspace.give_verdict("t", "relevant", url=bad.url, note=MARKER)
+    workspace.give_verdict("t", "relevant", site=bad.host, note=MARKER)
+    workspace.campaigns("t")
+    assert workspace.search(MARKER).matches
+    assert {"archive", "index"} < holders(workspace)
+    return bad, good
+
+
+def test_deleting_a_site_leaves_no_byte_of_it(sites, workspace, crawl, kept):
+    bad, good = sites
+    assert workspace.delete("t", site=bad.host).pages >= 4
+    assert holders(workspace) == set()
+    assert archived(workspace) == [good.url + "/", good.url + "/more"]
+    assert kept() == ["/", "/more"]
+    assert len(workspace.search("honest").matches) == 2
+    assert workspace.page("t", good.url + "/more").has_copy
+    bad.hits.clear()
+    good.routes["/"] += f'<a href="{bad.url}">replica watches</a>'
+    workspace.watch()
+    assert bad.hits == []
+    workspace.exclude("t", [bad.host], undo=True)
+    crawl(keep="relevant")
+    assert workspace.search(MARKER).matches
+
+
+def test_deleting_a_topic_spares_another_that_is_being_crawled(sites, workspace, serve, crawl):
+    refusals = []
+
+    def meanwhile(hit):
+        workspace.delete("t")
+        with pytest.raises(WorkspaceError) as refusal:
+            workspace.delete("other")
+        refusals.append(str(refusal.value))
+        return offer("second")
+
+    other = serve({"/": offer("first", '<a href="/next">next</a>'), "/next": meanwhile})
+    crawl(other.url, topic="other")
+    assert "is being crawled, so nothing was deleted" in refusals[0]
+    assert workspace.topics() == ["other"]
+    assert holders(workspace) == holders(workspace, "honest") == set()
+    assert archived(workspace) == [other.url + "/", other.url + "/next"]
+    assert len(workspace.search("replica").matches) == 2
+
+
+@pytest.mark.parametrize("step", ["copy", "unlink"])
+def test_the_next_run_finishes_a_removal_that_was_cut_short(sites, workspace, monkeypatch, step):
+    def die(*arguments, **options):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        if step == "copy":
+            patch.setattr(scrubbing, "bindparam", die)  # after the new file, before the commit
+        else:
+            patch.setattr(Path, "unlink", die)
+        workspace.delete("t", site=sites[0].host)
+    assert holders(workspace) and not workspace.search(MARKER).matches
+    workspace.prune()
+    assert holders(workspace) == set()
+    assert len(archived(workspace)) == 2
+    with pytest.raises(InputError, match="Say what to prune"):
+        workspace.prune()
+
+
+def test_pruning_by_age_spares_verdicts_and_pages_seen_since(serve, crawl, workspace, kept, page):
+    routes = {"/old": MARKER, "/judged": "Offers", "/edited": f"Once {MARKER}", "/same": "Same"}
+    site = serve({"/": page(*routes), **routes})
+    crawl(site.url)
+    workspace.give_verdict("t", "relevant", url=site.url + "/judged")
+    for path in routes:
+        age(workspace, site.url + path, 100)
+    site.routes |= {"/edited": "Now", "/old": (404, {}, ""), "/judged": (404, {}, "")}
+    workspace.watch()
+    assert workspace.prune(older_than=timedelta(days=90)).pages == 1
+    assert kept() == ["/", "/edited", "/judged", "/same"]
+    assert holders(workspace) == set()
+    assert len(archived(workspace)) == 4
+    site.hits.clear()
+    assert workspace.watch() == [] and "/old" not in site.paths
+
+
+def test_pruning_by_size_takes_the_least_needed_first(serve, crawl, workspace, kept, caplog):
+    def bulky(seed):
+        return offer("x") + f"<!-- {random.Random(seed).randbytes(200_000).hex()} -->"
+
+    site = serve({"/a": bulky(1), "/b": bulky(2), "/c": bulky(3)})
+    crawl(*(site.url + path for path in site.routes))
+    age(workspace, site.url + "/b", 9)
+    site.routes["/c"] = bulky(4) + "Sold out"
+    crawl(budget=100)
+    site.routes["/b"] = (404, {}, "")
+    workspace.watch()
+    workspace.prune(max_bytes=10**9)
+
+    def size():
+        return sum(path.stat().st_size for path in workspace.path.rglob("*") if path.is_file())
+
+    for left in (["/a", "/b", "/c"], ["/a", "/c"]):
+        limit = size() - 150_000
+        assert workspace.prune(max_bytes=limit).bytes >= 150_000
+        assert size() <= limit and kept() == left and len(archived(workspace)) == len(left)
+    workspace.give_verdict("t", "relevant", url=site.url + "/c")
+    workspace.prune(max_bytes=1)
+    assert kept() == ["/c"] and "more than --max-size" in caplog.text
+
+
+def test_only_a_whole_known_site_is_deleted(serve, crawl, workspace):
+    crawl(serve({"/": "Offers"}).url)
+    with pytest.raises(InputError, match="only a part of the site"):
+        workspace.delete("t", site="shop.example.com")
+    with pytest.raises(InputError, match="has nothing of"):
+        workspace.delete("t", site="example.com")
+    with pytest.raises(InputError):
+        workspace.delete("t", site="")
+    assert workspace.topics() == ["t"]
