@@ -1,10 +1,12 @@
-"""The workbench's pages."""
+"""The workbench's pages. An action answers with the screen that it was sent from."""
 
-from fastapi import APIRouter, Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi import APIRouter
+
+from deepsift.web.pages import editing, listings, removing, reviewing, searching, sites, topics
+from deepsift.web.pages.screens import error_page
+
+__all__ = ["error_page", "router"]
 
 router = APIRouter(include_in_schema=False)
-
-
-def error_page(request: Request, status: int, message: str) -> Response:
-    return PlainTextResponse(message, status)
+for _part in (topics, editing, searching, reviewing, listings, sites, removing):
+    router.include_router(_part.router)

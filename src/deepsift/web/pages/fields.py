@@ -1,0 +1,53 @@
+"""Reading what was typed into a form or uploaded with it."""
+
+import math
+import unicodedata
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from deepsift.errors import InputError
+
+T = TypeVar("T")
+_LARGEST = 10**12
+
+
+def lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def number(text: str, label: str) -> float:
+    try:
+        value = float(unicodedata.normalize("NFKC", text))
+    except ValueError:
+        value = math.nan
+    if not 0 <= value <= _LARGEST:
+        raise InputError(f"{label} must be a number from 0 to {_LARGEST:,}, such as 30.")
+    return value
+
+
+def whole_number(text: str, label: str) -> int:
+    if not (value := number(text, label)).is_integer():
+        raise InputError(f"{label} must be a whole number.")
+    return int(value)
+
+
+def day(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text) if text else None
+    except ValueError:
+        raise InputError(f"{text[:40]!r} is not a date. Write it as 2025-12-31.") from None
+
+
+def read_as_file(reader: Callable[[Path], T], content: bytes, name: str) -> T:
+    """Use one of the command line's readers. Its errors speak of `name`."""
+    suffix = Path(name).suffix[:10]
+    with TemporaryDirectory(prefix="deepsift-") as folder:
+        path = Path(folder, f"upload{suffix if suffix[1:].isalnum() else ''}")
+        path.write_bytes(content)
+        try:
+            return reader(path)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), name)) from None

@@ -1,0 +1,77 @@
+"""The templates, and the filters that make crawled text fit to show."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from urllib.parse import quote, unquote, urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from deepsift.text.urls import defang
+from deepsift.workspace.rows import PageDetail
+
+# A stray direction mark could break out of its <bdi> and reverse the words around it.
+_UNRULY = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_URL = re.compile(r"https?://\S+")
+_ESCAPED_LETTERS = re.compile("(?:%[89A-F][0-9A-F])+")
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("deepsift.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_tamed,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(link=link, pieces=_pieces, spotted=_spotted, counted=counted)
+    environment.filters.update(address=_address, defanged=_defanged, number="{:,}".format)
+    return environment
+
+
+def link(path: str, /, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value}
+    return f"{path}?{urlencode(given, doseq=True, quote_via=quote)}" if given else path
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _tamed(value: object) -> object:
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return _UNRULY.sub("\ufffd", value)
+    return value
+
+
+def _address(url: str) -> str:
+    """Defanged, and with Chinese or Cyrillic in its path as letters."""
+    return _ESCAPED_LETTERS.sub(lambda match: _letters(match[0]), defang(url))
+
+
+def _letters(escaped: str) -> str:
+    text = unquote(escaped)
+    return text if text.isalnum() else escaped
+
+
+def _defanged(sentence: str) -> str:
+    return _URL.sub(lambda match: defang(match[0]), sentence)
+
+
+def _pieces(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[str, str]]:
+    """Pairs of plain text and the highlight that follows it."""
+    at = 0
+    for start, end in spans:
+        yield text[at:start], text[start:end]
+        at = end
+    yield text[at:], ""
+
+
+def _spotted(page: PageDetail) -> Iterator[tuple[str, str]]:
+    """A page's text with its keywords highlighted, as it spells them."""
+    spellings = sorted({hit.written for hit in page.why.hits if hit.written}, key=len, reverse=True)
+    found = re.finditer("|".join(map(re.escape, spellings)), page.text, re.IGNORECASE)
+    return _pieces(page.text, [match.span() for match in found] if spellings else [])

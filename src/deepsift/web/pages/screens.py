@@ -1,0 +1,86 @@
+"""What every screen shares: the frame around it, paging, and the outcome of a form."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Annotated, Generic, TypeVar, cast
+
+from fastapi import Form, Query, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from deepsift.errors import DeepsiftError, InputError
+from deepsift.web.pages.markup import link, templates
+from deepsift.workspace.workspace import Workspace
+
+T = TypeVar("T")
+Field = Annotated[str, Form()]
+PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
+ROWS = 50
+
+
+@dataclass
+class Outcome:
+    """Which form was sent, and what came of it. `typed` goes back into its fields."""
+
+    form: str = ""
+    notice: str = ""
+    error: str = ""
+    typed: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Sheet(Generic[T]):
+    rows: list[T]
+    number: int
+    more: bool
+
+
+def sheet(rows: Iterable[T], number: int, size: int = ROWS) -> Sheet[T]:
+    some = list(islice(rows, (number - 1) * size, number * size + 1))
+    return Sheet(some[:size], number, len(some) > size)
+
+
+def workspace(request: Request) -> Workspace:
+    return cast(Workspace, request.app.state.workspace)
+
+
+def topic_names(request: Request) -> list[str]:
+    try:
+        return workspace(request).topics()
+    except InputError:  # the first topic will make the folder
+        return []
+
+
+@contextmanager
+def attempt(request: Request, form: str, **typed: str) -> Iterator[Outcome]:
+    """An error inside ends the block, and `show` then puts it beside the form."""
+    outcome = request.state.outcome = Outcome(form)
+    try:
+        yield outcome
+    except DeepsiftError as error:
+        outcome.error, outcome.typed = str(error), typed or outcome.typed
+
+
+def show(request: Request, screen: str, topic: str = "", **values: object) -> Response:
+    outcome = getattr(request.state, "outcome", Outcome())
+    frame = {"topic": topic, "topics": topic_names(request), "outcome": outcome}
+    return _render(screen, 400 if outcome.error else 200, frame | values)
+
+
+def go(path: str, **query: object) -> Response:
+    return RedirectResponse(link(path, **query), 303)
+
+
+def error_page(request: Request, status: int, message: str) -> Response:
+    names: list[str] = []
+    with suppress(DeepsiftError):  # the workspace itself may be what is wrong
+        names = topic_names(request)
+    topic = request.query_params.get("topic", "")
+    frame = {"topic": topic if topic in names else "", "topics": names, "outcome": Outcome()}
+    return _render("error", status, {**frame, "message": message})
+
+
+def _render(screen: str, status: int, values: Mapping[str, object]) -> Response:
+    html = templates().get_template(f"{screen}.html").render(values, screen=screen)
+    return HTMLResponse(html, status, {"Cache-Control": "no-store"})

@@ -1,0 +1,108 @@
+"""The topics, one topic's crawl, and its keyword library."""
+
+from collections import Counter
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+
+from deepsift.topic.keywords import State
+from deepsift.web.pages import drawings, fields
+from deepsift.web.pages.screens import (
+    Field,
+    PageNumber,
+    attempt,
+    sheet,
+    show,
+    topic_names,
+    workspace,
+)
+from deepsift.workspace.options import Options
+
+router = APIRouter()
+_FIRST_PROBLEMS = 5
+
+
+@router.get("/")
+def home(request: Request) -> Response:
+    statuses = [workspace(request).status(name) for name in topic_names(request)]
+    return show(request, "topics", statuses=statuses, folder=workspace(request).path)
+
+
+@router.get("/topic")
+def overview(request: Request, topic: str) -> Response:
+    opened = workspace(request)
+    return show(
+        request,
+        "topic",
+        topic,
+        running=request.app.state.crawls.is_busy(topic),
+        failure=request.app.state.crawls.error(topic),
+        status=opened.status(topic),
+        settings=opened.settings(topic),
+        words=[each.word for each in opened.keywords(topic) if each.state == "accepted"],
+        curve=drawings.curve(opened.harvest(topic)),
+        problems=sheet(opened.problems(topic), 1, _FIRST_PROBLEMS),
+        checks=getattr(request.state, "checks", ()),
+    )
+
+
+@router.post("/topic/start")
+def start(request: Request, topic: str, engines: Field = "", proxy: Field = "") -> Response:
+    with attempt(request, "crawl", engines=engines, proxy=proxy):
+        request.app.state.crawls.start(topic, **_secrets(engines, proxy))
+    return overview(request, topic)
+
+
+@router.post("/topic/stop")
+def stop(request: Request, topic: str) -> Response:
+    with attempt(request, "crawl") as outcome:
+        request.app.state.crawls.stop(topic)
+        outcome.notice = "The crawl will stop in a moment. Nothing is lost."
+    return overview(request, topic)
+
+
+@router.post("/topic/engines")
+def check_engines(request: Request, topic: str, engines: Field = "", proxy: Field = "") -> Response:
+    with attempt(request, "crawl") as outcome:
+        outcome.typed = {"engines": engines, "proxy": proxy}  # the start needs them next
+        request.state.checks = workspace(request).check_engines(topic, **_secrets(engines, proxy))
+    return overview(request, topic)
+
+
+def _secrets(engines: str, proxy: str) -> Options:
+    """A key or a password is never stored, so the topic's screen asks for it again."""
+    options = Options(engines=fields.lines(engines)) if engines.strip() else Options()
+    if proxy.strip():
+        options["proxy"] = proxy.strip()
+    return options
+
+
+@router.get("/keywords")
+def keywords(
+    request: Request, topic: str, state: State | None = None, page: PageNumber = 1
+) -> Response:
+    library = workspace(request).keywords(topic)
+    return show(
+        request,
+        "keywords",
+        topic,
+        state=state,
+        counts=Counter(each.state for each in library),
+        graph=drawings.graph(library),
+        sheet=sheet((each for each in library if state in (None, each.state)), page),
+    )
+
+
+@router.post("/keywords")
+def set_keywords(
+    request: Request,
+    topic: str,
+    to: Annotated[State, Form()],
+    words: Field = "",
+    state: State | None = None,
+    page: PageNumber = 1,
+) -> Response:
+    with attempt(request, "keywords", words=words) as outcome:
+        workspace(request).set_keywords(topic, [words], to)
+        outcome.notice = f"“{words}” is {to}."
+    return keywords(request, topic, state, page)
