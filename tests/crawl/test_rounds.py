@@ -139,6 +139,15 @@ def test_silence_everywhere_is_our_own_fault(serve, crawl, watch):
     assert watch() == {"/": ("down", "HTTP 503")}
 
 
+def test_a_lone_site_that_is_silent_is_down_once_another_topic_gets_an_answer(serve, crawl, watch):
+    lone, problems = serve({"/": "Offers"}), []
+    crawl(lone.url)
+    lone.routes["/"] = lambda hit: 1 / 0  # the server drops the connection
+    assert watch(on_problem=problems.append) == {} and problems
+    crawl(serve({"/": "Offers"}).url, topic="u")
+    assert watch() == {"/": ("down", "the connection was dropped")}
+
+
 def test_a_busy_topic_does_not_stop_the_others(serve, crawl, workspace):
     problems, found = [], []
 

@@ -55,9 +55,10 @@ _GAPS = re.compile(r"\0[\0\s,]*")
 def difference(old: str, new: str) -> str:
     """What has changed, in a few words. Empty if only clocks, counters, tokens or the order."""
     before, after = set(old.split("\n")), set(new.split("\n"))
-    if before != after:
-        before, after = set(map(_steady, before)), set(map(_steady, after))
-    added, removed = len(after - before - {""}), len(before - after - {""})
+    if _steady_lines(before - after) == _steady_lines(after - before):
+        return ""  # the usual case, told without reading the whole page
+    before, after = _steady_lines(before), _steady_lines(after)
+    added, removed = len(after - before), len(before - after)
     return f"{added} line{'s' * (added != 1)} added, {removed} removed" if added or removed else ""
 
 
@@ -67,8 +68,8 @@ def is_rewritten(old: str, new: str) -> bool:
     return 2 * len(before & after) < len(before)
 
 
-def _steady(line: str) -> str:
-    return _GAPS.sub("\0", _RESTLESS.sub("\0", " ".join(line.split())))
+def _steady_lines(lines: set[str]) -> set[str]:
+    return {_GAPS.sub("\0", _RESTLESS.sub("\0", " ".join(line.split()))) for line in lines} - {""}
 
 
 def _triples(text: str) -> set[tuple[str, ...]]:
