@@ -4,8 +4,9 @@ BIN := .venv/bin
 
 .PHONY: demo test lint format pins
 
+# Without a terminal, nobody could stop the workbench.
 demo: .venv/installed
-	$(BIN)/deepsift demo
+	$(BIN)/deepsift demo $$(test -t 1 || echo --no-serve)
 
 test: .venv/installed
 	$(BIN)/pytest -n 2 $(PYTEST_FLAGS)

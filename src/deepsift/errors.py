@@ -9,6 +9,10 @@ class InputError(DeepsiftError):
     """An argument, a setting or a user's file is wrong."""
 
 
+class NotFoundError(InputError):
+    """The topic, page or other thing that was named does not exist."""
+
+
 class WorkspaceError(DeepsiftError):
     """The workspace cannot be read or written."""
 

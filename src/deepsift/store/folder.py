@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from deepsift.errors import InputError, WorkspaceError
+from deepsift.errors import NotFoundError, WorkspaceError
 from deepsift.store import changes
 from deepsift.store.database import Database
 from deepsift.store.index import Index
@@ -21,7 +21,7 @@ class Store:
                 for part in (self.archive, self.locks):
                     part.mkdir(parents=True, exist_ok=True)
             elif not self.exists(folder):
-                raise InputError(
+                raise NotFoundError(
                     f"There is no workspace in {folder}. Start one with `deepsift crawl`, "
                     "or name another with -w."
                 )

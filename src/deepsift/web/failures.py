@@ -1,16 +1,12 @@
 """Errors as answers: JSON under /api, and a page elsewhere."""
 
-import re
-
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from deepsift.errors import DeepsiftError, InputError
+from deepsift.errors import DeepsiftError, InputError, NotFoundError
 from deepsift.web import pages
-
-_MISSING = re.compile(r"There is no |The topic (?:\S.* )?has (?:no |nothing |not met )")
 
 
 def answer_failures(app: FastAPI) -> None:
@@ -22,7 +18,7 @@ def answer_failures(app: FastAPI) -> None:
 def _on_error(request: Request, error: DeepsiftError) -> Response:
     if not isinstance(error, InputError):
         return _answer(request, 409, str(error))
-    return _answer(request, 404 if _MISSING.match(str(error)) else 400, str(error))
+    return _answer(request, 404 if isinstance(error, NotFoundError) else 400, str(error))
 
 
 def _on_invalid(request: Request, error: RequestValidationError) -> Response:

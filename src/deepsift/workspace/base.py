@@ -7,11 +7,13 @@ from pathlib import Path
 from threading import Lock
 from typing import Self
 
-from deepsift.errors import InputError
-from deepsift.store import topics
+from deepsift.errors import NotFoundError
+from deepsift.inputs.lists import parse_domain
+from deepsift.store import pages, topics
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
+from deepsift.text.urls import site_of
 
 
 class Base:
@@ -50,5 +52,14 @@ class Base:
 def find_topic(tx: Transaction, name: str) -> Topic:
     known = topics.every(tx)
     if name not in known:
-        raise InputError(f"There is no topic {name!r}. This workspace has: {', '.join(known)}.")
+        raise NotFoundError(f"There is no topic {name!r}. This workspace has: {', '.join(known)}.")
     return known[name]
+
+
+def find_site(tx: Transaction, topic: Topic, text: str) -> str:
+    site = site_of(parse_domain(text))
+    if all(site_of(host) != site for host, _, _ in pages.count_by_host(tx, topic.id)):
+        raise NotFoundError(
+            f"The topic has no page of {site}. `sites {topic.name}` lists its sites."
+        )
+    return site

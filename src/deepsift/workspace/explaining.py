@@ -1,6 +1,6 @@
 """Why a page was kept or discarded, and by which path it was found."""
 
-from deepsift.errors import InputError
+from deepsift.errors import InputError, NotFoundError
 from deepsift.forms import echo
 from deepsift.store import forms, pages, paths, records, topics
 from deepsift.store.database import Transaction
@@ -40,7 +40,9 @@ def find_page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.Stor
     if (address := normalize(url)) is None:
         raise InputError(f"{url!r} is not a URL. Give a whole one, as `pages` lists them.")
     if (known := paths.destination(tx, topic.id, address)) is None:
-        raise InputError(f"The topic {topic.name!r} has not met {address}. Crawl it with --seed.")
+        raise NotFoundError(
+            f"The topic {topic.name!r} has not met {address}. Crawl it with --seed."
+        )
     if page := pages.by_id(tx, [known.lead.id]).get(known.lead.id):
         return known.lead, page
     if known.state in ("queued", "claimed"):

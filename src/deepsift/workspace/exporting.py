@@ -9,8 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
-from deepsift.errors import InputError
-from deepsift.inputs.lists import parse_domain
+from deepsift.errors import InputError, NotFoundError
 from deepsift.report.files import replacing
 from deepsift.report.rows import as_json, csv_lines, names_of
 from deepsift.store import exports, pages
@@ -18,8 +17,8 @@ from deepsift.store.archive import Location, read_view
 from deepsift.store.database import Transaction
 from deepsift.text.urls import host_of, site_of
 from deepsift.workspace import explaining, reports
+from deepsift.workspace.base import find_site
 from deepsift.workspace.grouping import Grouping
-from deepsift.workspace.options import check_decoded
 from deepsift.workspace.reviewing import Reviewing
 from deepsift.workspace.rows import KeptPage, KeptRecord, Keyword, Site, Verdict
 from deepsift.workspace.rows.campaigns import Campaign, Contact
@@ -110,7 +109,7 @@ class Exporting(Grouping, Reviewing):
         from deepsift.report.copies import inert_copy
 
         if "response" not in (places := self._places(topic, url)):
-            raise InputError(
+            raise NotFoundError(
                 f"There is no saved copy of {url}. Only kept pages are archived, "
                 "and one that a verdict kept gets its copy in the next crawl."
             )
@@ -119,7 +118,7 @@ class Exporting(Grouping, Reviewing):
     def screenshot(self, topic: str, url: str) -> bytes:
         """The image of a kept page that was rendered in the browser."""
         if "screenshot" not in (places := self._places(topic, url)):
-            raise InputError(
+            raise NotFoundError(
                 f"There is no screenshot of {url}. Only kept pages that were rendered have one; "
                 "--render always renders them all."
             )
@@ -144,15 +143,7 @@ class Exporting(Grouping, Reviewing):
         if campaign is not None:
             return _Scope(topic, campaign=self.campaign(topic, campaign))
         with self._reading(topic) as (tx, found):
-            if site is None:
-                return _Scope(topic)
-            check_decoded(site, "The site")
-            site = site_of(parse_domain(site))
-            if all(site_of(host) != site for host, _, _ in pages.count_by_host(tx, found.id)):
-                raise InputError(
-                    f"The topic has no page of {site}. `sites {topic}` lists its sites."
-                )
-            return _Scope(topic, site)
+            return _Scope(topic, None if site is None else find_site(tx, found, site))
 
     def _rows(self, scope: _Scope, listing: str) -> Iterator[Any]:
         rows = self._listing(scope, listing)

@@ -3,10 +3,8 @@
 from typing import TYPE_CHECKING
 
 from deepsift.campaigns.ids import Entry, survivor
-from deepsift.errors import InputError
-from deepsift.inputs.lists import parse_domain
-from deepsift.text.urls import site_of
-from deepsift.workspace.base import Base
+from deepsift.errors import NotFoundError
+from deepsift.workspace.base import Base, find_site
 from deepsift.workspace.rows.campaigns import Campaign, Contact
 
 if TYPE_CHECKING:
@@ -18,10 +16,9 @@ class Grouping(Base):
         """The points that kept pages and records advertise, those on most sites first."""
         from deepsift.workspace.campaigning import list_contacts
 
-        name = None if site is None else site_of(parse_domain(site))
+        with self._reading(topic) as (tx, found):
+            name = None if site is None else find_site(tx, found, site)
         sites = self._survey(topic)[1].sites
-        if name and all(each.name != name for each in sites):
-            raise InputError(f"The topic has no page of {name}. `sites {topic}` lists its sites.")
         return [each for each in list_contacts(sites) if not name or name in each.sites]
 
     def campaigns(self, topic: str) -> list[Campaign]:
@@ -37,7 +34,7 @@ class Grouping(Base):
         cause = f"There is no campaign {id}"
         if id in entries:
             cause = f"Nothing ties the sites of campaign {id} any longer"
-        raise InputError(f"{cause}. `campaigns {topic}` lists the campaigns.")
+        raise NotFoundError(f"{cause}. `campaigns {topic}` lists the campaigns.")
 
     def _survey(self, topic: str) -> tuple[int, "Survey"]:
         from deepsift.workspace.survey import survey

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from deepsift.crawl.settings import Settings
-from deepsift.errors import InputError, WorkspaceError
+from deepsift.errors import InputError, NotFoundError, WorkspaceError
 from deepsift.inputs.lists import parse_domain
 from deepsift.store import erasing, retention, scrubbing, topics, verdicts, writers
 from deepsift.store.database import Transaction
@@ -90,7 +90,9 @@ def _delete(store: Store, name: str, site: str | None) -> int:
 
 def _delete_site(tx: Transaction, topic: Topic, site: str) -> int:
     if not erasing.addresses(tx, topic.id, site):
-        raise InputError(f"The topic has nothing of {site}. `sites {topic.name}` lists its sites.")
+        raise NotFoundError(
+            f"The topic has nothing of {site}. `sites {topic.name}` lists its sites."
+        )
     count = erasing.site(tx, topic, site)
     verdicts.enforce(tx, topic.id)
     _learn_afresh(tx, topic.id)

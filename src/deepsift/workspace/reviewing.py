@@ -6,17 +6,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
 from deepsift.crawl.settings import Settings
-from deepsift.errors import InputError
+from deepsift.errors import InputError, NotFoundError
 from deepsift.inputs.lists import parse_domain
 from deepsift.store import pages, records, topics, verdicts, writers
-from deepsift.store.database import Transaction
 from deepsift.store.pages import Standing
-from deepsift.store.topics import Topic
 from deepsift.text.urls import host_of, site_of
 from deepsift.topic.judge import KEEP
 from deepsift.topic.rulings import Said
 from deepsift.workspace import explaining, reports
-from deepsift.workspace.base import Base
+from deepsift.workspace.base import Base, find_site
 from deepsift.workspace.options import check_decoded, several
 from deepsift.workspace.rows import PageDetail, PageRecord, PageSummary, Verdict
 
@@ -69,7 +67,7 @@ class Reviewing(Base):
                 page = explaining.find_page(tx, found, url)[1]
                 verdicts.add(tx, found.id, _site(page.url), page.id, verdict, note)
             else:
-                verdicts.add(tx, found.id, _known_site(tx, found, site or ""), None, verdict, note)
+                verdicts.add(tx, found.id, find_site(tx, found, site or ""), None, verdict, note)
             given = verdicts.log(tx, found.id)[-1]
         self._retrain(topic)
         return _verdict(given)
@@ -80,7 +78,9 @@ class Reviewing(Base):
             log = verdicts.log(tx, found.id)
             standing = [each for each in log if each.undone_at is None and id in (None, each.id)]
             if not standing:
-                raise InputError(f"There is no such verdict to undo. `verdict {topic}` lists them.")
+                raise NotFoundError(
+                    f"There is no such verdict to undo. `verdict {topic}` lists them."
+                )
             verdicts.undo(tx, found.id, standing[-1])
             undone = verdicts.log(tx, found.id)[log.index(standing[-1])]
         self._retrain(topic)
@@ -140,13 +140,6 @@ def _check_verdict(verdict: str, url: str | None, site: str | None, note: str) -
     if len(note) > _LONGEST_NOTE:
         raise InputError(f"The note is too long. Keep it to {_LONGEST_NOTE:,} characters.")
     check_decoded(note, "The note")
-
-
-def _known_site(tx: Transaction, topic: Topic, text: str) -> str:
-    site = site_of(parse_domain(text))
-    if all(site_of(host) != site for host, _, _ in pages.count_by_host(tx, topic.id)):
-        raise InputError(f"The topic has no page of {site}. `sites {topic.name}` lists its sites.")
-    return site
 
 
 def _site(url: str) -> str:
