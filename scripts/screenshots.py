@@ -6,7 +6,9 @@ Each screen is taken empty and full, wide and narrow, light and dark. FOLDER als
 sheets, and workbench.png for the docs. A screen that scrolls sideways is named, and fails the run.
 """
 
+import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -43,12 +45,10 @@ def main(out: Path) -> None:
         too_wide = photograph(tab, out, "empty", first)
         configure(workspace, web)
         too_wide += photograph(tab, out, "empty", screens)
-        screens |= fill(workspace)
+        with ThreadPoolExecutor() as pool:  # Playwright's event loop occupies this thread
+            screens |= pool.submit(fill, workspace).result()
         too_wide += photograph(tab, out, "full", screens)
-        tab.set_viewport_size(SIZES["wide"])
-        tab.emulate_media(color_scheme="light")
-        tab.goto(screens["review"])
-        tab.screenshot(path=out / "workbench.png")
+        shutil.copy(out / "full-wide-light-search.png", out / "workbench.png")
         for state, size, scheme in product(("empty", "full"), SIZES, SCHEMES):
             contact_sheet(tab, out, f"{state}-{size}-{scheme}", 3 if size == "wide" else 7)
     if too_wide:

@@ -2,6 +2,7 @@
 
 import csv
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -124,6 +125,11 @@ def review(tab, workspace):
     tab.get_by_text("Undid the verdict on all of").wait_for()
 
 
+def crawl_aside(workspace, **options):
+    with ThreadPoolExecutor() as pool:  # Playwright's event loop occupies this thread
+        pool.submit(workspace.crawl, TOPIC, **options).result()
+
+
 def hostile_page(outside):
     bait = f"<img src={outside}/text onerror=alert(1)><script>alert(2)</script>"
     quoted = '">' + bait.replace("<", "&lt;")
@@ -145,8 +151,8 @@ def hostile_page(outside):
 def test_a_hostile_page_stays_inert_on_every_screen(tab, workbench, serve, tmp_path):
     outside, workspace, dialogs = serve({"*": "Got you"}), Workspace(tmp_path), []
     shops = [serve({"/": hostile_page(outside.url)}) for _ in range(2)]
-    workspace.crawl(
-        TOPIC,
+    crawl_aside(
+        workspace,
         keywords=["replica watch"],
         seeds=[shop.url for shop in shops],
         scope="seeds",
