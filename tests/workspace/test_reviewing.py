@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from deepsift import InputError, Workspace
+from deepsift.demo.web import DemoWeb
 
 SHOP = "Replica watch sale. Super clone movement, sapphire bezel, cash on delivery, number {}."
 TEA = "Green tea leaves are steeped in warm water for a few minutes, pot {}."
@@ -164,3 +165,13 @@ def test_a_bad_verdict_is_not_logged(workspace, given, message):
     with pytest.raises(InputError, match=message):
         workspace.give_verdict("t", **given)
     assert workspace.verdicts("t") == []
+
+
+def test_one_bad_post_does_not_condemn_its_board(tmp_path):
+    with DemoWeb() as web, Workspace(tmp_path) as workspace:
+        engines = [f"searxng={web.engine_url}"]
+        workspace.crawl("t", keywords=web.keywords, engines=engines, budget=110, **LOCAL)
+        innocent = kept(workspace) - web.on_topic
+        doubtful = [page.url for page in workspace.review("t") if page.url in web.on_topic]
+        workspace.give_verdict("t", "relevant", url=doubtful[0])
+        assert kept(workspace) - web.on_topic <= innocent

@@ -20,7 +20,9 @@ _RECORD_TRUST, _RECORD_EVIDENCE = 0.5, 1.5
 _LARGE, _SELDOM = 40, 0.4  # pages of one template, and the share of them with a keyword
 _MOST_UNSUPPORTED, _RETRIES = 0.3, 4
 _TEMPLATE_SHARE = 1.2
-_PERSON = 4  # pages that a verdict or an example counts as
+# A verdict or an example counts as this share of the pages, up to four of them. Among few pages,
+# more would let one post's menu pass for the topic.
+_PERSON_SHARE, _MOST_PERSON = 0.025, 4
 _STUBBORNNESS = 2  # how firmly the bar resists a few verdicts
 _LEAST_CONTRAST = 0.01
 _LONE_CONTRAST = 0.15  # assumed for a single good page, which has no other to be compared with
@@ -97,6 +99,10 @@ class _Group:
         sizes, hits = np.bincount(kinds), np.bincount(kinds, self._has_hit)
         # Pages of a large site that seldom has the keywords are alike for other reasons.
         self._is_general = ((sizes >= _LARGE) & (hits < _SELDOM * sizes))[kinds]
+        # So are those of a board of any size on which a person has found one bad post.
+        vouched = np.bincount(kinds, said & (given == 1))
+        self._is_mixed = self._is_general | ((vouched > 0) & (hits < _SELDOM * sizes))[kinds]
+        self._votes = np.where(said, np.clip(_PERSON_SHARE * len(said), 1, _MOST_PERSON), 1)
         self._neighbours = links + links.T
         # It takes a few good pages, or a person's word, before they show what they share.
         support = self._evidence @ self._evidence + 4 * np.nansum(given)
@@ -151,7 +157,7 @@ class _Group:
         """
         good, bad = (np.bincount(self._kinds, a) / (a.sum() + 1e-9) for a in (belief, against))
         odds = good * (1 - bad) / ((1 - good + 0.02) * (bad + 0.02))
-        return np.asarray(np.where(self._is_general, odds.clip(1, 50)[self._kinds], 1))
+        return np.asarray(np.where(self._is_mixed, odds.clip(1, 50)[self._kinds], 1))
 
     def _pull(self, belief: Floats) -> Floats:
         """Linked pages pull each other either way. A template that is mostly kept only raises."""
@@ -165,8 +171,8 @@ class _Group:
         evidence, trust = self._evidence, self._trust
         # A page full of keywords is no counter-example: on a shop's site, all may be alike.
         against = (1 - belief) * np.clip(1.5 - 2 * evidence, 0, 1)
+        belief, against = belief * self._votes, against * self._votes
         against *= self._balance(belief, against)
-        belief, against = (a * np.where(self._said, _PERSON, 1) for a in (belief, against))
         mass = belief.sum() + 1e-9
         shares = belief / mass - against / (against.sum() + 1)
         direction = self._matrix.T @ shares.astype(np.float32)
