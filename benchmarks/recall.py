@@ -19,7 +19,7 @@ FLAGS = ["--engine-budget", "100", "--delay", "0", "--allow-net", "127.0.0.0/24"
 FREE = ("start", "robots", "search", "suggest", "engine")  # kinds of request that are no fetch
 # Timing decides which pages share a batch, so runs differ and the floors lie below the usual.
 FLOORS = {
-    "en": {"recall_at_budget": 0.58, "keep_f1": 0.80, "hidden_share": 0.50},
+    "en": {"recall_at_budget": 0.62, "keep_f1": 0.80, "hidden_share": 0.50},
     "zh": {"recall_at_budget": 0.71, "keep_f1": 0.78, "hidden_share": 0.65},
 }
 # Written by a model after the settings were chosen, and never tuned on.

@@ -75,7 +75,7 @@ class Learner:
             self._version, self.ranker = newer[0], model.load(newer[1])
 
     def snippet_score(self, text: str) -> float:
-        return self.ranker.judge.record_score(self.reader.cue(text))
+        return self.ranker.judge.record_scores([self.reader.cue(text)])[0]
 
     def telling_words(self, text: str) -> list[str]:
         """The few words of a text that most speak for the topic."""

@@ -50,11 +50,15 @@ class Judge:
         offset = self.scales.get(reading.script, _UNTAUGHT)[1]
         return float(_squash(self.likeness(reading) + offset))
 
-    def record_score(self, reading: Reading) -> float:
+    def record_scores(self, readings: Sequence[Reading]) -> list[float]:
         """A few words can resemble the topic by chance, but a keyword among them is a lead."""
-        offset = self.scales.get(reading.script, _UNTAUGHT)[1]
-        learned = _RECORD_TRUST * self.likeness(reading) + offset
-        return float(_squash(max(learned, _RECORD_EVIDENCE * reading.evidence)))
+        if not readings:
+            return []
+        worth, offset = np.array([self.scales.get(a.script, _UNTAUGHT) for a in readings]).T
+        evidence = np.array([reading.evidence for reading in readings])
+        likeness = stack([a.vector for a in readings]) @ self.weights + worth * evidence
+        learned = _RECORD_TRUST * likeness + offset
+        return list(_squash(np.maximum(learned, _RECORD_EVIDENCE * evidence)).tolist())
 
 
 def fit(

@@ -25,7 +25,10 @@ class Note:
         return judge.score(self.whole.reading) if self.whole.ruled is None else self.whole.ruled
 
     def record_scores(self, judge: Judge) -> list[float]:
-        return [judge.record_score(a.reading) if a.ruled is None else a.ruled for a in self.records]
+        judged = judge.record_scores([part.reading for part in self.records])
+        return [
+            b if a.ruled is None else a.ruled for a, b in zip(self.records, judged, strict=True)
+        ]
 
 
 class Notary:
