@@ -10,7 +10,7 @@ import typer
 from deepsift.cli.flags import Format
 from deepsift.cli.output import show, write
 from deepsift.cli.terminal import command, harmless, say
-from deepsift.cli.texts import Input, batches, empty_labels, read_texts
+from deepsift.cli.texts import Input, all_texts, batches, empty_labels, read_texts
 from deepsift.errors import InputError
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def _check_target(out: Path) -> None:
 
 
 def _examples(source: Path) -> Iterator[tuple[str, str]]:
-    for text in read_texts(source):
+    for text in all_texts(source):
         if not text.label:
             raise InputError(
                 f"The text {text.id} has no label. Give each row a `label`, or put the files "

@@ -11,7 +11,7 @@ import typer
 from deepsift.cli.flags import Format
 from deepsift.cli.output import show
 from deepsift.cli.terminal import say
-from deepsift.cli.texts import Input, Text, read_texts
+from deepsift.cli.texts import Input, Text, all_texts
 from deepsift.errors import DeepsiftError, InputError
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def cluster(
     groups.check_distance(distance)
     for path in trees or ():
         _check_ending(path)
-    texts = _join_labels(read_texts(source)) if by_label else list(read_texts(source))
+    texts = _join_labels(all_texts(source)) if by_label else all_texts(source)
     compared = [anyascii(each.text) if transliterate else each.text for each in texts]
     if trees:
         _save(build_tree(compared, [each.id for each in texts]), trees)

@@ -10,7 +10,7 @@ import typer
 from deepsift.cli.flags import Format
 from deepsift.cli.output import show
 from deepsift.cli.terminal import say
-from deepsift.cli.texts import Input, batches, read_texts
+from deepsift.cli.texts import Input, all_texts, batches, read_texts
 from deepsift.errors import InputError
 
 _NO_TEXT = "The input holds no text."
@@ -66,7 +66,7 @@ def verify(
     if background and method == "paper":
         say("--method paper does not use the background.")
     verifier = Verifier(
-        [each.text for each in read_texts(known)],
+        [each.text for each in all_texts(known)],
         background=_writers(background) if background else None,
         method=method,
     )
@@ -81,6 +81,6 @@ def verify(
 def _writers(path: Path) -> dict[str, list[str]]:
     """A text without a label is a writer of its own."""
     writers = defaultdict(list)
-    for number, each in enumerate(read_texts(path)):
+    for number, each in enumerate(all_texts(path)):
         writers[f"label {each.label}" if each.label else f"text {number}"].append(each.text)
     return writers

@@ -33,6 +33,14 @@ def read_texts(path: Path) -> Iterator[Text]:
     return (Text(each.id, plain_text(each), each.label) for each in documents(path))
 
 
+def all_texts(path: Path) -> list[Text]:
+    """For a command that cannot stream them, and so has a limit."""
+    from deepsift.inputs.documents import held
+    from deepsift.page.plain import plain_text
+
+    return [Text(each.id, plain_text(each), each.label) for each in held(documents(path), path)]
+
+
 def documents(path: Path) -> Iterator["Document"]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn

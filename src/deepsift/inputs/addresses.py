@@ -7,7 +7,7 @@ from ada_url import URL
 from deepsift.errors import InputError
 
 _REFANG = (
-    (r"\s*[\[({]\s*(?:\.|dot)\s*[\])}]\s*", "."),
+    (r"(?:(?<!\s)\s+)?[\[({]\s*(?:\.|dot)\s*[\])}]\s*", "."),
     (r"\[(:|://|/)\]", r"\1"),
     (r"^h(?:xx|\[tt\]|\[xx\]|\*\*)p", "http"),
 )

@@ -3,14 +3,23 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 from deepsift.errors import InputError
-from deepsift.inputs import mail, warc
-from deepsift.inputs.files import STDIN, head_text, name_of, open_bytes, read_lines
+from deepsift.inputs import limits, mail, warc
+from deepsift.inputs.files import (
+    STDIN,
+    Stream,
+    decode,
+    head_text,
+    name_of,
+    open_bytes,
+    read_lines,
+    read_whole,
+)
 from deepsift.inputs.tables import Row, read_table
 
 _TEXT_HEADINGS = ("text", "content", "body", "message", "文本", "内容", "內容", "正文", "текст")
@@ -38,7 +47,7 @@ class Document:
 
 
 # A reader takes a stream, its name for messages, and the id to give or to number rows under.
-_Reader = Callable[[IO[bytes], str, str], Iterator[Document]]
+_Reader = Callable[[Stream, str, str], Iterator[Document]]
 
 
 def read_documents(path: Path, advance: Callable[[int], None] | None = None) -> Iterator[Document]:
@@ -49,22 +58,40 @@ def read_documents(path: Path, advance: Callable[[int], None] | None = None) -> 
     if path == STDIN or not path.is_dir():
         yield from _read_file(path, path.name, advance)
         return
-    for file in _files(path):
+    for file in _files(path, set()):
         place = file.relative_to(path)
         label = place.parts[0] if len(place.parts) > 1 else None
         for document in _read_file(file, place.as_posix(), advance):
             yield replace(document, label=document.label or label)
 
 
+def held(documents: Iterable[Document], path: Path) -> Iterator[Document]:
+    """The same documents, for a caller that keeps them all."""
+    size = 0
+    for count, document in enumerate(documents, 1):
+        size += len(document.text) + len(document.html or "")
+        if count > limits.MOST_HELD_TEXTS or size > limits.MOST_HELD_CHARACTERS:
+            raise InputError(
+                f"{name_of(path)}: at most {limits.MOST_HELD_TEXTS:,} texts and"
+                f" {limits.MOST_HELD_CHARACTERS:,} characters can be held at once. Give a sample."
+            )
+        yield document
+
+
 def size_of(path: Path) -> int | None:
     if path != STDIN and path.is_dir():
-        return sum(file.stat().st_size for file in _files(path))
+        return sum(file.stat().st_size for file in _files(path, set()))
     return path.stat().st_size if path != STDIN and path.is_file() else None
 
 
-def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    if folder.resolve() in above:  # a link back to a folder that is being read
+def _files(folder: Path, links: set[Path], above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in above:  # a link back to a folder that is being read
         return
+    if len(above) > limits.DEEPEST:
+        raise InputError(
+            f"{above[0]}: its folders are nested more than {limits.DEEPEST} deep. Flatten them."
+        )
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:
@@ -72,8 +99,10 @@ def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     for entry in entries:
         if entry.name.startswith((".", "~$")) or entry.name.lower() in _LITTER:
             continue
-        if entry.is_dir():
-            yield from _files(entry, (*above, folder.resolve()))
+        if entry.is_dir() and real / entry.name not in links:
+            if entry.is_symlink():  # followed once, or links to links would multiply the paths
+                links.add(real / entry.name)
+            yield from _files(entry, links, (*above, real))
         elif entry.is_file():
             yield entry
 
@@ -83,17 +112,26 @@ def _read_file(path: Path, id: str, advance: Callable[[int], None] | None) -> It
     with open_bytes(path) as stream:
         named = (reader for reader, suffixes in _FORMATS if suffix in suffixes)
         reader = next(named, None) or _sniff(head_text(stream))
-        done = 0
+        done, size = 0, size_of(path)
         for document in reader(stream, name_of(path), id):
-            if advance:
+            _check_tags(document)
+            if advance and size:
                 # The place in the packed file. A reader that took it all may have closed it.
-                position = (size_of(path) or done) if stream.closed else _place(stream)
+                position = size if stream.closed else _place(stream)
                 advance(position - done)
                 done = position
             yield document
 
 
-def _place(stream: IO[bytes]) -> int:
+def _check_tags(document: Document) -> None:
+    html = document.html or ""
+    if (html.count("<") if isinstance(html, str) else html.count(b"<")) > limits.MOST_TAGS:
+        raise InputError(
+            f"{document.id}: this page has more than {limits.MOST_TAGS:,} tags. Split it up."
+        )
+
+
+def _place(stream: Stream) -> int:
     return os.lseek(stream.fileno(), 0, os.SEEK_CUR)
 
 
@@ -109,25 +147,25 @@ def _sniff(head: str) -> _Reader:
     return _read_html if _HTML.match(head) else _read_text
 
 
-def _read_text(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
-    yield Document(id, text="".join(read_lines(stream, name)))
+def _read_text(stream: Stream, name: str, id: str) -> Iterator[Document]:
+    yield Document(id, text=decode(read_whole(stream, name), name))
 
 
-def _read_html(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
-    yield Document(id, html=stream.read())
+def _read_html(stream: Stream, name: str, id: str) -> Iterator[Document]:
+    yield Document(id, html=read_whole(stream, name))
 
 
-def _read_warc(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
+def _read_warc(stream: Stream, name: str, id: str) -> Iterator[Document]:
     for page in warc.read_pages(stream, name):
         yield Document(f"{id}:{page.number}", html=page.body, url=page.url, charset=page.charset)
 
 
-def _read_mail(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
-    yield _message(stream.read(), name, id)
+def _read_mail(stream: Stream, name: str, id: str) -> Iterator[Document]:
+    yield _message(read_whole(stream, name), name, id)
 
 
-def _read_mbox(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
-    for number, raw in enumerate(mail.split_mbox(stream), 1):
+def _read_mbox(stream: Stream, name: str, id: str) -> Iterator[Document]:
+    for number, raw in enumerate(mail.split_mbox(stream, name), 1):
         yield _message(raw, f"{name}, message {number}", f"{id}:{number}")
 
 
@@ -138,7 +176,7 @@ def _message(raw: bytes, name: str, id: str) -> Document:
     return Document(id, text=mail.without_quotes(body), is_mail=True)
 
 
-def _read_table(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
+def _read_table(stream: Stream, name: str, id: str) -> Iterator[Document]:
     columns = {"text": _TEXT_HEADINGS, "label": _LABEL_HEADINGS, "id": ["id"], "url": ["url"]}
     for row in read_table(stream, name, columns):
         if not row.fields:
@@ -146,7 +184,7 @@ def _read_table(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
         yield _document(row.fields, f"{id}:{row.line}")
 
 
-def _read_json_lines(stream: IO[bytes], name: str, id: str) -> Iterator[Document]:
+def _read_json_lines(stream: Stream, name: str, id: str) -> Iterator[Document]:
     for number, line in enumerate(read_lines(stream, name), 1):
         if line and not line.isspace():
             yield _document(_json_fields(Row(name, number, {}, line)), f"{id}:{number}")
@@ -156,14 +194,31 @@ def _json_fields(row: Row) -> dict[str, str]:
     cure = 'Write one object a line, such as {"id": "1", "text": "..."}.'
     try:
         record = json.loads(row.text.strip(), strict=False)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise _too_deep(row) from None
+    except ValueError as error:
         raise row.error(f"this is not JSON ({getattr(error, 'msg', error)}). {cure}") from error
     if not isinstance(record, dict):
         raise row.error(f"this is not a JSON object. {cure}")
+    _check_depth(record, row)
     given = {key.strip().lower(): value for key, value in record.items()}
     if "text" not in given and "html" not in given:
         raise row.error(f'there is neither "text" nor "html". {cure}')
     return {key: _json_text(given[key], key, row) for key in _FIELDS if given.get(key) is not None}
+
+
+def _check_depth(record: Any, row: Row) -> None:
+    """Where the parser itself gives up depends on the version of Python."""
+    level = [record]
+    for _ in range(limits.DEEPEST):
+        inside = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [a for values in inside for a in values if isinstance(a, dict | list)]):
+            return
+    raise _too_deep(row)
+
+
+def _too_deep(row: Row) -> InputError:
+    return row.error(f"this JSON is nested more than {limits.DEEPEST} deep. Keep only its text.")
 
 
 def _json_text(value: object, key: str, row: Row) -> str:

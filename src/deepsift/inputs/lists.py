@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from deepsift.errors import InputError
+from deepsift.inputs import limits
 from deepsift.inputs.addresses import parse_url, refang
 from deepsift.inputs.files import name_of, open_bytes
 from deepsift.inputs.tables import Columns, Row, read_table, split_line
@@ -17,6 +19,10 @@ KEYWORD_HEADINGS = (
 _URL_HEADINGS = (
     *("url", "urls", "seed", "seeds", "seed url", "link", "website", "site", "domain"),
     *("网址", "網址", "链接", "域名", "ссылка", "сайт", "домен"),
+)
+_DOMAIN_HEADINGS = (
+    *("domain", "domains", "host", "hostname", "exclude", "excluded", "exclusions", "домены"),
+    *_URL_HEADINGS,
 )
 _WEIGHT_HEADINGS = ("weight", "site weight", "权重", "權重", "вес")
 
@@ -35,13 +41,14 @@ class Seed:
 
 def read_keywords(path: Path) -> list[str]:
     """The keywords of a list or a table, in order, each once."""
-    rows = _rows(path, {"keyword": KEYWORD_HEADINGS}, "keywords")
+    rows = _rows(path, {"keyword": KEYWORD_HEADINGS}, "keywords", limits.MOST_KEYWORDS)
     return list(dict.fromkeys(" ".join(_keyword(row).split()) for row in rows))
 
 
 def read_seeds(path: Path) -> list[Seed]:
     """The seeds of a list or a table, in order. A repeated address keeps its first weight."""
-    rows = _rows(path, {"url": _URL_HEADINGS, "weight": _WEIGHT_HEADINGS}, "seeds")
+    columns = {"url": _URL_HEADINGS, "weight": _WEIGHT_HEADINGS}
+    rows = _rows(path, columns, "seeds", limits.MOST_SEEDS)
     two_columns = _has_weight_column([_entry(row) for row in rows])
     seeds: dict[str, Seed] = {}
     for row in rows:
@@ -60,7 +67,7 @@ def read_seeds(path: Path) -> list[Seed]:
 def read_domains(path: Path) -> list[str]:
     """The domains of a list or a table, in order, each once."""
     domains = []
-    for row in _rows(path, {"url": _URL_HEADINGS}, "domains"):
+    for row in _rows(path, {"url": _DOMAIN_HEADINGS}, "domains", limits.MOST_DOMAINS):
         try:
             domains.append(parse_domain(row.fields.get("url") or _entry(row).strip('",;')))
         except InputError as error:
@@ -79,11 +86,24 @@ def parse_domain(text: str) -> str:
     return url.hostname.rstrip(".") + (f":{url.port}" if url.port else "")
 
 
-def _rows(path: Path, columns: Columns, what: str) -> list[Row]:
+def read_list(path: Path, columns: Columns, what: str, most: int) -> Iterator[Row]:
+    """The rows of a table that is to be held whole."""
+    with open_bytes(Path(path), limits.LARGEST_LIST) as stream:
+        for count, row in enumerate(read_table(stream, name_of(path), columns), 1):
+            if count > most:
+                raise row.error(f"a list may have at most {most:,} rows of {what}. Shorten it.")
+            if max(map(len, (row.text, *row.fields.values()))) > limits.LONGEST_ENTRY:
+                raise row.error(
+                    f"this entry is longer than the limit of {limits.LONGEST_ENTRY:,} characters."
+                    " Write one on each line."
+                )
+            yield row
+
+
+def _rows(path: Path, columns: Columns, what: str, most: int) -> list[Row]:
     """The rows that hold an entry, without comments."""
     key, name = next(iter(columns)), name_of(path)
-    with open_bytes(Path(path)) as stream:
-        table = list(read_table(stream, name, columns))
+    table = read_list(path, columns, what, most)
     rows = [row for row in table if row.fields.get(key, row.text).lstrip('"')[:1] not in ("", "#")]
     if not rows:
         raise InputError(f"{name}: there are no {what} in this file. Write one on each line.")

@@ -2,23 +2,26 @@
 
 import email
 import email.policy
-import io
 import re
 from collections.abc import Iterator
 from email.message import EmailMessage, MIMEPart
-from typing import IO
+from functools import partial
+from itertools import count
+from typing import Any
 
 from deepsift.errors import InputError
-from deepsift.inputs.files import read_lines
+from deepsift.inputs import limits
+from deepsift.inputs.files import Stream, decode, too_large
 
 MBOX_START = re.compile(rb"(?:\xef\xbb\xbf)?From \S+ .*\d:\d\d")
+_LONGEST_START = 1000
 _ESCAPED_FROM = re.compile(rb"^>(?=>*From )")
 _QUOTED = re.compile(r"\s*>")
 # "On Monday, Ann wrote:" in any language: it ends with a colon, and has an address or a date.
 _ATTRIBUTION = re.compile(r"(?=.*(?:@|\d{4}|\d:\d\d|wrote|写道|寫道|пишет|писал)).*[:：]\s*$")
 # Some programs mark nothing, and put the whole earlier message below a rule or a block of headers.
 _EARLIER = re.compile(
-    r"^\s*(?:-{2,}\s*(?:Original Message|原始邮件|原始郵件|Исходное сообщение)\s*-{2,}"
+    r"^[^\S\n]*(?:-{2,}\s*(?:Original Message|原始邮件|原始郵件|Исходное сообщение)\s*-{2,}"
     r"|(?:_{10,}\s*)?\*?(?:From|发件人|寄件者|От|Від)\s*[:：].*\n"
     r"\s*\*?(?:Sent|发送时间|寄件日期|Отправлено|Надіслано)\s*[:：])",
     re.MULTILINE | re.IGNORECASE,
@@ -27,25 +30,51 @@ _EARLIER = re.compile(
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs", "iso-8859-1": "cp1252"}
 
 
-def split_mbox(stream: IO[bytes]) -> Iterator[bytes]:
-    lines: list[bytes] = []
-    for line in stream:
-        if not MBOX_START.match(line):
-            lines.append(_ESCAPED_FROM.sub(b"", line))
-        elif any(map(bytes.strip, lines)):
-            yield b"".join(lines)
-            lines = []
-    if any(map(bytes.strip, lines)):
-        yield b"".join(lines)
+class _TangledError(Exception):
+    pass
+
+
+class _Part(EmailMessage):
+    """Stops the parser, which has no limits of its own."""
+
+    def __init__(self, policy: Any = None) -> None:
+        super().__init__(policy)
+        self._depth, self._numbers = 0, count(1)
+
+    def attach(self, payload: Any) -> None:
+        payload._depth, payload._numbers = self._depth + 1, self._numbers
+        if payload._depth > limits.DEEPEST or next(self._numbers) > limits.MOST_MAIL_PARTS:
+            raise _TangledError
+        super().attach(payload)
+
+
+def split_mbox(stream: Stream, name: str) -> Iterator[bytes]:
+    message = bytearray()
+    lines = iter(partial(stream.readline, limits.LARGEST_DOCUMENT + 1), b"")
+    for number, line in enumerate(lines, 1):
+        if not MBOX_START.match(line[:_LONGEST_START]):
+            message += _ESCAPED_FROM.sub(b"", line) if line.startswith(b">") else line
+        elif message.strip():
+            yield bytes(message)
+            message.clear()
+        if max(len(message), len(line)) > limits.LARGEST_DOCUMENT:
+            raise too_large(f"{name}, the message at line {number}", limits.LARGEST_DOCUMENT)
+    if message.strip():
+        yield bytes(message)
 
 
 def read_body(raw: bytes, name: str) -> tuple[str, bool]:
     """A message's body, and whether it is HTML. Attachments are left out."""
     raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
     try:
-        message = email.message_from_bytes(raw, EmailMessage, policy=email.policy.default)
+        message = email.message_from_bytes(raw, _Part, policy=email.policy.default)
         parts = [message.get_body((kind,)) for kind in ("plain", "html")]
         bodies = [(_decoded(part, name), part is parts[1]) for part in parts if part is not None]
+    except _TangledError:
+        raise InputError(
+            f"{name}: this mail has more than {limits.MOST_MAIL_PARTS:,} parts, or more than"
+            f" {limits.DEEPEST} levels of them. Save its text alone."
+        ) from None
     except (ValueError, LookupError, AttributeError, RecursionError) as error:
         raise InputError(f"{name}: this mail is damaged. Save it again as .eml.") from error
     return next((body for body in bodies if body[0].strip()), ("", False))
@@ -66,7 +95,7 @@ def _decoded(part: MIMEPart, name: str) -> str:
 def _guessed(data: bytes, name: str) -> str:
     """Spam is often mislabelled or broken, and one such message must not stop a mailbox."""
     try:
-        return "".join(read_lines(io.BytesIO(data), name))
+        return decode(data, name)
     except InputError:
         return data.decode(errors="replace")
 

@@ -5,9 +5,10 @@ import unicodedata
 from pathlib import Path
 
 from deepsift.errors import InputError
-from deepsift.inputs.files import name_of, open_bytes
-from deepsift.inputs.lists import KEYWORD_HEADINGS
-from deepsift.inputs.tables import Row, read_table
+from deepsift.inputs import limits
+from deepsift.inputs.files import name_of
+from deepsift.inputs.lists import KEYWORD_HEADINGS, read_list
+from deepsift.inputs.tables import Row
 
 _VOLUME_HEADINGS = (
     *("avg. monthly searches", "average monthly searches", "search volume", "volume"),
@@ -25,16 +26,15 @@ def read_planner(path: Path) -> list[tuple[str, int]]:
     name = name_of(path)
     columns = {"keyword": KEYWORD_HEADINGS, "volume": _VOLUME_HEADINGS}
     volumes: dict[str, int] = {}
-    with open_bytes(Path(path)) as stream:
-        for row in read_table(stream, name, columns):
-            if "volume" not in row.fields:
-                raise InputError(
-                    f"{name}: no header has the columns 'Keyword' and 'Avg. monthly searches'."
-                    " Download the keyword ideas as CSV, or rename those two columns."
-                )
-            keyword = " ".join(row.fields["keyword"].split())
-            if keyword.casefold().rstrip(":：") not in _TOTALS:
-                volumes[keyword] = max(_volume(row), volumes.get(keyword, 0))
+    for row in read_list(path, columns, "keyword ideas", limits.MOST_IDEAS):
+        if "volume" not in row.fields:
+            raise InputError(
+                f"{name}: no header has the columns 'Keyword' and 'Avg. monthly searches'."
+                " Download the keyword ideas as CSV, or rename those two columns."
+            )
+        keyword = " ".join(row.fields["keyword"].split())
+        if keyword.casefold().rstrip(":：") not in _TOTALS:
+            volumes[keyword] = max(_volume(row), volumes.get(keyword, 0))
     if not volumes:
         raise InputError(f"{name}: there are no keywords in this file. Download it again.")
     return sorted(volumes.items(), key=lambda pair: -pair[1])

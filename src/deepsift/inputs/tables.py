@@ -3,22 +3,22 @@
 import csv
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import IO
 
 from deepsift.errors import InputError
-from deepsift.inputs.files import peek, read_lines
+from deepsift.inputs import limits
+from deepsift.inputs.files import Stream, peek, read_lines
+from deepsift.inputs.workbooks import Numbered, read_sheets
 
 # Each wanted column and its headings, best first. A header is a row that has the first column.
 Columns = Mapping[str, Sequence[str]]
-_Numbered = tuple[int, list[str]]
 
 HEADER_WITHIN = 30  # lines
-MAX_CELL = 2**30
+_LONGEST_HEADING = 200
 _DELIMITERS = "\t;,"
+_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE)  # Excel's hint, as a first line
 _FENCE = re.compile(r"^```\w*$")  # around a table copied from a chat
 
 
@@ -46,14 +46,14 @@ class _Header:
         return len(self.places), self.width, -self.line
 
 
-def read_table(stream: IO[bytes], name: str, columns: Columns) -> Iterator[Row]:
+def read_table(stream: Stream, name: str, columns: Columns) -> Iterator[Row]:
     """The rows below the header, or every line if there is no header."""
     magic = peek(stream, 4)
     if magic == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{name}: this is an old or locked Office file. Save it as .xlsx or CSV.")
     if magic == b"PK\x03\x04":
-        return _from_workbook(_sheets(stream, name), name, columns)
-    return _from_text(read_lines(stream, name), name, columns)
+        return _from_workbook(read_sheets(stream, name), name, columns)
+    return _from_text(read_lines(stream, name, limits.LONGEST_ROW), name, columns)
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -61,12 +61,14 @@ def split_line(line: str, delimiter: str) -> list[str]:
 
 
 def _from_text(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Row]:
-    csv.field_size_limit(MAX_CELL)  # the default is smaller than a long article
-    head = list(islice(lines, HEADER_WITHIN))
+    csv.field_size_limit(2 * limits.LONGEST_ROW)  # the default is smaller than a long article
+    head, delimiters = list(islice(lines, HEADER_WITHIN)), _DELIMITERS
+    if head and (stated := _SEPARATOR.match(head[0])):
+        head[0], delimiters = "", stated[1].strip('"') + delimiters
     lines = chain(head, lines)
     found = [
         (header, delimiter)
-        for delimiter in _DELIMITERS
+        for delimiter in delimiters
         if (header := _header(enumerate((split_line(x, delimiter) for x in head), 1), columns))
     ]
     if not found:
@@ -76,13 +78,24 @@ def _from_text(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Ro
     return _named(rows, header, name, columns)
 
 
-def _split(lines: Iterable[str], delimiter: str, name: str, above: int) -> Iterator[_Numbered]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = above + 1
+def _split(lines: Iterable[str], delimiter: str, name: str, above: int) -> Iterator[Numbered]:
+    line, size = above + 1, 0
+
+    def measured() -> Iterator[str]:
+        nonlocal size
+        for text in lines:
+            if (size := size + len(text)) > limits.LONGEST_ROW + 1:
+                raise Row(name, line, {}).error(
+                    f"this row is longer than the limit of {limits.LONGEST_ROW:,} characters."
+                    " Look for a quote that is never closed."
+                )
+            yield text
+
+    reader = csv.reader(measured(), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
             yield line, cells
-            line = above + reader.line_num + 1
+            line, size = above + reader.line_num + 1, 0
     except csv.Error as error:
         raise Row(name, line, {}).error(
             "a quoted cell does not end at its closing quote. Put the whole cell in quotes,"
@@ -90,33 +103,19 @@ def _split(lines: Iterable[str], delimiter: str, name: str, above: int) -> Itera
         ) from error
 
 
-def _sheets(stream: IO[bytes], name: str) -> list[list[_Numbered]]:
-    import openpyxl
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            for sheet in sheets:
-                sheet.reset_dimensions()  # some writers misstate them
-            return [list(enumerate(map(_as_text, sheet.values), 1)) for sheet in sheets]
-    except Exception as error:  # openpyxl lets its zip and XML parsers' errors through
-        raise InputError(
-            f"{name}: this is not a readable Excel workbook. Save it again as .xlsx or CSV."
-        ) from error
-
-
-def _as_text(values: Iterable[object]) -> list[str]:
-    return ["" if value is None else str(value) for value in values]
-
-
-def _from_workbook(sheets: list[list[_Numbered]], name: str, columns: Columns) -> Iterator[Row]:
+def _from_workbook(sheets: list[Iterator[Numbered]], name: str, columns: Columns) -> Iterator[Row]:
     """The first sheet that has a header, or else the first that has anything."""
+    unheaded = []
     for rows in sheets:
-        if header := _header(rows[:HEADER_WITHIN], columns):
-            return _named(rows[header.line :], header, name, columns)
-    rows = next((rows for rows in sheets if any(any(cells) for _, cells in rows)), [])
-    return _plain(((line, "\t".join(map(_quoted, cells))) for line, cells in rows), name)
+        head = list(islice(rows, HEADER_WITHIN))
+        if header := _header(head, columns):
+            return _named(chain(head[header.line :], rows), header, name, columns)
+        unheaded.append(chain(head, rows))
+    for each in unheaded:
+        plain = _plain(((line, "\t".join(map(_quoted, row))) for line, row in each), name)
+        if first := next(plain, None):
+            return chain([first], plain)
+    return iter(())
 
 
 def _quoted(cell: str) -> str:
@@ -124,7 +123,7 @@ def _quoted(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"' if re.search('[,;"]', cell) else cell
 
 
-def _header(rows: Iterable[_Numbered], columns: Columns) -> _Header | None:
+def _header(rows: Iterable[Numbered], columns: Columns) -> _Header | None:
     """The row that names most columns: a title above it may name one too."""
     key = next(iter(columns))
     headers = [
@@ -136,7 +135,7 @@ def _header(rows: Iterable[_Numbered], columns: Columns) -> _Header | None:
 
 
 def _places(cells: list[str], columns: Columns) -> dict[str, int]:
-    headings = [_heading(cell) for cell in cells]
+    headings = [_heading(cell[:_LONGEST_HEADING]) for cell in cells[: limits.MOST_COLUMNS]]
     return {
         column: found[0]
         for column, names in columns.items()
@@ -153,10 +152,14 @@ def _width(cells: list[str]) -> int:
     return max((at for at, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
-def _named(
-    rows: Iterable[_Numbered], header: _Header, name: str, columns: Columns
-) -> Iterator[Row]:
+def _named(rows: Iterable[Numbered], header: _Header, name: str, columns: Columns) -> Iterator[Row]:
     for line, cells in rows:
+        if not any(cells):
+            continue
+        if max(len(cells), header.width) > limits.MOST_COLUMNS:
+            raise Row(name, line, {}).error(
+                f"there are more than {limits.MOST_COLUMNS:,} columns. Keep those that you need."
+            )
         width = _width(cells)
         cells = cells + [""] * (header.width - len(cells))
         row = Row(name, line, {key: cells[at].strip() for key, at in header.places.items()})

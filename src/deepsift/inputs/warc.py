@@ -4,12 +4,13 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
 from deepsift.errors import InputError
+from deepsift.inputs import limits
+from deepsift.inputs.files import GZIP, Stream, peek
 
 START = re.compile(r"WARC/\d+\.\d+\r?\n")
-_LARGEST_PAGE = 50 * 2**20  # once inflated
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _UNREADABLE_CODINGS = ("br", "zstd", "compress")
@@ -25,14 +26,38 @@ class Archived:
     charset: str | None
 
 
-def read_pages(stream: IO[bytes], name: str) -> Iterator[Archived]:
+class _Rationed:
+    """warcio would hold headers of any size, so it gets little more than each record's body."""
+
+    def __init__(self, stream: Stream, name: str) -> None:
+        self._stream, self._name = stream, name
+        self.tell = stream.tell
+        self.allow(0)
+
+    def allow(self, body: int) -> None:
+        self._end = self.tell() + body + limits.LARGEST_WARC_HEADERS
+
+    def read(self, size: int) -> bytes:
+        if self.tell() > self._end:
+            raise InputError(
+                f"{self._name}: a record's headers are larger than the limit of"
+                f" {limits.LARGEST_WARC_HEADERS // limits.MIB} MiB. Copy the archive again."
+            )
+        return self._stream.read(size)
+
+
+def read_pages(stream: Stream, name: str) -> Iterator[Archived]:
     """The successful HTML responses of an archive that is already unzipped."""
     from warcio.archiveiterator import WARCIterator
     from warcio.exceptions import ArchiveLoadFailed
 
-    records, number = WARCIterator(stream), 1
+    if peek(stream, 2) == GZIP:  # warcio would unpack it without a limit
+        raise _damaged(name, 1)
+    rationed = _Rationed(stream, name)
+    records, number = WARCIterator(rationed), 1
     try:
         for record in records:
+            rationed.allow(record.length or 0)
             page = _page(record, number, name) if _is_page(record) else None
             records.read_to_end()
             # warcio passes over a record that is shorter or longer than it claims to be.
@@ -42,6 +67,7 @@ def read_pages(stream: IO[bytes], name: str) -> Iterator[Archived]:
             if page:
                 yield page
             number += 1
+            rationed.allow(0)
     # The second is how warcio meets a response whose address was cut off.
     except (ArchiveLoadFailed, AttributeError) as error:
         raise _damaged(name, number) from error
@@ -64,9 +90,10 @@ def _page(record: Any, number: int, name: str) -> Archived | None:
     if (coding := header("Content-Encoding", "").lower()) in _UNREADABLE_CODINGS:
         log.warning("%s: skipped %s, which is compressed with %s.", name, url, coding)
         return None
-    body = record.content_stream().read(_LARGEST_PAGE + 1)
-    if len(body) > _LARGEST_PAGE:
-        log.warning("%s: skipped %s, which is over %d MB.", name, url, _LARGEST_PAGE // 2**20)
+    body = record.content_stream().read(limits.LARGEST_DOCUMENT + 1)
+    if len(body) > limits.LARGEST_DOCUMENT or body.count(b"<") > limits.MOST_TAGS:
+        limit = f"{limits.LARGEST_DOCUMENT // limits.MIB} MiB or {limits.MOST_TAGS:,} tags"
+        log.warning("%s: skipped %s, which is over %s.", name, url, limit)
         return None
     charset = _CHARSET.search(header("Content-Type"))
     return Archived(number, url, body, charset[1] if charset else None)

@@ -1,7 +1,7 @@
 """From what a user gives for a crawl to a topic's settings, keywords and examples."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import asdict, dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
@@ -14,7 +14,8 @@ from deepsift.engines.secrets import Secrets
 from deepsift.engines.spec import parse_engine
 from deepsift.errors import InputError
 from deepsift.forms.recognition import Recognizer
-from deepsift.inputs.documents import read_documents
+from deepsift.inputs import limits
+from deepsift.inputs.documents import held, read_documents
 from deepsift.inputs.lists import parse_domain, parse_seed
 from deepsift.inputs.planner import read_planner
 from deepsift.net import chromium
@@ -111,7 +112,9 @@ def plan(name: str, stored: Mapping[str, Any], options: Options) -> Plan:
         raise TypeError(f"crawl() got an unexpected keyword argument {min(unknown)!r}")
     if not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
         raise InputError(f"A topic's name needs 1 to {_LONGEST_NAME} printable characters.")
-    keywords = [keyword(word) for word in several(options.get("keywords", ()))]
+    words = several(options.get("keywords", ()))
+    _check_count(words, limits.MOST_KEYWORDS, "keywords")
+    keywords = [keyword(word) for word in words]
     ideas = [
         idea for path in several(options.get("planner", ())) for idea in _ideas(path, keywords)
     ]
@@ -123,6 +126,13 @@ def plan(name: str, stored: Mapping[str, Any], options: Options) -> Plan:
         _settings(old, options), bank_labels=old.bank_labels if labels is None else labels
     )
     return Plan(name, settings, keywords, ideas, examples, _files(bank, options))
+
+
+def _check_count(entries: Sized, most: int, what: str) -> None:
+    if len(entries) > most:
+        raise InputError(
+            f"{len(entries):,} {what} are more than the limit of {most:,}. Use several topics."
+        )
 
 
 def _files(bank: Bank | None, options: Options) -> dict[topics.FileKind, bytes]:
@@ -178,6 +188,8 @@ def _settings(old: Settings, options: Options) -> Settings:
         changes[name] = list(filter(None, several(changes.get(name, getattr(old, name)))))
     changes["proxy"] = changes.get("proxy", old.proxy) or None
     settings = replace(old, **changes)
+    _check_count(settings.seeds, limits.MOST_SEEDS, "seeds")
+    _check_count(settings.exclude, limits.MOST_DOMAINS, "excluded domains")
     _check_network(settings)
     if settings.semantic:
         model_folder()
@@ -249,7 +261,7 @@ def _examples(path: AnyPath) -> list[tuple[str, bool]]:
 
 
 def _texts(path: Path) -> Iterator[tuple[str, bool]]:
-    for document in read_documents(path):
+    for document in held(read_documents(path), path):
         text = plain_text(document)
         if text.strip():
             relevant = (document.label or "").casefold() not in OFF_TOPIC
