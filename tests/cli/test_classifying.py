@@ -70,3 +70,8 @@ def test_bad_input_is_named(train, run):
     ]:
         assert outcome.status == 2
         assert message in outcome.err
+
+
+def test_labels_that_differ_only_in_spelling_are_pointed_out(run, tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\ncheap watch,scam\nfake bag,Scam.\ntea,ham\n")
+    assert "'scam' and 'Scam.' are two classes" in run("train", "a.csv", "--out", "a.bank").err

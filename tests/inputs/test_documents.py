@@ -35,6 +35,13 @@ def test_json_lines(write):
     ]
 
 
+def test_json_lines_from_a_chat_or_as_an_array(write):
+    [document] = read_documents(write('```json\n{"text": "tea"}\n```\n', "a.jsonl"))
+    assert document.text == "tea"
+    with pytest.raises(InputError, match=r"line 1: .* array"):
+        list(read_documents(write('[\n{"text": "tea"}\n]', "a.json")))
+
+
 def test_a_folder(write, tmp_path):
     page = "<p>高仿".encode("gbk")
     write(page, "scam/old/b.HTML")

@@ -6,7 +6,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from deepsift.errors import InputError
-from deepsift.inputs.lists import Seed, parse_domain, parse_seed, read_keywords, read_seeds
+from deepsift.inputs.lists import (
+    Seed,
+    parse_domain,
+    parse_seed,
+    read_domains,
+    read_keywords,
+    read_seeds,
+)
 
 
 def test_keywords_one_a_line(write):
@@ -68,6 +75,7 @@ def test_a_weight_is_told_from_the_address(write, line, rest, weight):
         (read_keywords, b"PK\x03\x04broken", "not a readable Excel"),
         (read_keywords, b"\xd0\xcf\x11\xe0old", "Save it as .xlsx"),
         (read_seeds, "a.example\n\nftp://b.example\n", "line 3: .* not a web address"),
+        (read_domains, "a.example\nb.example\tours\n", "line 2: .* not a web address"),
         (read_seeds, "a.example 0\n", "line 1: '0' is not a site weight"),
         (read_seeds, "a.example,-1\n", "not a site weight"),
         (read_seeds, "url;weight\na.example;1,000\n", "line 2: .* not a site weight"),

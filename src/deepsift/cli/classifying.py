@@ -1,5 +1,6 @@
 """Commands that make a bank and use it."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +53,7 @@ def train(
     if empty := empty_labels(source):
         raise InputError(f"The class {empty[0]!r} has no text. Add examples, or remove its folder.")
     examples = list(_examples(source))
+    _warn_of_twins(label for _, label in examples)
     say(f"Read {len(examples):,} examples. Training and cross-validating...")
     bank = old.add(examples) if old else Bank.train(examples, method=method or "auto")
     done = "Added to" if old else "Replaced" if out.exists() else "Saved"
@@ -79,6 +81,14 @@ def _examples(source: Path) -> Iterator[tuple[str, str]]:
                 "in one sub-folder for each label."
             )
         yield text.text, text.label
+
+
+def _warn_of_twins(labels: Iterable[str]) -> None:
+    first: dict[str, str] = {}
+    for label in dict.fromkeys(labels):
+        key = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if (twin := first.setdefault(key, label)) != label:
+            say(f"{twin!r} and {label!r} are two classes. If they are one, spell them alike.")
 
 
 def _matrix(confusion: dict[str, dict[str, int]]) -> Iterator[str]:

@@ -30,7 +30,8 @@ def parse_url(text: str) -> URL:
         url = URL(written) if _SCHEME.match(written) else _with_scheme(written.removeprefix("//"))
     except ValueError:
         url = None
-    if url is None or not _is_web(url) or re.search(r"\s\w+://", written):
+    # The URL standard drops tabs and line breaks, which would join two cells into one address.
+    if url is None or not _is_web(url) or re.search(r"[\t\r\n]|\s\w+://", written):
         raise InputError(
             f"{text[:200]!r} is not a web address. Write one such as example.com"
             " or https://example.com/shop."

@@ -20,7 +20,7 @@ from deepsift.inputs.files import (
     read_lines,
     read_whole,
 )
-from deepsift.inputs.tables import Row, read_table
+from deepsift.inputs.tables import FENCE, Row, read_table
 
 _TEXT_HEADINGS = ("text", "content", "body", "message", "文本", "内容", "內容", "正文", "текст")
 _LABEL_HEADINGS = ("label", "class", "category", "标签", "標籤", "类别", "метка", "категория")
@@ -28,6 +28,7 @@ _FIELDS = ("id", "text", "html", "url", "label")
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx")
 _HTML = re.compile(r"\s*<(?:!doctype\s|!--|\?xml\s|[a-z][a-z0-9]*[\s/>])", re.IGNORECASE)
 _JSON = re.compile(r'\s*\{\s*"')
+_ARRAY = re.compile(r"\s*\[")
 _HEADER = r"(?:[\w-]+:.*\n(?:[ \t].*\n)*)"
 _MAIL = re.compile(rf"(?={_HEADER}*?from:){_HEADER}*?(?:received|message-id|mime-version):", re.I)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
@@ -186,12 +187,14 @@ def _read_table(stream: Stream, name: str, id: str) -> Iterator[Document]:
 
 def _read_json_lines(stream: Stream, name: str, id: str) -> Iterator[Document]:
     for number, line in enumerate(read_lines(stream, name), 1):
-        if line and not line.isspace():
+        if line and not line.isspace() and not FENCE.match(line):
             yield _document(_json_fields(Row(name, number, {}, line)), f"{id}:{number}")
 
 
 def _json_fields(row: Row) -> dict[str, str]:
     cure = 'Write one object a line, such as {"id": "1", "text": "..."}.'
+    if _ARRAY.match(row.text):
+        cure += " `jq -c '.[]'` makes that of an array."
     try:
         record = json.loads(row.text.strip(), strict=False)
     except RecursionError:

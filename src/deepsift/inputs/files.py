@@ -71,8 +71,7 @@ def open_bytes(path: Path, largest: int | None = None) -> Iterator[Stream]:
     try:
         with ExitStack() as stack:
             source = sys.stdin.buffer if path == STDIN else stack.enter_context(_open(path))
-            packed = _Counted(source, check_size)
-            stream = io.BufferedReader(packed, SAMPLE_BYTES)
+            stream = packed = io.BufferedReader(_Counted(source, check_size), SAMPLE_BYTES)
             for _ in range(2):  # a download may have been packed again on its way
                 if peek(stream, 2) == GZIP:
                     unpacked = stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb"))

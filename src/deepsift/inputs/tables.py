@@ -19,7 +19,7 @@ HEADER_WITHIN = 30  # lines
 _LONGEST_HEADING = 200
 _DELIMITERS = "\t;,"
 _SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE)  # Excel's hint, as a first line
-_FENCE = re.compile(r"^```\w*$")  # around a table copied from a chat
+FENCE = re.compile(r"^```\w*$")  # around a table copied from a chat
 
 
 @dataclass(frozen=True)
@@ -153,6 +153,7 @@ def _width(cells: list[str]) -> int:
 
 
 def _named(rows: Iterable[Numbered], header: _Header, name: str, columns: Columns) -> Iterator[Row]:
+    headings = {column: set(map(_heading, names)) for column, names in columns.items()}
     for line, cells in rows:
         if not any(cells):
             continue
@@ -168,19 +169,18 @@ def _named(rows: Iterable[Numbered], header: _Header, name: str, columns: Column
                 f"{width} cells, but the header has {header.width}. Put quotes around a cell"
                 " that holds the separator, or give every column a heading."
             )
-        is_fence = width == 1 and _FENCE.match(cells[0])
-        if width and not is_fence and not _repeats_header(row, columns):
+        is_fence = width == 1 and FENCE.match(cells[0])
+        if width and not is_fence and not _repeats_header(row, headings):
             yield row
 
 
-def _repeats_header(row: Row, columns: Columns) -> bool:
+def _repeats_header(row: Row, headings: Mapping[str, set[str]]) -> bool:
     return all(
-        len(cell) < 80 and _heading(cell) in map(_heading, columns[column])
-        for column, cell in row.fields.items()
+        len(cell) < 80 and _heading(cell) in headings[column] for column, cell in row.fields.items()
     )
 
 
 def _plain(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Row]:
     for number, line in lines:
-        if re.search(r'[^\s,;"]', line) and not _FENCE.match(line):
+        if re.search(r'[^\s,;"]', line) and not FENCE.match(line):
             yield Row(name, number, {}, line.strip())

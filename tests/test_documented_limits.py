@@ -1,0 +1,76 @@
+"""The table of limits has the numbers that the code has."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+TABLE = (Path(__file__).parents[1] / "docs/limits.md").read_text("utf-8")
+UNITS = {"": 1, "KiB": 2**10, "MiB": 2**20}
+# How a row's name starts, its module, and its constants in the order of its numbers.
+ROWS = """
+A text, page or mail: inputs.limits LARGEST_DOCUMENT
+Tags in a saved: inputs.limits MOST_TAGS
+A line of JSON: inputs.limits LARGEST_DOCUMENT
+A table's row: inputs.limits LONGEST_ROW
+Columns: inputs.limits MOST_COLUMNS
+Expansion of gzip: inputs.limits MOST_EXPANSION SMALL_ARCHIVE
+An `.xlsx` file: inputs.limits LARGEST_WORKBOOK LARGEST_UNPACKED_WORKBOOK
+Rows of a sheet: inputs.limits MOST_SHEET_ROWS
+Headers of a WARC: inputs.limits LARGEST_WARC_HEADERS
+Nesting of JSON: inputs.limits DEEPEST
+Parts of a mail: inputs.limits MOST_MAIL_PARTS
+Texts held: inputs.limits MOST_HELD_TEXTS MOST_HELD_CHARACTERS
+A list's file: inputs.limits LARGEST_LIST
+A list's entry: inputs.limits LONGEST_ENTRY
+Keywords given: inputs.limits MOST_KEYWORDS
+A keyword or: workspace.options _LONGEST_NAME
+Seeds of: inputs.limits MOST_SEEDS
+Excluded domains: inputs.limits MOST_DOMAINS
+Rows of a Keyword: inputs.limits MOST_IDEAS
+A response's body: net.bodies MAX_BODY
+Tags in a fetched: crawl.outcome MAX_TAGS
+Response headers: net.client _MAX_HEADERS _MAX_HEADER
+Attempts: crawl.outcome MAX_ATTEMPTS
+Redirects: crawl.bounds MAX_REDIRECTS
+A URL: text.urls MAX_URL_LENGTH
+Repeats: crawl.bounds _MAX_REPEATS
+Links followed: crawl.traps _FOR_SHAPE _FOR_SITE
+`robots.txt`: net.robots MAX_SIZE
+A sitemap: page.feeds MAX_SIZE MAX_ENTRIES _MAX_DEPTH
+Stored text: store.saving DISCARDED_TEXT
+Requests to one host: net.pacer _AT_ONCE
+Requests in flight: crawl.loop _MOST_AT_ONCE
+`Crawl-delay`: crawl.visitor _LONGEST_REST
+Requests of one page: crawl.rendering MOST_REQUESTS
+Form requests: crawl.surfacer MOST_FOR_SITE
+Forms remembered: crawl.formbook _MOST_OF_SITE
+A query to: engines.query MAX_WORDS MAX_LENGTH
+A result's title: engines.meta MAX_TEXT
+A wait: engines.channel MAX_WAIT
+Failures: engines.meta MAX_STRIKES
+Pages of Keyword: engines.planner MAX_PAGES
+Nesting of a query: text.query _DEEPEST
+`--limit`: workspace.watching _MOST_CHANGES
+A text to classify: compress.models LONGEST
+A text to cluster: compress.groups _LONGEST
+Texts in a tree: compress.trees MOST_TEXTS
+A text in a tree: compress.trees _LONGEST
+Expansion of a bank: compress.parcel _MOST_GROWTH _ALWAYS_ALLOWED
+A page's text: campaigns.contacts _LONGEST
+A request, with: web.guard LARGEST_BODY
+Rows of an exported: report.xlsx MOST_ROWS _LARGEST_SHEET
+An exported: report.xlsx _LONGEST_CELL
+Time to post: report.alerts _TIMEOUT
+"""
+
+
+@pytest.mark.parametrize("row", ROWS.strip().splitlines())
+def test_a_limit_is_as_documented(row):
+    name, source = row.split(": ")
+    module, *constants = source.split()
+    [limit] = re.findall(rf"^\|[^|]*\| {re.escape(name)}[^|]*\|([^|]*)\|", TABLE, re.MULTILINE)
+    numbers = re.findall(r"(\d[\d,]*) ?([KM]iB)?", limit)
+    stated = [int(digits.replace(",", "")) * UNITS[unit] for digits, unit in numbers]
+    assert stated == [getattr(import_module(f"deepsift.{module}"), each) for each in constants]
