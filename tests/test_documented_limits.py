@@ -31,7 +31,8 @@ Excluded domains: inputs.limits MOST_DOMAINS
 Rows of a Keyword: inputs.limits MOST_IDEAS
 A response's body: net.bodies MAX_BODY
 Tags in a fetched: crawl.outcome MAX_TAGS
-Response headers: net.client _MAX_HEADERS _MAX_HEADER
+Number of response: net.client _MAX_HEADERS
+Size of response: net.framing MAX_HEAD
 Attempts: crawl.outcome MAX_ATTEMPTS
 Redirects: crawl.bounds MAX_REDIRECTS
 A URL: text.urls MAX_URL_LENGTH

@@ -32,8 +32,8 @@ def test_short_files_are_decoded(write, text, encoding):
 def test_a_guess_from_few_letters_is_shown(write, caplog):
     text_of(write("高仿"))
     assert not caplog.text
-    text_of(write("高仿".encode("gbk")))
-    assert "高仿" in caplog.text and "UTF-8" in caplog.text
+    text_of(write("watch\r\n高仿".encode("gbk")))
+    assert "line 2" in caplog.text and "高仿" in caplog.text and "UTF-8" in caplog.text
 
 
 def test_a_character_may_straddle_the_end_of_the_sample(write):

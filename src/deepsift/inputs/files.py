@@ -165,10 +165,15 @@ def _warn_of_weak_guess(sample: bytes, encoding: str, name: str) -> None:
     """A word or two may be valid in several encodings, so show how they were read."""
     if encoding.startswith("utf"):
         return
-    letters = "".join(char for char in sample.decode(encoding, "replace") if not char.isascii())
+    text = sample.decode(encoding, "replace")
+    letters = "".join(char for char in text if not char.isascii())
     if 0 < len(letters) < _ENOUGH_TO_GUESS:
-        message = "%s: read as %s, giving %r. If that looks wrong, save the file as UTF-8."
-        log.warning(message, name, encoding, letters)
+        line = len(text[: text.index(letters[0]) + 1].splitlines())
+        log.warning(
+            "%s, line %d: too few letters to be sure of the encoding. Read as %s, giving %r."
+            " If that looks wrong, save the file as UTF-8.",
+            *(name, line, encoding, letters),
+        )
 
 
 def _undecoded(line: str) -> bool:
