@@ -39,7 +39,7 @@ def test_cap(pack):
     [
         (gzip.compress(PAGE)[:-12], "gzip", True),
         (b"\x1f\x8bjunk", "gzip", False),
-        (PAGE, "br", False),
+        (b"\x0b\x01\x80tea\x03", "br", False),
     ],
     ids=["cut", "corrupt", "brotli"],
 )

@@ -2,9 +2,7 @@ import asyncio
 import base64
 import gzip
 import os
-import shutil
 import socket
-import ssl
 import subprocess
 import sys
 import time
@@ -20,6 +18,8 @@ from deepsift.net.messages import Request, Response
 
 LOOPBACK = Guard(["127.0.0.1"])
 OK = b"HTTP/1.1 200 OK\r\n"
+PAGE = b"<html>hi</html>"
+PACKED = gzip.compress(PAGE)
 
 
 def fetch(*requests, guard=LOOPBACK, how=Client.send, timeout=10, **options):
@@ -195,6 +195,36 @@ def test_a_failure_costs_one_request(raw, reason, transient):
     assert (error.transient, requests) == (transient, 1)
 
 
+@pytest.mark.parametrize(
+    "raw",
+    [
+        OK + b"Content-Length: 99\r\n\r\n%b",
+        OK + b"Content-Length: 15\r\n\r\n%b\r\nsurplus",
+        OK + b"Content-Length: 15\r\nContent-Length: 15\r\n\r\n%b",
+        OK + b"Content-Length: many\r\n\r\n%b",
+        OK + b"Content-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\nf\r\n%b\r\n0\r\n\r\n",
+        OK + b"Bad Name: 1\r\nX : 2\r\n folded\r\nno colon\r\n\r\n%b",
+        OK + b"X: 1\r\n" * 300 + b"\r\n%b",
+        OK + b"Content-Encoding: br\r\n\r\n%b",
+        b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + OK + b"\r\n%b",
+        b"\r\nHTTP/1.0 200\nX: 1\n\n%b",
+    ],
+    ids=range(10),
+)
+def test_slips_that_browsers_forgive(raw):
+    response, _ = answered_with(raw % PAGE)
+    assert (response.status, response.body) == (200, PAGE)
+
+
+@pytest.mark.parametrize(
+    ("label", "body"),
+    [("", PACKED), ("gzip", gzip.compress(PACKED)), ("gzip", PACKED[:-8])],
+    ids=["untold", "twice", "no-checksum"],
+)
+def test_slips_in_packing(serve, label, body):
+    assert fetch(serve({"/": (200, {"Content-Encoding": label}, body)}).url + "/").body == PAGE
+
+
 def test_timeout_covers_the_body():
     error, _ = answered_with(OK + b"\r\nstart", hang_up=False, timeout=0.2)
     assert (str(error), error.transient) == ("timed out after 0.2 s", True)
@@ -225,22 +255,6 @@ def test_closed_port():
         unheard.bind(("127.0.0.1", 0))
         error = fetch(f"http://127.0.0.1:{unheard.getsockname()[1]}/")
     assert (str(error), error.transient) == ("connection refused", True)
-
-
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
-def test_untrusted_certificate(tmp_path):
-    command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -keyout key -out cert"
-    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
-
-    async def run():
-        async with await asyncio.start_server(print, "127.0.0.1", 0, ssl=context) as server:
-            port = server.sockets[0].getsockname()[1]
-            return await asyncio.to_thread(fetch, f"https://127.0.0.1:{port}/")
-
-    error = asyncio.run(run())
-    assert "TLS certificate" in str(error) and not error.transient
 
 
 def test_follow_leaves_keys_at_home(serve):

@@ -7,25 +7,28 @@ import time
 from collections.abc import Callable, Iterable
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from functools import partial
 from importlib.metadata import version
 from string import punctuation
 from typing import Self
 from urllib.parse import quote
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from yarl import URL
 
 from deepsift.errors import FetchError
 from deepsift.net.bodies import ACCEPT_ENCODING, read_body
 from deepsift.net.failures import ForbiddenSocketError, explain, proxy_failure
+from deepsift.net.framing import MAX_HEAD, ForgivingHandler
 from deepsift.net.guard import Guard
 from deepsift.net.messages import Request, Response
 from deepsift.net.routes import Route, Router
 from deepsift.text.urls import normalize, origin_of
 
-REDIRECTS = frozenset({301, 302, 303, 307, 308})
-_MAX_HEADER = 2**16
+REDIRECTS = frozenset({300, 301, 302, 303, 307, 308})
+_MAX_HEADERS = 1000
 # Under the five seconds after which common servers hang up, as a request is never sent again.
 _KEEP_ALIVE = 4
 
@@ -93,18 +96,22 @@ class Client:
 
     def _open(self, route: Route) -> aiohttp.ClientSession:
         factory = self._guarded_socket if route is Route.GUARDED else None
+        connector = aiohttp.TCPConnector(
+            limit=0, keepalive_timeout=_KEEP_ALIVE, ttl_dns_cache=300, socket_factory=factory
+        )
+        # There is no public way to choose the protocol.
+        connector._factory = partial[ResponseHandler](ForgivingHandler, asyncio.get_running_loop())
         session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0, keepalive_timeout=_KEEP_ALIVE, ttl_dns_cache=300, socket_factory=factory
-            ),
+            connector=connector,
             proxy=self._router.proxy if route is Route.PROXIED else None,
             headers=_HEADERS,
             cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),  # "unsafe": IP hosts too
             timeout=aiohttp.ClientTimeout(),
             response_class=_Reply,
             auto_decompress=False,
-            max_line_size=_MAX_HEADER,
-            max_field_size=_MAX_HEADER,
+            max_line_size=MAX_HEAD,
+            max_field_size=MAX_HEAD,
+            max_headers=_MAX_HEADERS,
         )
         # Otherwise a GET is sent again when its connection drops. There is no public switch.
         session._retry_connection = False
@@ -140,7 +147,7 @@ def _header(raw_name: bytes, value: bytes) -> tuple[str, str]:
     try:
         return name, value.decode()
     except UnicodeDecodeError:
-        is_url = name.lower() == "location"
+        is_url = name.lower() in ("location", "refresh")
         return name, quote(value, safe=punctuation) if is_url else value.decode("latin-1")
 
 

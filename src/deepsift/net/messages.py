@@ -30,7 +30,7 @@ class Response:
 
     @property
     def media_type(self) -> str:
-        return self.header("content-type").partition(";")[0].strip().lower()
+        return re.split("[;, ]", self.header("content-type").strip())[0].lower()
 
     @property
     def charset(self) -> str | None:
