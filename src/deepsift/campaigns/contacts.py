@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from urllib.parse import unquote
 
 from deepsift.campaigns.addresses import disguised_urls, emails
 from deepsift.campaigns.commonplace import without_credits
@@ -17,6 +18,8 @@ from deepsift.text.fold import fold, original_spans
 _LONGEST = 200_000  # characters; of a longer text, the two ends are read
 _NUMERAL = "[0-9零〇一幺壹二贰两三叁四肆五伍六陆七柒八捌九玖⓿❶-❾➀-➈➊-➒⓵-⓽]"
 _NUMERALS = re.compile(f"{_NUMERAL}(?:{GAP}{{0,3}}?{_NUMERAL}){{4,}}+")
+_ADDRESS = re.compile(r"(mailto|tel|sms):/*([^?;]+)", re.IGNORECASE)
+_SAMPLE = 5000  # characters that tell a text's script
 _UNLISTED = {"幺": 1, "两": 2}
 
 
@@ -30,7 +33,21 @@ def find_points(text: str, links: Iterable[str] = (), host: str = "") -> list[Po
     placed = (Hit(hit.kind, hit.value, *span) for hit, span in zip(hits, spans, strict=True))
     found = _apart(chain(chats(text), wallets(text), placed), len(text))
     points = [Point(hit.kind, hit.value, text[hit.start : hit.end]) for hit in found]
-    return points + [Point(*chat, url) for url in links if (chat := chat_of(url))]
+    written = {point.key for point in points}
+    for url in links:
+        if chat := chat_of(url):
+            points.append(Point(*chat, url))
+        elif address := _ADDRESS.match(url):  # mostly its anchor, and then the same mention
+            linked = _addressed(address[1].lower(), fold(unquote(address[2])), folded, host)
+            named = (Point(hit.kind, hit.value, url) for hit in linked)
+            points += [point for point in named if point.key not in written]
+    return points
+
+
+def _addressed(scheme: str, address: str, text: str, host: str) -> Iterator[Hit]:
+    if scheme == "mailto":
+        return emails(address)
+    return phones(f"tel: {address}", regions_of(text[:_SAMPLE], host))
 
 
 def _folded_hits(text: str, host: str) -> Iterator[Hit]:

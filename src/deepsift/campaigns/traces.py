@@ -13,7 +13,7 @@ from deepsift.page.parse import Page
 from deepsift.text.fold import fold
 from deepsift.text.urls import host_of
 
-VERSION = 2  # raise it with any change to what is found, and stored traces are made anew
+VERSION = 3  # raise it with any change to what is found, and stored traces are made anew
 _SHORTEST, _LONGEST = 150, 6000  # bytes of a text that is compared
 _MOST_POINTS = 300
 _LONGEST_LABEL = 12  # characters
@@ -40,7 +40,8 @@ class Sighting:
 def trace(page: Page, content: str, records: Mapping[int, tuple[str, Sequence[str]]]) -> Trace:
     """`content` is the page's text without its frame. A record is a text and its links."""
     host = host_of(page.url)
-    found = find_points(f"{page.title}\n{page.text}", (link.url for link in page.links), host)
+    links = (link.url for link in (*page.links, *page.contacts))
+    found = find_points(f"{page.title}\n{page.text}", links, host)
     parts = {id: find_points(*record, host) for id, record in records.items() if found}
     parts = {id: points for id, points in parts.items() if _is_advert(records[id][0], points)}
     adverts = {id: _distinct(points) for id, points in parts.items()}

@@ -7,10 +7,16 @@ from dataclasses import dataclass
 from turbohtml import Element, Node
 
 from deepsift.page import tree
+from deepsift.page.decoding import is_wide
 from deepsift.page.tree import Dom
+from deepsift.text.urls import tidy
 
 _LONGEST_TITLE = 500
 _LONGEST_ANCHOR = 200
+_LONGEST_CONTACT = 500
+_CONTACTS = ", ".join(
+    f"a[href^='{scheme}:' i]" for scheme in ("mailto", "tel", "sms", "tg", "whatsapp", "viber")
+)
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _REFRESH = re.compile(
@@ -33,6 +39,7 @@ class Page:
     links: tuple[Link, ...] = ()  # one for each address
     feeds: tuple[str, ...] = ()
     refresh: str | None = None  # where a <meta> refresh leads
+    contacts: tuple[Link, ...] = ()  # links that call, write or open a chat
 
 
 def parse_page(markup: str | bytes, url: str = "", charset: str | None = None) -> Page:
@@ -49,6 +56,7 @@ def page_of(dom: Dom) -> Page:
         links=links_in(dom.document, dom),
         feeds=tuple(_feeds(dom)),
         refresh=_refresh(dom),
+        contacts=_contacts(dom),
     )
 
 
@@ -60,7 +68,7 @@ def title_of(dom: Dom) -> str:
 def looks_binary(body: bytes) -> bool:
     """Whether a body is no text at all, whatever its header says."""
     head = body[:1024]
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16 is full of zero bytes
+    if is_wide(head):
         return False
     return head.startswith(b"%PDF-") or len(_BINARY.findall(head)) > max(2, len(head) // 50)
 
@@ -74,7 +82,8 @@ def links_in(node: Node, dom: Dom) -> tuple[Link, ...]:
             continue
         reference = reference.partition("#")[0]
         if reference not in targets:
-            targets[reference] = dom.resolve(reference)
+            resolved = dom.resolve(reference)
+            targets[reference] = resolved and tidy(resolved)
         target = targets[reference]
         # An item is often linked twice, from its picture and from its name.
         if target and target != dom.url and not anchors.get(target):
@@ -96,8 +105,18 @@ def _feeds(dom: Dom) -> Iterator[str]:
             yield url
 
 
+def _contacts(dom: Dom) -> tuple[Link, ...]:
+    found = ((each.attr("href") or "").strip() for each in dom.document.select(_CONTACTS))
+    return tuple(Link(url[:_LONGEST_CONTACT]) for url in dict.fromkeys(found))
+
+
 def _refresh(dom: Dom) -> str | None:
-    element = dom.document.select_one("meta[http-equiv='refresh' i]")
-    match = _REFRESH.match(element.attr("content") or "") if element else None
+    elements = dom.document.select("meta[http-equiv='refresh' i]")
+    return next(filter(None, (refresh_in(a.attr("content") or "", dom) for a in elements)), None)
+
+
+def refresh_in(instruction: str, dom: Dom) -> str | None:
+    """Where a Refresh header, or its <meta> twin, leads."""
+    match = _REFRESH.match(instruction)
     target = match and dom.resolve(match["quoted"] or match["bare"] or "")
     return target if target and target != dom.url else None

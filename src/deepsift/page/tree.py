@@ -1,12 +1,14 @@
 """Bytes to a tree whose `.text`, at any node, is what a reader would see there."""
 
 import codecs
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import turbohtml
 from turbohtml import Document, Element, Node, Text
 
+from deepsift.page.decoding import build
 from deepsift.page.skeleton import BREAK, Skeleton, skeleton_of
 from deepsift.text.urls import normalize, origin_of
 
@@ -19,6 +21,14 @@ _CELLS = frozenset("td th button label select textarea".split())
 _UNSEEN = "script, style, template, noembed, noframes, svg title, svg desc"
 # Markup that only sets code apart, but often has more elements than all the rest of its page.
 _CODE = "pre span, code span, p code"
+_MARKUP = ("", "text/html", "application/xhtml+xml")
+_VAGUE = frozenset(
+    "*/* unknown/unknown application/unknown application/octet-stream application/xml "
+    "text/xml".split()
+)
+_HTML = re.compile(rb"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
+_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_MOST_FRAMES = 20
 _WEB = ("http://", "https://")
 _LONGEST_REMEMBERED = 300
 _remembered = lru_cache(maxsize=8192)(normalize)
@@ -66,7 +76,7 @@ class Dom:
 
 def read_dom(markup: str | bytes, url: str = "", charset: str | None = None) -> Dom:
     """Parse as a browser does. `charset` is the one that the HTTP header declares."""
-    document = _build(markup, charset)
+    document = turbohtml.parse(markup) if isinstance(markup, str) else build(markup, charset)
     has_scripts = document.select_one("script:not([type*=json])") is not None
     linked_data = tuple(script.text for script in document.select("script[type*='ld+json' i]"))
     _make_readable(document)
@@ -75,20 +85,26 @@ def read_dom(markup: str | bytes, url: str = "", charset: str | None = None) -> 
     return Dom(document, url, base, _codec_of(document), has_scripts, markup, linked_data)
 
 
-def _build(markup: str | bytes, charset: str | None) -> Document:
-    if isinstance(markup, str):
-        return turbohtml.parse(markup)
-    try:
-        return turbohtml.parse(markup, encoding=charset, detect_encoding=True)
-    except LookupError:
-        return turbohtml.parse(markup, detect_encoding=True)
+def read_served(body: bytes, url: str, media_type: str, charset: str | None) -> Dom:
+    """The same for the body of a response, which may be plain text."""
+    if is_markup(media_type, body):
+        return read_dom(body, url, charset)
+    text = body.decode("utf-16", "replace") if body.startswith(_WIDE_BOMS) else None
+    plain = b"<plaintext>" + body.removeprefix(codecs.BOM_UTF8)
+    return read_dom(plain if text is None else f"<plaintext>{text}", url, charset)
+
+
+def is_markup(media_type: str, body: bytes) -> bool:
+    """Where the type is vague or no type at all, the first tag decides."""
+    is_vague = media_type in _VAGUE or "/" not in media_type
+    return media_type in _MARKUP or (is_vague and _HTML.search(body[:1024]) is not None)
 
 
 def source_of(dom: Dom) -> str:
     """The markup as text, for what the tree does not record."""
     if isinstance(dom.markup, str):
         return dom.markup
-    wide = dom.markup.startswith((b"\xff\xfe", b"\xfe\xff"))
+    wide = dom.markup.startswith(_WIDE_BOMS)
     return dom.markup.decode("utf-16" if wide else dom.codec, "replace").removeprefix("\ufeff")
 
 
@@ -128,6 +144,8 @@ def _make_readable(document: Document) -> None:
     for frame in document.select("noscript > iframe"):
         if (rest := frame.text.partition("</noscript>")[2]) and isinstance(frame.parent, Element):
             frame.parent.insert_adjacent_html("afterend", rest)
+    for frame in document.select("iframe[srcdoc]")[:_MOST_FRAMES]:
+        frame.insert_adjacent_html("afterend", f"<div>{frame.attr('srcdoc')}</div>")
     document.remove(_UNSEEN)
     if document.root and document.select_one(_CODE):
         document.strip_tags(_CODE)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from deepsift.net.messages import Response
 from deepsift.page.inert import inert_html
-from deepsift.page.tree import read_dom
+from deepsift.page.tree import read_dom, read_served
 from deepsift.store.archive import Location, read_capture, read_view
 
 
@@ -16,5 +16,4 @@ def inert_copy(archive: Path, places: Mapping[str, Location]) -> str:
         rendered = read_view(archive, places["dom"]).decode(errors="replace")
         return inert_html(read_dom(rendered, capture.url))
     response = Response(capture.url, capture.status, capture.headers)
-    plain = b"<plaintext>" if response.media_type == "text/plain" else b""
-    return inert_html(read_dom(plain + capture.body, capture.url, response.charset))
+    return inert_html(read_served(capture.body, capture.url, response.media_type, response.charset))

@@ -89,7 +89,9 @@ def _fetch_row(id: int, run: int, fetch: Fetch) -> dict[str, Any]:
         "reason": fetch.reason,
         "address": fetch.address,
         "title": content.page.title,
-        "links": [(link.url, link.anchor) for link in content.page.links],
+        "links": [
+            (link.url, link.anchor) for link in (*content.page.links, *content.page.contacts)
+        ],
         "conditions": fetch.conditions,
         **_texts(content),
     }

@@ -11,6 +11,14 @@ MAX_URL_LENGTH = 4096
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
 _TRACKING = re.compile(r"(utm_[a-z]+|gclid|fbclid|msclkid|yclid)=")
+_SESSION = re.compile(
+    r"(?:(?:j|php|asp|cf)sess(?:ion)?id[a-z]{0,8}|oscsid|zenid)=|sid=[0-9a-f]{32}$"
+    r"|sess(?:ion)?_?id=[0-9a-z]{16,}$",
+    re.IGNORECASE,
+)
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 _IP_ADDRESS = re.compile(r"[0-9.]+|\[.*\]")
 
 
@@ -33,6 +41,26 @@ def normalize(url: str, base: str | None = None, codec: str = "utf-8") -> str | 
     if "@" in url:
         url = _CREDENTIALS.sub(r"\1", url)
     return _without_tracking(url) if "?" in url else url
+
+
+def tidy(url: str) -> str:
+    """A normalized link without its session id, and with its escapes spelt in one way.
+
+    The target of a redirect is not tidied, since its server may insist on just that spelling.
+    """
+    if "%" in url and not _STRAY_PERCENT.search(url):
+        url = _ESCAPE.sub(_respell, url)
+    if "=" not in url:
+        return url
+    path, mark, query = url.partition("?")
+    pairs = [pair for pair in query.split("&") if not _SESSION.match(pair)]
+    bare = _PATH_SESSION.sub("", path) + (mark if pairs else "") + "&".join(pairs)
+    return url if bare == url else normalize(bare) or url
+
+
+def _respell(escape: re.Match[str]) -> str:
+    char = chr(int(escape[0][1:], 16))
+    return char if char.isascii() and (char.isalnum() or char in "-._~") else escape[0].upper()
 
 
 def _escape(text: str, codec: str) -> str:
