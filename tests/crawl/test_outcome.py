@@ -10,7 +10,9 @@ def moved(target, **headers):
 @pytest.mark.parametrize("budget", [0, 1, 7, 60])
 def test_the_budget_is_exact(serve, crawl, page, budget):
     def endless(hit):
-        return page(*(f"{hit.path}{end}" for end in "abrx"))
+        return page(
+            *(f"{hit.path}{end}" for end in "abrx"), text=f"a{hash(hit.path)}x {hash(hit.path)}y"
+        )
 
     def route(hit):
         return moved(hit.path + "a") if hit.path.endswith("r") else endless(hit)
@@ -64,3 +66,35 @@ def test_a_redirect_may_hand_over_a_cookie(serve, crawl, page, problems, kept, l
     site = serve({f"/{n}": route for n in range(length)})
     assert crawl(site.url + "/0").spent == length + 1
     assert (kept(), problems()) == (["/0"], {})
+
+
+def test_odd_answers(serve, crawl, page, problems, kept, monkeypatch):
+    monkeypatch.setattr("deepsift.crawl.outcome.MAX_TAGS", 100)
+    routes = {
+        "/choice": (300, {"Location": "a b#top"}, ""),
+        "/refresh": (200, {"Refresh": "0; URL='/b'"}, ""),
+        "/vague": (200, {"Content-Type": "application/octet-stream"}, "<html>Tea"),
+        "/nowhere": (302, {}, ""),
+        "/empty": (204, {}, ""),
+        "/huge": "<b>" * 101,
+    }
+    crawl(serve({**routes, "/": page(*routes, "/q?" + "a=1&" * 4), "*": page()}).url)
+    assert kept() == ["/", "/a%20b", "/b", "/refresh", "/vague"]
+    assert problems() == {
+        "/nowhere": "HTTP 302",
+        "/empty": "HTTP 204",
+        "/huge": "the page has more than 100 tags",
+        "/q?" + "a=1&" * 4: "the address repeats itself, as in a crawler trap",
+    }
+
+
+def test_a_page_that_trips_our_code_fails_alone(serve, crawl, page, problems, kept, monkeypatch):
+    def main_text(dom):
+        return {"/": "a", "/good": "b"}["/" + dom.url.split("/")[3]]
+
+    monkeypatch.setattr("deepsift.crawl.keeper.main_text", main_text)
+    site = serve({"*": page("/bad", "/good", text="Replica watch for sale. " * 5)})
+    crawl(site.url, keywords=["replica watch"])
+    assert kept() == ["/", "/good"]
+    assert problems() == {"/bad": "the page could not be read (KeyError)"}
+    assert crawl().spent == 0

@@ -59,11 +59,12 @@ def test_a_long_retry_after_ends_the_run_and_binds_the_next(serve, crawl, page):
     assert site.paths == ["/", "/a"]
 
 
-def test_a_huge_crawl_delay_ends_the_run(serve, crawl):
-    site = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 3600"})
-    status = crawl(site.url)
+def test_a_huge_crawl_delay_ends_the_run_after_one_page(serve, crawl, page):
+    site = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 3600", "*": page()})
+    status = crawl(site.url + "/a", site.url + "/b")
     assert "wait 60 minutes" in status.ending
-    assert (status.spent, site.paths) == (0, [])
+    assert (status.spent, status.kept, len(site.paths)) == (1, 1, 1)
+    assert crawl().spent == 0
 
 
 def test_sitemaps_named_in_robots_txt_and_feeds_give_pages(serve, crawl, page, kept):

@@ -12,10 +12,11 @@ _EXCLUDED = "the domain is excluded"
 _OUTSIDE = "outside the seeds' hosts"
 _TOO_FAR = f"more than {MAX_REDIRECTS} redirects"
 _FILE = "a file, not a page"
-_TRAP = "the path repeats itself, as in a crawler trap"
+_TRAP = "the address repeats itself, as in a crawler trap"
 HOST_REFUSALS = (_EXCLUDED, _OUTSIDE)
 REFUSALS = (*HOST_REFUSALS, _TOO_FAR, _FILE, _TRAP)
-_MAX_REPEATS = 3  # of one folder name in a path
+_MAX_REPEATS = 3  # of one folder name in a path, or one pair in a query
+_PAIR = re.compile(r"[^?&;]+")
 _NOT_A_PAGE = re.compile(
     r"\.(jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|mp[34]|m4[av]|avi|mov|mkv|webm|flv|wav|ogg|css"
     r"|js|woff2?|ttf|zip|rar|7z|tar|t?gz|bz2|xz|exe|msi|apk|dmg|iso|deb|pdf|docx?|xlsx?|pptx?)$",
@@ -48,6 +49,9 @@ class Bounds:
         if _NOT_A_PAGE.search(path[-1]) and not path[-1].endswith((".xml.gz", ".txt.gz")):
             return _FILE
         if len(path) > _MAX_REPEATS and _repeats(path) > _MAX_REPEATS:
+            return _TRAP
+        pairs = _PAIR.findall(lead.url.partition("?")[2])
+        if len(pairs) > _MAX_REPEATS and _repeats(pairs) > _MAX_REPEATS:
             return _TRAP
         return None
 

@@ -1,5 +1,6 @@
 """The crawl's bookkeeping: claims go out, visits come in, and each batch is one commit."""
 
+import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,13 +12,15 @@ from deepsift.crawl import trails
 from deepsift.crawl.bounds import REFUSALS
 from deepsift.crawl.keeper import Keeper
 from deepsift.crawl.learner import Learner
-from deepsift.crawl.outcome import MAX_ATTEMPTS, Outcome, interpret
+from deepsift.crawl.outcome import MAX_ATTEMPTS, Outcome, interpret, unreadable
 from deepsift.crawl.rechecker import Rechecker
 from deepsift.crawl.scout import Scout
 from deepsift.crawl.settings import Settings
 from deepsift.crawl.sitebook import SiteBook
 from deepsift.crawl.surfacer import Surfacer
+from deepsift.crawl.traps import Traps
 from deepsift.crawl.visitor import Visit
+from deepsift.errors import DeepsiftError
 from deepsift.net.pacer import Pacer
 from deepsift.page.paging import next_page
 from deepsift.page.repeats import repeated_links
@@ -26,11 +29,12 @@ from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.frontier import Settled
 from deepsift.store.queue import Queue
-from deepsift.store.saving import Content
+from deepsift.store.saving import Content, Fetch
 from deepsift.store.writers import Writer
 from deepsift.text.urls import host_of
 from deepsift.topic.leads import Lead, Via
 
+log = logging.getLogger(__name__)
 _LOOKAHEAD = 3  # seconds of work that may be claimed for one host
 _MOST_FOR_HOST = 48
 _IN_STEP, _MOST_WAITING = 500, 256  # pages
@@ -44,6 +48,15 @@ class Claim:
     run: runs.Run
 
 
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    outcome: Outcome  # without its tree, as a whole batch of those could be huge
+    fetch: Fetch | None
+    content: Content | None = None
+    leads: Sequence[Lead] = ()
+    next_page: str | None = None  # of a form's results
+
+
 class Clerk:
     """Its methods block, so the loop calls them in threads. Only `claim` may overlap another."""
 
@@ -52,6 +65,7 @@ class Clerk:
         self.topic, self.queue = topic, Queue(topic)
         self._turn = Lock()  # SQLite's own lock is polled, which would starve one of the threads
         self._sites = SiteBook(store.database, topic)
+        self._traps = Traps(topic, self._sites)
         self._next_refit, self._learned_at = 0.0, (0, 0)  # pages fetched, and the revision
         with self.writing() as tx:
             self.run = runs.start(tx, topic, settings.budget, settings.engine_budget).id
@@ -107,22 +121,21 @@ class Clerk:
             return Claim(self._rechecker.prepare(tx, visits), rests, runs.get(tx, self.run))
 
     def commit(self, visits: Sequence[Visit]) -> None:
-        outcomes, fetches, found, answers = [], [], list[Lead](), []
-        for outcome in map(interpret, visits):
-            lead = outcome.visit.lead
-            outcome, fetch, content = self._rechecker.judge(outcome)
-            if fetch:
-                fetches.append(fetch)
-                found += self._leads(outcome, content)
-            if lead.trial and outcome.state not in ("queued", "redirected"):
-                answers.append((lead, content, next_page(outcome.dom) if outcome.dom else None))
-            outcomes.append(replace(outcome, dom=None))  # a whole batch of trees could be huge
+        readings = [self._read_alone(visit) for visit in visits]
+        outcomes = [each.outcome for each in readings]
+        fetches = [each.fetch for each in readings if each.fetch]
+        answers = [
+            (each.outcome.visit.lead, each.content, each.next_page)
+            for each in readings
+            if each.outcome.visit.lead.trial and each.outcome.state not in ("queued", "redirected")
+        ]
         with self.writing() as tx:
             self._keeper.save(tx, self.topic, self.run, fetches)
             self._rechecker.save(tx)
             frontier.settle(tx, (outcome.settled() for outcome in outcomes))
             self._close_loops(tx, outcomes)
-            self.scout.take(tx, found)
+            self.scout.take(tx, (a for each in readings for a in each.leads), self._traps.refusal)
+            self._traps.settle(tx)
             asked = [lead for answer in answers for lead in self._surfacer.answered(tx, *answer)]
             self.scout.take(tx, [*asked, *self._surfacer.open_new(tx)])
             runs.charge(tx, self.run, len(fetches) - len(outcomes))
@@ -166,6 +179,25 @@ class Clerk:
                 if self.scout.is_ranked:
                     self.scout.rerank(tx)
 
+    def _read_alone(self, visit: Visit) -> _Reading:
+        """A page that trips up our own code must not end this crawl, and then each resumed one."""
+        try:
+            return self._read(visit)
+        except (OSError, DeepsiftError):
+            raise  # the workspace's trouble, not the page's
+        except Exception as error:
+            log.debug("%s could not be read.", visit.lead.url, exc_info=True)
+            outcome = unreadable(visit, error)
+            return _Reading(outcome, self._keeper.judge(outcome))
+
+    def _read(self, visit: Visit) -> _Reading:
+        outcome, fetch, content = self._rechecker.judge(interpret(visit))
+        leads = list(self._leads(outcome, content)) if fetch else []
+        if content and not visit.lead.trial:
+            self._traps.study(visit.lead, content.page)
+        following = next_page(outcome.dom) if visit.lead.trial and outcome.dom else None
+        return _Reading(replace(outcome, dom=None), fetch, content, leads, following)
+
     def _depth(self, pacer: Pacer, host: str) -> int:
         """How many visits to one host may be under way."""
         if pacer.ready_at(host) > time.time() + _LOOKAHEAD:
@@ -194,8 +226,8 @@ class Clerk:
         lead, settings = outcome.visit.lead, self._settings
         if outcome.redirect:
             yield trails.from_redirect(lead, outcome.redirect)
-        if content and content.page.refresh:
-            yield trails.from_redirect(replace(lead, trial=None), content.page.refresh)
+        if content and (refresh := outcome.refresh or content.page.refresh):
+            yield trails.from_redirect(replace(lead, trial=None), refresh)
         if settings.uses_forms:
             yield from self._surfacer.look(outcome, content)
         if outcome.feed:

@@ -10,12 +10,12 @@ from deepsift.net.messages import Response
 from deepsift.page.controls import Form
 from deepsift.page.declared import read_description
 from deepsift.page.feeds import Feed, read_feed
-from deepsift.page.parse import looks_binary
-from deepsift.page.tree import Dom, read_dom
+from deepsift.page.parse import looks_binary, refresh_in
+from deepsift.page.tree import Dom, is_markup, read_dom, read_served
 from deepsift.store.frontier import REDIRECTS_TO, Settled, State
 
 MAX_ATTEMPTS = 3
-_MARKUP = ("", "text/html", "application/xhtml+xml")
+MAX_TAGS = 500_000  # start and end tags; the time to read a page goes by their number
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,7 @@ class Outcome:
     dom: Dom | None = None
     feed: Feed | None = None
     redirect: str | None = None
+    refresh: str | None = None  # where a Refresh header leads
     declared: Form | None = None  # by an OpenSearch description
 
     def settled(self) -> Settled:
@@ -47,10 +48,14 @@ def interpret(visit: Visit) -> Outcome:
         return _redirect(visit, response, target)
     if still_holds(visit.request, response):
         return Outcome(visit, "fetched")
-    if not 200 <= response.status < 300:
+    if not 200 <= response.status < 300 or response.status in (204, 205):
         passing = response.status in PASSING_STATUSES
         return _failure(visit, f"HTTP {response.status}", passing=passing)
     return _content(visit, response)
+
+
+def unreadable(visit: Visit, error: Exception) -> Outcome:
+    return Outcome(visit, "failed", f"the page could not be read ({type(error).__name__})")
 
 
 def _failure(visit: Visit, reason: str, *, passing: bool) -> Outcome:
@@ -72,15 +77,17 @@ def _content(visit: Visit, response: Response) -> Outcome:
     if form := read_description(response.body, response.url):
         return Outcome(visit, "fetched", declared=form)
     kind = response.media_type
-    if kind not in (*_MARKUP, "text/plain"):
+    if kind != "text/plain" and not is_markup(kind, response.body):
         return Outcome(visit, "failed", f"not a web page but {kind[:80]}")
     if looks_binary(response.body):
         return Outcome(visit, "failed", "not a web page but binary data")
-    return Outcome(visit, "fetched", dom=dom_of(visit, response))
+    if len(response.body) > MAX_TAGS and response.body.count(b"<") > MAX_TAGS:
+        return Outcome(visit, "failed", f"the page has more than {MAX_TAGS:,} tags")
+    dom = dom_of(visit, response)
+    return Outcome(visit, "fetched", dom=dom, refresh=refresh_in(response.header("refresh"), dom))
 
 
 def dom_of(visit: Visit, response: Response) -> Dom:
     if visit.rendered:
         return read_dom(visit.rendered.html, response.url)
-    plain = b"" if response.media_type in _MARKUP else b"<plaintext>"
-    return read_dom(plain + response.body, response.url, response.charset)
+    return read_served(response.body, response.url, response.media_type, response.charset)

@@ -3,7 +3,7 @@
 import itertools
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from deepsift.crawl.bounds import HOST_REFUSALS, Bounds
@@ -36,14 +36,20 @@ class Scout:
             self.bounds.excluded = frozenset(topics.get(tx, self._topic).settings["exclude"])
             frontier.redraw(tx, self._topic, self.bounds.host_refusal, HOST_REFUSALS)
 
-    def take(self, tx: Transaction, found: Iterable[Lead]) -> None:
+    def take(
+        self,
+        tx: Transaction,
+        found: Iterable[Lead],
+        doubt: Callable[[Lead], str | None] = lambda lead: None,
+    ) -> None:
+        """`doubt` may give a reason to skip a new lead that is within bounds."""
         leads: dict[str, Lead] = {}
         for lead in found:
             if lead.via not in ("link", "menu") or lead.url not in self._closed:
                 leads[lead.key] = leads[lead.key].joined(lead) if lead.key in leads else lead
         known = frontier.look_up(tx, self._topic, leads)
         new = self._ranked([lead for url, lead in leads.items() if url not in known])
-        frontier.add(tx, self._topic, ((lead, self.bounds.refusal(lead)) for lead in new))
+        frontier.add(tx, self._topic, ((a, self.bounds.refusal(a) or doubt(a)) for a in new))
         revised = []
         for url, (old, state) in known.items():
             if state == "queued" and (self.is_ranked or leads[url].is_urgent):

@@ -20,6 +20,7 @@ _SAME = 0.9  # a record path is reused only on a near twin, as lists and article
 class Site:
     def __init__(self, makeup: Makeup) -> None:
         self.repeats = Repeats(makeup.repeats)
+        self.debts = makeup.debts
         self._templates = [(each, frozenset(each.shapes)) for each in makeup.templates]
         self._saved = self._version()
 
@@ -45,7 +46,8 @@ class Site:
         if self._saved == self._version():
             return None
         self._saved = self._version()
-        return Makeup(sorted(self.repeats.marks), [template for template, _ in self._templates])
+        templates = [template for template, _ in self._templates]
+        return Makeup(sorted(self.repeats.marks), templates, self.debts)
 
     def _add(self, template: Template) -> int | None:
         if len(self._templates) == _MOST_TEMPLATES:
@@ -53,8 +55,9 @@ class Site:
         self._templates.append((template, frozenset(template.shapes)))
         return template.id
 
-    def _version(self) -> tuple[int, int]:
-        return len(self.repeats.marks), len(self._templates)
+    def _version(self) -> tuple[object, ...]:
+        debts = dict(self.debts.owed), set(self.debts.held)
+        return len(self.repeats.marks), len(self._templates), debts
 
 
 class SiteBook:

@@ -58,8 +58,9 @@ class Visitor:
 
     async def visit(self, visit: Visit) -> None:
         try:
-            visit.sitemaps = (await self._permission(visit.request.url)).sitemaps
-            async with self._turn(host_of(visit.lead.url)):
+            robots = await self._permission(visit.request.url)
+            visit.sitemaps = robots.sitemaps
+            async with self._turn(host_of(visit.lead.url), robots):
                 visit.sent_at = time.time()
                 response = await self._send(visit.request)
         except TimeoutError:
@@ -80,9 +81,9 @@ class Visitor:
         await asyncio.gather(*self._robots.values(), return_exceptions=True)
 
     async def _send_for_script(self, request: Request) -> Response:
-        await self._permission(request.url)
+        robots = await self._permission(request.url)
         try:
-            async with self._turn(host_of(request.url)):
+            async with self._turn(host_of(request.url), robots):
                 if not await asyncio.to_thread(self._charge):
                     raise FetchError("the budget is spent")
                 return await self._send(request)
@@ -95,14 +96,17 @@ class Visitor:
             raise robots.with_traceback(None)  # it is raised for each of the origin's URLs
         if not robots.allows(url):
             raise FetchError("robots.txt forbids it")
-        self._pacer.slow_down(host_of(url), min(robots.delay, _LONGEST_REST))
         return robots
 
     @asynccontextmanager
-    async def _turn(self, host: str) -> AsyncIterator[None]:
+    async def _turn(self, host: str, robots: Robots) -> AsyncIterator[None]:
         """Raises `TimeoutError` if the line is too long."""
+        # A long delay starts with the first page, or each run would spend its turn on robots.txt.
+        if robots.delay < PATIENCE:
+            self._pacer.slow_down(host, robots.delay)
         async with asyncio.timeout(PATIENCE) as patience, self._pacer.turn(host):
             patience.reschedule(None)
+            self._pacer.slow_down(host, min(robots.delay, _LONGEST_REST))
             yield
 
     async def _send(self, request: Request) -> Response:

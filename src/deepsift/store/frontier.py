@@ -17,6 +17,7 @@ from deepsift.topic.leads import Lead
 State = Literal["queued", "claimed", "fetched", "redirected", "skipped", "failed"]
 REDIRECTS_TO = "redirects to "  # with the target, the reason of a redirected URL
 PRUNED = "removed by prune"  # the reason of a URL that is remembered only to be left alone
+HELD = "a likely crawler trap: pages like "  # how the reason of a link that is held back starts
 COLUMNS = [urls.c[field.name] for field in fields(Lead)]
 _FIXED = ("url", "query", "parent", "trial", "hope", "attempts")
 _EVIDENCE = ("via", "cue", "sources", "listed", "hops", "aside", "priority")
@@ -101,6 +102,11 @@ def by_id(tx: Transaction, ids: Sequence[int]) -> list[Lead]:
     return [leads[id] for id in ids]
 
 
+def addresses(tx: Transaction, ids: Iterable[int]) -> dict[int, str]:
+    queries = (select(urls.c.id, urls.c.url).where(urls.c.id.in_(some)) for some in chunks(ids))
+    return {id: url for query in queries for id, url in tx.execute(query)}
+
+
 def claim(tx: Transaction, leads: Sequence[Lead], writer: int) -> None:
     if leads:
         query = urls.update().where(urls.c.id.in_([lead.id for lead in leads]))
@@ -132,9 +138,24 @@ def reopen(
     """
     unwatched = ~exists().where(checks.c.id == urls.c.id, checks.c.checked_at.is_not(None))
     _requeue(tx, _among(topic, "failed"), urls.c.attempts >= worn_out, unwatched)
-    _requeue(tx, _among(topic, "skipped"), urls.c.reason.not_in([*lasting, PRUNED]), unwatched)
+    passing = urls.c.reason.not_in([*lasting, PRUNED]) & ~urls.c.reason.startswith(HELD)
+    _requeue(tx, _among(topic, "skipped"), passing, unwatched)
     for keys in chunks(_key(topic, url) for url in seeds):
         _requeue(tx, urls.c.key.in_(keys), urls.c.state.in_(["skipped", "failed"]))
+
+
+def free(tx: Transaction, topic: int, wanted: Iterable[str]) -> None:
+    """Queue those of these URLs that were held back."""
+    for keys in chunks(_key(topic, url) for url in wanted):
+        _requeue(tx, urls.c.key.in_(keys), urls.c.reason.startswith(HELD))
+
+
+def free_some(tx: Transaction, topic: int, reason: str, most: int) -> int:
+    """Queue some URLs that were skipped for a reason, and say how many."""
+    query = select(urls.c.id).where(_among(topic, "skipped"), urls.c.reason == reason)
+    ids = tx.scalars(query.limit(most)).all()
+    _requeue(tx, urls.c.id.in_(ids))
+    return len(ids)
 
 
 def redraw(

@@ -1,7 +1,7 @@
 """What a topic has learned of each site's make-up."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import select
 
@@ -17,14 +17,29 @@ class Template:
 
 
 @dataclass(frozen=True, slots=True)
+class Debts:
+    """By URL shape, the links that were followed from pages which only repeated others."""
+
+    owed: dict[str, int] = field(default_factory=dict)
+    held: set[str] = field(default_factory=set)  # the shapes that have skipped links
+
+    def __bool__(self) -> bool:
+        return bool(self.owed or self.held)
+
+
+@dataclass(frozen=True, slots=True)
 class Makeup:
     repeats: Sequence[int] = ()
     templates: Sequence[Template] = ()
+    debts: Debts = field(default_factory=Debts)
 
 
 def load(tx: Transaction, topic: int, site: str) -> Makeup:
     row = tx.execute(select(sites).where(sites.c.topic_id == topic, sites.c.site == site)).first()
-    return Makeup(row.repeats, [Template(**each) for each in row.templates]) if row else Makeup()
+    if row is None:
+        return Makeup()
+    debts = Debts(row.repeats["owed"], set(row.repeats["held"]))
+    return Makeup(row.repeats["lines"], [Template(**each) for each in row.templates], debts)
 
 
 def save(tx: Transaction, topic: int, changed: Mapping[str, Makeup]) -> None:
@@ -32,7 +47,7 @@ def save(tx: Transaction, topic: int, changed: Mapping[str, Makeup]) -> None:
         {
             "topic_id": topic,
             "site": site,
-            "repeats": each.repeats,
+            "repeats": {"lines": each.repeats, "owed": each.debts.owed, "held": [*each.debts.held]},
             "templates": _plain(each.templates),
         }
         for site, each in changed.items()
