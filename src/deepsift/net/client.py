@@ -100,7 +100,8 @@ class Client:
             limit=0, keepalive_timeout=_KEEP_ALIVE, ttl_dns_cache=300, socket_factory=factory
         )
         # There is no public way to choose the protocol.
-        connector._factory = partial[ResponseHandler](ForgivingHandler, asyncio.get_running_loop())
+        handler: type[ResponseHandler] = ForgivingHandler
+        connector._factory = partial(handler, asyncio.get_running_loop())
         session = aiohttp.ClientSession(
             connector=connector,
             proxy=self._router.proxy if route is Route.PROXIED else None,

@@ -151,9 +151,9 @@ def free(tx: Transaction, topic: int, wanted: Iterable[str]) -> None:
 
 
 def free_some(tx: Transaction, topic: int, reason: str, most: int) -> int:
-    """Queue some URLs that were skipped for a reason, and say how many."""
+    """Queue the best URLs that were skipped for a reason, and say how many."""
     query = select(urls.c.id).where(_among(topic, "skipped"), urls.c.reason == reason)
-    ids = tx.scalars(query.limit(most)).all()
+    ids = tx.scalars(query.order_by(urls.c.priority.desc()).limit(most)).all()
     _requeue(tx, urls.c.id.in_(ids))
     return len(ids)
 
