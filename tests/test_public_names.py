@@ -3,16 +3,16 @@ from pathlib import Path
 import deepsift
 
 NAMES = """
-    Bank Campaign Change Contact DeepsiftError EngineCheck Explanation Extraction FormQuery
+    Bank Campaign Change Contact DeepsiftError EngineCheck Explanation Extraction Fault FormQuery
     FoundForm Group HarvestPoint InputError KeptPage KeptRecord Keyword KeywordHit Match PageDetail
     PageRecord PageSummary Passage Prediction Problem Removal Results Site Status Step Tie Tree
     Verdict Verification Workspace WorkspaceError
     build_tree cluster entropy extract fold identify_languages relative_entropy verify
 """.split()
 METHODS = """
-    campaign campaigns changes check_engines close configure contacts crawl delete exclude export
-    export_lines forms give_verdict harvest keywords page pages problems prune records review
-    saved_copy screenshot search set_keywords settings sites status stop topics undo_verdict
+    campaign campaigns changes check check_engines close configure contacts crawl delete exclude
+    export export_lines forms give_verdict harvest keywords page pages problems prune records
+    review saved_copy screenshot search set_keywords settings sites status stop topics undo_verdict
     verdicts watch why
 """.split()
 

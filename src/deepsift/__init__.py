@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from deepsift.workspace.rows.campaigns import Campaign as Campaign
     from deepsift.workspace.rows.campaigns import Contact as Contact
     from deepsift.workspace.rows.campaigns import Tie as Tie
+    from deepsift.workspace.rows.checking import Fault as Fault
     from deepsift.workspace.rows.watching import Change as Change
     from deepsift.workspace.rows.watching import Removal as Removal
     from deepsift.workspace.workspace import Workspace as Workspace
@@ -69,6 +70,7 @@ _NAMES = {
         "Verdict"
     ),
     "workspace.rows.campaigns": "Campaign Contact Tie",
+    "workspace.rows.checking": "Fault",
     "workspace.rows.watching": "Change Removal",
     "workspace.workspace": "Workspace",
 }

@@ -29,13 +29,18 @@ def store(tmp_path):
     opened.database.close()
 
 
+def writer(store, topic):
+    with store.database.write() as tx:
+        return Writer(tx, store, topic, 0)
+
+
 def test_a_stalled_writer_cannot_commit_once_its_work_is_reassigned(store):
-    with closing(Writer(store, 1, 0)) as stalled:
+    with closing(writer(store, 1)) as stalled:
         clerk = Clerk(store, stalled, 1, Settings(keep="all"))
         [visit] = clerk.claim(1, Counter(), Pacer(0)).visits
         with store.database.write() as tx:
             tx.execute(schema.writers.update().values(expires=0))
-        Writer(store, 2, 0).close()
+        writer(store, 2).close()
         with pytest.raises(WorkspaceError, match="stalled"):
             clerk.commit(
                 [replace(visit, sent_at=time.time(), response=Response(URL, 200, (), b"<p>Late"))]
@@ -51,8 +56,8 @@ def test_a_host_that_is_passed_on_stays_for_one_turn(store, rest):
         return time.time() + rest
 
     with (
-        closing(Writer(store, 1, 0)) as first,
-        closing(Writer(store, 2, 0)) as second,
+        closing(writer(store, 1)) as first,
+        closing(writer(store, 2)) as second,
         store.database.write() as tx,
     ):
         first.hold(tx, [HOST], ready_at)

@@ -17,7 +17,7 @@ from deepsift.workspace import options
 ROUTES = {
     "GET": "campaign campaigns changes contacts copy exclusions export forms harvest keywords page "
     "pages problems records review screenshot search settings sites status topics verdicts why",
-    "POST": "crawl engines exclusions keywords prune settings stop verdicts watch",
+    "POST": "check crawl engines exclusions keywords prune settings stop verdicts watch",
     "DELETE": "exclusions topics verdicts",
 }
 TOPIC = "часы/表 #1"

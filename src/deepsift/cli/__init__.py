@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from deepsift.cli import (
+    checking,
     classifying,
     clustering,
     crawling,
@@ -61,6 +62,7 @@ for command in (
     exporting.export,
     removing.delete,
     removing.prune,
+    checking.check,
     extracting.extract,
     extracting.train_forms,
     classifying.train,

@@ -54,7 +54,7 @@ def _table(rows: Iterable[Any], columns: Sequence[str]) -> Iterator[str]:
         texts = [harmless(as_text(getattr(row, name))) for name in columns]
         return [
             text
-            if name in ("url", columns[-1]) or cell_len(text) <= _WIDEST_CELL
+            if name in ("url", "where", columns[-1]) or cell_len(text) <= _WIDEST_CELL
             else set_cell_size(text, _WIDEST_CELL - 1) + "…"
             for name, text in zip(columns, texts, strict=True)
         ]

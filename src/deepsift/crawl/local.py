@@ -31,7 +31,7 @@ else:
 
 def crawl(
     store: Store,
-    topic: int,
+    writer: Writer,
     settings: Settings,
     stop: Event,
     report: Callable[[], None],
@@ -39,7 +39,8 @@ def crawl(
     recheck: bool = False,
 ) -> None:
     """With `recheck` it is part of a watch's round, which the caller concludes."""
-    with closing(Writer(store, topic, settings.delay)) as writer:
+    topic = writer.topic
+    with closing(writer):
         with store.database.write() as tx:
             rounds.conclude(tx, topic)  # a round that was killed
         clerk, pacer = Clerk(store, writer, topic, settings), Pacer(settings.delay)
@@ -58,7 +59,7 @@ def crawl(
             else:
                 rounds.conclude(tx, topic)  # rechecks that a stopped round left
             runs.update(tx, clerk.run, ending=ending)
-    store.update_index(wait=True)
+        store.update_index(wait=True)  # while the writer lives, the status is "running"
 
 
 async def _fetch(

@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import uuid
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from isal import isal_zlib
 from deepsift.errors import WorkspaceError
 
 _FILE_SIZE = 1_000_000_000
+_LONGEST_HEAD = 4096
 _GZIP = 31  # zlib's number for the gzip container
 _WARCINFO = b"software: Deepsift\r\nformat: WARC File Format 1.1\r\n"
 # These describe the body as it was sent, not as it is stored.
@@ -145,8 +147,41 @@ def _read(folder: Path, location: Location, parse: Callable[[bytes], T]) -> T:
     except (OSError, isal_zlib.error, ValueError, LookupError) as error:  # type: ignore[misc]
         raise WorkspaceError(
             f"Cannot read the archived page at byte {location.offset} of {path}: {error}. "
-            "Check the file's permissions, or restore it from a backup."
+            "Check the file's permissions, or run `deepsift check`."
         ) from error
+
+
+def flaw(folder: Path, location: Location, kind: str, url: str | None) -> str | None:
+    """What is wrong with a record that should hold this `kind` of capture of `url`, if given."""
+    with (folder / location.file).open("rb") as file:
+        file.seek(location.offset)
+        data = file.read(location.length)
+    if len(data) < location.length:
+        return "is cut off"
+    try:
+        head, rest = zlib.decompress(data, _GZIP).split(b"\r\n\r\n", 1)
+    except (zlib.error, ValueError):
+        return "cannot be unpacked"
+    fields, block = dict(_fields(head)), rest[:-4]
+    digests = {"WARC-Block-Digest": _digest(block), "Content-Length": str(len(block))}
+    if kind == "response":
+        digests["WARC-Payload-Digest"] = _digest(block.partition(b"\r\n\r\n")[2])
+    if not digests.items() <= fields.items():
+        return "does not match its digest"
+    target = fields.get("WARC-Target-URI", "").removeprefix(f"urn:{kind}:")
+    return None if url is None or _ascii(target) == _ascii(url) else "is of another URL"
+
+
+def head_length(path: Path) -> int:
+    """Of the record that describes the file."""
+    with path.open("rb") as file:
+        head = file.read(_LONGEST_HEAD)
+    inflater = zlib.decompressobj(_GZIP)
+    try:
+        inflater.decompress(head)
+    except zlib.error:
+        return 0
+    return len(head) - len(inflater.unused_data)
 
 
 def cut_tails(folder: Path, name: str, known: Mapping[str, int]) -> None:
@@ -189,14 +224,17 @@ def _response(capture: Capture) -> bytes:
     headers = [(_stored_name(name), value) for name, value in capture.headers]
     headers.append(("Content-Length", str(len(capture.body))))
     head = _head(f"HTTP/1.1 {capture.status} {responses.get(capture.status, '')}", headers)
-    url = _NOT_IN_URL.sub(lambda match: quote(match[0], errors="replace"), capture.url)
     fields = [
-        ("WARC-Target-URI", url),
+        ("WARC-Target-URI", _ascii(capture.url)),
         *([("WARC-IP-Address", capture.address)] if capture.address else []),
         ("WARC-Payload-Digest", _digest(capture.body)),
         ("Content-Type", "application/http; msgtype=response"),
     ]
     return _record("response", capture.fetched_at, fields, head + capture.body)
+
+
+def _ascii(url: str) -> str:
+    return _NOT_IN_URL.sub(lambda match: quote(match[0], errors="replace"), url)
 
 
 def _stored_name(name: str) -> str:

@@ -17,6 +17,10 @@ def latest(tx: Transaction) -> int:
     return tx.scalar(select(func.max(schema.pages.c.sequence))) or 0
 
 
+def last_commit(tx: Transaction) -> int:
+    return tx.scalar(select(schema.commits.c.sequence)) or 0
+
+
 def since(tx: Transaction, reached: int) -> Iterator[Change]:
     table = schema.pages
     query = select(table.c.id, table.c.sequence).where(table.c.sequence > reached)

@@ -2,36 +2,60 @@
 
 import os
 from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 
 from deepsift.errors import NotFoundError, WorkspaceError
 from deepsift.store import changes
+from deepsift.store.connections import size_of
 from deepsift.store.database import Database
 from deepsift.store.index import Index
 
 _DATABASE = "deepsift.db"
+_SMALLEST_DATABASE = 512  # bytes. SQLite would take some shorter files for new ones
 
 
 class Store:
     def __init__(self, folder: Path, *, create: bool) -> None:
         self.folder = folder
         self.archive, self.locks = folder / "archive", folder / "locks"
+        self.set_aside = folder / "set-aside"
         try:
-            if create:
-                for part in (self.archive, self.locks):
-                    part.mkdir(parents=True, exist_ok=True)
-            elif not self.exists(folder):
-                raise NotFoundError(
-                    f"There is no workspace in {folder}. Start one with `deepsift crawl`, "
-                    "or name another with -w."
-                )
+            self._prepare(create=create)
         except OSError as error:
             raise WorkspaceError(
                 f"Cannot use {folder} as a workspace: {error.strerror}. "
                 "Name a folder that you can write to with -w."
             ) from error
         self.database = Database(folder / _DATABASE)
-        self.index = Index(folder / "index")
+        if create:
+            with suppress(OSError):  # whatever needs them will say what is wrong
+                self.archive.mkdir(exist_ok=True)
+                self.locks.mkdir(exist_ok=True)
+                (self.locks / "upkeep").touch(exist_ok=False)
+
+    def _prepare(self, *, create: bool) -> None:
+        folder = self.folder
+        if folder.is_file():
+            raise WorkspaceError(f"{folder} is a file. A workspace is a folder: name one with -w.")
+        # A new database would disown the archive, and the next prune would delete it.
+        if any(self.archive.glob("*.warc.gz")) and size_of(folder / _DATABASE) < _SMALLEST_DATABASE:
+            raise WorkspaceError(
+                f"{folder / _DATABASE} is missing or empty, though the archive holds pages. "
+                f"Restore it from a backup, or move {self.archive} away to start afresh."
+            )
+        if create:
+            folder.mkdir(parents=True, exist_ok=True)
+        elif not self.exists(folder):
+            raise NotFoundError(
+                f"There is no workspace in {folder}. Start one with `deepsift crawl`, "
+                "or name another with -w."
+            )
+
+    @cached_property
+    def index(self) -> Index:
+        own = Index(self.folder / "index")
+        return own if self.database.is_writable else own.stand_in()
 
     @staticmethod
     def exists(folder: Path) -> bool:
@@ -51,8 +75,13 @@ class Store:
             self.index.rebuild(lambda: changes.since(tx, 0))
 
     def update_index(self, *, wait: bool) -> None:
+        """Without `wait`, another process may be left to it, unless there is no index yet."""
+        reached = self.index.reached()
         with self.database.read() as tx:
-            if changes.latest(tx) <= self.index.reached():
-                return
-        with self.database.read() as tx:
-            self.index.catch_up(lambda reached: changes.since(tx, reached), wait=wait)
+            is_behind = changes.latest(tx) > reached
+            is_ahead = not is_behind and changes.last_commit(tx) < reached
+        if is_ahead:  # the database was restored from a backup
+            self.rebuild_index()
+        elif is_behind:
+            with self.database.read() as tx:
+                self.index.catch_up(partial(changes.since, tx), wait=wait or not reached)

@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+import tempfile
 import uuid
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
@@ -14,7 +16,7 @@ import filelock
 import tantivy
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import layout
+from deepsift.store import layout, segments
 from deepsift.store.layout import Among, Document
 from deepsift.text.query import Query
 
@@ -97,6 +99,29 @@ class Index:
                 self._record(_State(layout.VERSION, uuid.uuid4().hex, reached))
                 _remove(old)
 
+    def contents(self) -> tuple[int, list[int]] | None:
+        """The last commit that is surely indexed, and all ids. None if it has to be built."""
+        if (state := self._state()) is None:
+            return None
+        with self._explained("read"):
+            segments.verify(self._segments)
+            searcher = self._open().searcher()
+            everything, count = tantivy.Query.all_query(), max(searcher.num_docs, 1)
+            hits = searcher.search(everything, count, count=False).hits
+            ids = searcher.fast_field_values("id", [address for _, address in hits])
+        return state.reached, [int(id or 0) for id in ids]
+
+    def stand_in(self) -> "Index":
+        """A temporary index that starts from this one's files. Tantivy writes even to read."""
+        with self._explained("read"):
+            other = Index(Path(tempfile.mkdtemp(prefix="deepsift-")))
+        weakref.finalize(other, shutil.rmtree, other._folder, ignore_errors=True)
+        with suppress(OSError):  # it is then built from the database
+            state = self._state_file.read_bytes()
+            segments.link(self._segments, other._segments)
+            other._state_file.write_bytes(state)
+        return other
+
     def _searcher(self) -> tantivy.Searcher | None:
         state, view = self._state(), self._view
         if state is None:
@@ -152,14 +177,14 @@ class Index:
                 raise
             raise WorkspaceError(
                 f"Cannot {action} the search index in {self._folder}: {error}. Check the free "
-                "space and the permissions, or delete that folder: the index will be rebuilt."
+                "space and the permissions, then rebuild it with `deepsift check --repair`."
             ) from error
 
 
 def _remove(*folders: Path) -> None:
     for folder in folders:
         with suppress(FileNotFoundError):
-            shutil.rmtree(folder)
+            shutil.rmtree(folder) if folder.is_dir() else folder.unlink()
 
 
 def _apply(index: tantivy.Index, changes: Iterable[Change]) -> int:

@@ -1,7 +1,5 @@
 """Taking deleted rows out of the files. Each step may be killed and done again."""
 
-import re
-import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -9,12 +7,10 @@ from sqlalchemy import bindparam, select
 
 from deepsift.errors import WorkspaceError
 from deepsift.store import writers
-from deepsift.store.archive import ArchiveWriter, Location
+from deepsift.store.archive import ArchiveWriter, Location, head_length
+from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.schema import captures, commits
-
-_OWN_FILE = re.compile(rf"({writers.NAME})-\d{{5}}\.warc\.gz")
-_LONGEST_HEAD = 4096
 
 
 def is_due(store: Store) -> bool:
@@ -44,7 +40,7 @@ def _scrub_archive(store: Store) -> None:
     """A running crawl's files are its own, and hold nothing of a topic that is at rest."""
     try:
         for path in sorted(store.archive.glob("*.warc.gz")):
-            if (own := _OWN_FILE.fullmatch(path.name)) and not writers.is_alive(store, own[1]):
+            if (name := writers.author_of(path)) and not writers.is_alive(store, name):
                 _scrub_file(store, path)
     except OSError as error:
         raise WorkspaceError(
@@ -55,17 +51,22 @@ def _scrub_archive(store: Store) -> None:
 
 def _scrub_file(store: Store, path: Path) -> None:
     """Whichever of the old and the new file a kill leaves unused is deleted the next time."""
-    query = select(*captures.c["file", "start", "length"]).where(captures.c.file == path.name)
     with store.database.read() as tx:
-        wanted = [Location(*row) for row in tx.execute(query.order_by(captures.c.start))]
+        wanted = known_records(tx, path)
     if wanted:
-        if _head_length(path) + sum(each.length for each in wanted) >= path.stat().st_size:
+        if head_length(path) + sum(each.length for each in wanted) >= path.stat().st_size:
             return
-        _move(store, wanted)
+        move(store, wanted)
     path.unlink(missing_ok=True)
 
 
-def _move(store: Store, wanted: list[Location]) -> None:
+def known_records(tx: Transaction, path: Path) -> list[Location]:
+    query = select(*captures.c["file", "start", "length"]).where(captures.c.file == path.name)
+    return [Location(*row) for row in tx.execute(query.order_by(captures.c.start))]
+
+
+def move(store: Store, wanted: list[Location]) -> None:
+    """Copy records to a new file, and point the database there."""
     with closing(ArchiveWriter(store.archive, writers.new_name())) as archive:
         moves = [(old, archive.copy(old)) for old in wanted]
     rows = [
@@ -75,15 +76,3 @@ def _move(store: Store, wanted: list[Location]) -> None:
     same = captures.c.file == bindparam("old"), captures.c.start == bindparam("at")
     with store.database.write() as tx:
         tx.execute(captures.update().where(*same), rows)
-
-
-def _head_length(path: Path) -> int:
-    """Of the record that describes the file."""
-    with path.open("rb") as file:
-        head = file.read(_LONGEST_HEAD)
-    inflater = zlib.decompressobj(31)
-    try:
-        inflater.decompress(head)
-    except zlib.error:
-        return 0
-    return len(head) - len(inflater.unused_data)

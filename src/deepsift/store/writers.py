@@ -1,5 +1,6 @@
 """Writers and their leases on hosts, so that crawls side by side stay polite together."""
 
+import re
 import time
 import uuid
 from collections.abc import Callable, Collection
@@ -11,33 +12,31 @@ import filelock
 from sqlalchemy import Row, bindparam, func, or_, select
 
 from deepsift.errors import WorkspaceError
+from deepsift.store import locks
 from deepsift.store.archive import ArchiveWriter, cut_tails
 from deepsift.store.database import Transaction, upsert
 from deepsift.store.folder import Store
-from deepsift.store.schema import captures, hosts, topics, urls, writers
+from deepsift.store.schema import captures, hosts, urls, writers
 
 LEASE_SECONDS = 120
-NAME = r"\d{8}-\d{6}-[0-9a-f]{8}"  # as `new_name` makes them
+# As `new_name` and the archive make them.
+_OWN_FILE = re.compile(r"(\d{8}-\d{6}-[0-9a-f]{8})-\d{5}\.warc\.gz")
 
 
 class Writer:
     """One process's right to crawl for a topic. Its file lock shows others that it is alive."""
 
-    def __init__(self, store: Store, topic: int, delay: float) -> None:
-        self._store, self._topic = store, topic
-        name = new_name()
-        self.archive = ArchiveWriter(store.archive, name)
-        self._lock = _lock(store, name)
+    def __init__(self, tx: Transaction, store: Store, topic: int, delay: float) -> None:
+        """If it is refused, all else that `tx` did is undone, such as saving new settings."""
+        self._store, self.topic, self._name = store, topic, new_name()
+        self.archive = ArchiveWriter(store.archive, self._name)
         self.must_stop = False  # another process has asked it to
         self._used: set[str] = set()  # leased hosts at which it has had its turn
-        with store.database.write() as tx:
-            _reap(tx, store)
-            check_idle(tx, store, topic)
-            if tx.scalar(select(topics.c.id).where(topics.c.id == topic)) is None:
-                raise WorkspaceError("This topic has just been deleted.")
-            values = {"topic_id": topic, "name": name, "delay": delay, "expires": _expiry()}
-            self.id: int = tx.execute(writers.insert().returning(writers.c.id), values).scalar_one()
-            self._lock.acquire()
+        reap(tx, store)
+        check_idle(tx, store, topic)
+        values = {"topic_id": topic, "name": self._name, "delay": delay, "expires": _expiry()}
+        self.id: int = tx.execute(writers.insert().returning(writers.c.id), values).scalar_one()
+        self._lock = _take_lock(store, self._name)
 
     def renew(self, tx: Transaction) -> None:
         """Every write starts here, which refuses a writer whose work went to another."""
@@ -51,7 +50,7 @@ class Writer:
 
     def closed_hosts(self, tx: Transaction, patience: float) -> set[str]:
         """Hosts at which it is another writer's turn, or that rest longer than `patience`."""
-        _reap(tx, self._store, sparing=self.id)
+        reap(tx, self._store, sparing=self.id)
         owed = hosts.c.wanted_by.is_not(None) & hosts.c.name.in_(self._used)
         taken = or_(hosts.c.writer_id != self.id, owed)
         query = select(hosts.c.name).where(taken | (hosts.c.next_at > time.time() + patience))
@@ -59,10 +58,10 @@ class Writer:
 
     def ask_for_hosts(self, tx: Transaction) -> None:
         """Get in line for hosts of our best leads that another topic's crawl holds."""
-        rivals = list(tx.scalars(select(writers.c.id).where(writers.c.topic_id != self._topic)))
+        rivals = list(tx.scalars(select(writers.c.id).where(writers.c.topic_id != self.topic)))
         if rivals:
             ours = select(urls.c.host).where(
-                urls.c.topic_id == self._topic, urls.c.state == "queued"
+                urls.c.topic_id == self.topic, urls.c.state == "queued"
             )
             ours = ours.order_by(urls.c.priority.desc()).limit(100)
             query = hosts.update().where(hosts.c.writer_id.in_(rivals), hosts.c.name.in_(ours))
@@ -91,16 +90,22 @@ class Writer:
         finally:
             self._lock.release()
         with self._store.database.write() as tx:
-            _reap(tx, self._store)
+            _clear(tx, self._store, self._name)  # if it stalled, it has no row to be found by
+            reap(tx, self._store)
 
 
 def new_name() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:8]}"
 
 
+def author_of(file: Path) -> str | None:
+    """The name of the writer that made an archive file; None if it is not one of ours."""
+    return match[1] if (match := _OWN_FILE.fullmatch(file.name)) else None
+
+
 def excuse(tx: Transaction, store: Store) -> None:
     """Clear away dead writers. The living keep their leases while we hold them up."""
-    _reap(tx, store)
+    reap(tx, store)
     tx.execute(writers.update().values(expires=time.time() + 86_400))
 
 
@@ -128,30 +133,43 @@ def _lock_file(store: Store, name: str) -> Path:
     return store.locks / f"{name}.lock"
 
 
-def _lock(store: Store, name: str) -> filelock.BaseFileLock:
-    return filelock.FileLock(_lock_file(store, name), timeout=0, thread_local=False)
+def _take_lock(store: Store, name: str) -> filelock.BaseFileLock:
+    lock = filelock.FileLock(_lock_file(store, name), thread_local=False)
+    try:
+        lock.acquire()
+    except OSError as error:
+        raise WorkspaceError(
+            f"Cannot make a lock in {store.locks}: {error.strerror}. "
+            "Check the free space and the folder's permissions, then run the command again."
+        ) from error
+    return lock
 
 
 def is_alive(store: Store, name: str) -> bool:
-    if not _lock_file(store, name).exists():
-        return False
-    try:
-        with _lock(store, name):
-            return False
-    except (filelock.Timeout, OSError):
-        return True
+    return locks.is_held(_lock_file(store, name))
 
 
-def _reap(tx: Transaction, store: Store, sparing: int = 0) -> None:
+def reap(tx: Transaction, store: Store, sparing: int = 0) -> None:
     """Free the work of writers that died or stalled. Only a dead one's files may be cut."""
     for writer in tx.execute(select(writers).where(writers.c.id != sparing)).all():
         alive = is_alive(store, writer.name)
         if not alive:
-            cut_tails(store.archive, writer.name, _file_lengths(tx, writer.name))
-            with suppress(OSError):
-                _lock_file(store, writer.name).unlink()
+            _clear(tx, store, writer.name)
         if not alive or writer.expires < time.time():
             _dismiss(tx, writer)
+
+
+def clear_locks(store: Store) -> None:
+    """Those of writers that died before their first commit. Call it during a write."""
+    for file in store.locks.glob("*.lock"):
+        if not locks.is_held(file):
+            file.unlink(missing_ok=True)
+
+
+def _clear(tx: Transaction, store: Store, name: str) -> None:
+    cut_tails(store.archive, name, _file_lengths(tx, name))
+    with suppress(OSError):
+        _lock_file(store, name).unlink()
 
 
 def _file_lengths(tx: Transaction, name: str) -> dict[str, int]:

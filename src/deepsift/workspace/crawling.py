@@ -5,13 +5,11 @@ from collections.abc import Callable
 from threading import Event
 from typing import Any, Unpack
 
-from deepsift.crawl.settings import Settings
 from deepsift.store import topics, writers
 from deepsift.store.folder import Store
-from deepsift.store.topics import Topic
 from deepsift.workspace import reports
 from deepsift.workspace.base import Base
-from deepsift.workspace.options import Options, plan
+from deepsift.workspace.options import Options, Plan, plan
 from deepsift.workspace.rows import (
     EngineCheck,
     Status,
@@ -30,14 +28,18 @@ class Crawling(Base):
         """Create the topic or go on with it, until the run ends or `stop` is set."""
         from deepsift.crawl import local  # only a crawl should wait for the HTTP client to load
 
-        saved, settings = self._save(topic, options)
+        checked, store = self._plan(topic, options), self._store(create=True)
+        with store.database.write() as tx:
+            writer = writers.Writer(tx, store, checked.save(tx).id, checked.settings.delay)
         report = _throttled(lambda: on_progress(self.status(topic)) if on_progress else None)
-        local.crawl(self._store(), saved.id, settings, stop or Event(), report)
+        local.crawl(store, writer, checked.settings, stop or Event(), report)
         return self.status(topic)
 
     def configure(self, topic: str, **options: Unpack[Options]) -> Status:
         """Create the topic or change it, as `crawl` would, and fetch nothing."""
-        self._save(topic, options)
+        checked, store = self._plan(topic, options), self._store(create=True)
+        with store.database.write() as tx:
+            writers.check_idle(tx, store, checked.save(tx).id)
         return self.status(topic)
 
     def settings(self, topic: str) -> dict[str, Any]:
@@ -66,7 +68,7 @@ class Crawling(Base):
         with self._reading(topic) as (tx, found):
             return reports.status(tx, self._store(), found)
 
-    def _save(self, name: str, options: Options) -> tuple[Topic, Settings]:
+    def _plan(self, name: str, options: Options) -> Plan:
         stored, has_subject = None, False
         if Store.exists(self.path):
             with self._store().database.read() as tx:
@@ -74,11 +76,7 @@ class Crawling(Base):
                 has_subject = stored is not None and topics.has_subject(tx, stored.id)
         checked = plan(name, stored.settings if stored else {}, options)
         checked.check_start(has_subject=has_subject)
-        store = self._store(create=True)
-        with store.database.write() as tx:
-            saved = checked.save(tx)
-            writers.check_idle(tx, store, saved.id)
-        return saved, checked.settings
+        return checked
 
 
 def _throttled(action: Callable[[], None]) -> Callable[[], None]:

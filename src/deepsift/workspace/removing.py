@@ -34,6 +34,7 @@ class Removing(Base):
                 count = _delete(store, topic, name)
             finally:
                 scrubbing.scrub(store)  # even after a refusal, as a killed removal may be waiting
+            _warn_of_set_aside(store)
             return Removal(pages=count, bytes=max(0, before - _size(store)))
 
     def prune(
@@ -53,6 +54,7 @@ class Removing(Base):
             if max_bytes is not None:
                 count += _prune_by_size(store, max_bytes)
             _warn(store, max_bytes)
+            _warn_of_set_aside(store)
             return Removal(pages=count, bytes=max(0, before - _size(store)))
 
 
@@ -172,6 +174,11 @@ def _remove(tx: Transaction, items: Collection[Item]) -> int:
     for topic in {item.topic_id for item in items if item.kind == "kept"}:
         _learn_afresh(tx, topic)
     return sum(map(len, by_topic.values()))
+
+
+def _warn_of_set_aside(store: Store) -> None:
+    if any(store.set_aside.glob("*")):
+        log.warning("Copies may remain in %s, which only you can delete.", store.set_aside)
 
 
 def _warn(store: Store, limit: int | None) -> None:

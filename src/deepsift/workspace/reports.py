@@ -30,11 +30,13 @@ _CURVE_STEPS = 100
 
 
 def status(tx: Transaction, store: Store, topic: Topic) -> Status:
+    # First, or a crawl that ends during the counting would pass for an interrupted one.
+    crawling = writers.is_crawling(tx, store, topic.id)
     run, states = runs.latest(tx, topic.id), frontier.count(tx, topic.id)
     fetched, kept = pages.count(tx, topic.id)
     return Status(
         topic=topic.name,
-        state=_state(run, crawling=writers.is_crawling(tx, store, topic.id)),
+        state=_state(run, crawling=crawling),
         fetched=fetched,
         kept=kept,
         harvest=_share(kept, fetched),

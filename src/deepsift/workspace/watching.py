@@ -9,7 +9,7 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from deepsift.errors import DeepsiftError, FetchError, InputError
-from deepsift.store import marks
+from deepsift.store import marks, writers
 from deepsift.text.urls import normalize
 from deepsift.workspace.base import find_topic
 from deepsift.workspace.crawling import Crawling
@@ -67,9 +67,10 @@ class Watching(Crawling):
         store, started, done = self._store(), time.time(), []
         for name in takewhile(lambda _: not stop.is_set(), names):
             try:
-                with self._reading(name) as (_, topic):
+                with self._writing(name) as (tx, topic):
                     settings = plan(name, topic.settings, {}).settings
-                local.crawl(store, topic.id, settings, stop, lambda: None, recheck=True)
+                    writer = writers.Writer(tx, store, topic.id, settings.delay)
+                local.crawl(store, writer, settings, stop, lambda: None, recheck=True)
                 done.append(topic)
             except DeepsiftError as error:
                 yield f"{name}: {error}"

@@ -11,6 +11,7 @@ from deepsift.store import frontier, topics
 from deepsift.topic.keywords import State
 from deepsift.workspace import explaining, reports, searching
 from deepsift.workspace.base import find_topic
+from deepsift.workspace.checking import Checking
 from deepsift.workspace.exporting import Exporting
 from deepsift.workspace.options import check_decoded, keyword, several
 from deepsift.workspace.removing import Removing
@@ -30,7 +31,7 @@ from deepsift.workspace.watching import Watching
 _MOST_MATCHES = 1_000_000
 
 
-class Workspace(Watching, Exporting, Removing):
+class Workspace(Watching, Exporting, Removing, Checking):
     """The folder `path`, else `$DEEPSIFT_WORKSPACE`, else `./deepsift-data`.
 
     The first crawl makes it. Any number of processes may use it at once.
@@ -103,7 +104,7 @@ class Workspace(Watching, Exporting, Removing):
             raise InputError(f"--limit must lie between 1 and {_MOST_MATCHES:,}.")
         check_decoded(f"{query} {language}", "The query")
         among, store = searching.filters(site, language, since, until, verdict), self._store()
-        with suppress(WorkspaceError):  # on a read-only copy, the index serves as it is
+        with suppress(WorkspaceError):  # on a full disk, the index serves as it is
             store.update_index(wait=False)
         with store.database.read() as tx:
             within = list(topics.every(tx).values()) if topic is None else [find_topic(tx, topic)]

@@ -12,6 +12,7 @@ from deepsift.crawl.settings import Keep, Render, Scope, Strategy
 from deepsift.store.folder import Store
 from deepsift.web.api.arguments import Background, Body, Space
 from deepsift.workspace import options, rows
+from deepsift.workspace.rows.checking import Fault
 from deepsift.workspace.rows.watching import Removal
 
 router = APIRouter(tags=["Topics"])
@@ -43,6 +44,10 @@ class Options(TypedDict, total=False):
 class Retention(Body):
     older_than_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
     max_bytes: Annotated[int, Field(gt=0, lt=2**63)] | None = None
+
+
+class Check(Body):
+    repair: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -117,6 +122,12 @@ def prune(workspace: Space, body: Retention) -> Removal:
     """Remove the workspace's oldest data for good, by age or down to a size."""
     age = timedelta(days=body.older_than_days) if body.older_than_days else None
     return workspace.prune(older_than=age, max_bytes=body.max_bytes)
+
+
+@router.post("/check")
+def check(workspace: Space, body: Check | None = None) -> list[Fault]:
+    """Verify the whole workspace, and with `repair` mend it. No rows means that it is sound."""
+    return workspace.check(repair=bool(body and body.repair))
 
 
 def _given(body: Options | None) -> options.Options:
