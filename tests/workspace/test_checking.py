@@ -123,16 +123,15 @@ def test_a_database_from_a_backup_loses_no_newer_record(workspace, site, caplog)
 
 def test_a_running_crawl_and_a_verdict_raise_no_alarm(tmp_path, serve):
     def route(hit):
-        found.extend(other.check(repair=hit.path == "/3"))
-        return (
-            f'<p>{"Replica watch" if int(hit.path[1:]) % 2 else "Tea"}<a href="/{len(site.hits)}">'
-        )
+        found.extend(other.check(repair=hit.path == "/2"))
+        words = "Replica watch" if hit.path == "/1" else "Tea"
+        return f'<p>{words}<a href="/{len(site.hits)}">'
 
     found, site = [], serve({"/robots.txt": "", "*": route})
     with Workspace(tmp_path) as workspace, Workspace(tmp_path) as other:
         options = LOCAL | {"keep": "relevant", "keywords": ["replica watch"], "budget": 5}
         status = workspace.crawl("t", seeds=[f"{site.url}/1"], **options)
-        assert (found, status.failed) == ([], 0) and "/3" in site.paths
+        assert (found, status.failed) == ([], 0) and "/2" in site.paths
         assert not workspace.give_verdict("t", "relevant", url=f"{site.url}/2").undone_at
         assert workspace.status("t").queued > status.queued and workspace.check() == []
 
