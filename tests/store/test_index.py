@@ -146,7 +146,7 @@ def test_a_damaged_index_is_rebuilt(tmp_path, pattern, content):
 def test_searching_a_damaged_index_names_the_cure(tmp_path):
     follow(Index(tmp_path), LOG)
     next(tmp_path.rglob("*.idx")).unlink()
-    with pytest.raises(WorkspaceError, match="delete that folder"):
+    with pytest.raises(WorkspaceError, match="check --repair"):
         found(Index(tmp_path), "watch")
 
 
