@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -82,12 +83,27 @@ def test_a_model_survives_its_file(tmp_path):
         (lambda data: data[:20], "damaged"),
         (lambda data: data[:-2], "damaged"),
         (lambda data: data[:500] + b"junk" + data[504:], "damaged"),
-        (lambda data: data[:15] + b"\x09" + data[16:], "another version"),
+        (lambda data: data[:15] + b"\x09" + data[16:], "newer Deepsift"),
+        (lambda data: data[:27] + bytes([data[27] ^ 1]) + data[28:], "damaged"),  # a threshold
+        (lambda data: replace(MODEL, slope=float("nan")).to_bytes(), "damaged"),
+        (lambda data: replace(MODEL, weights=MODEL.weights + float("inf")).to_bytes(), "damaged"),
+        (lambda data: replace(MODEL, weights=np.zeros(10**7, "f2")).to_bytes(), "damaged"),
     ],
 )
 def test_a_bad_model_is_named(spoil, cause):
     with pytest.raises(InputError, match=cause):
         Recognizer.from_bytes(spoil(MODEL.to_bytes()))
+
+
+def test_a_full_disk_keeps_the_old_model(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    MODEL.save(tmp_path / "m")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(InputError, match="No space"):
+        replace(MODEL, slope=1).save(tmp_path / "m")
+    assert [Recognizer.load(each).slope for each in tmp_path.iterdir()] == [MODEL.slope]
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -11,12 +10,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from deepsift.compress.bankfile import pack, unpack
+from deepsift.compress.bankfile import pack, read, unpack
 from deepsift.compress.batches import batches
 from deepsift.compress.calibration import softmax
 from deepsift.compress.context import Floats
 from deepsift.compress.models import LONGEST, prepare
 from deepsift.compress.prediction import UNKNOWN, Prediction
+from deepsift.compress.saving import write_whole
 from deepsift.compress.training import Trained, train
 from deepsift.errors import DeepsiftError, InputError
 
@@ -54,7 +54,7 @@ class Bank:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Bank":
         try:
-            return cls(unpack(Path(path).read_bytes(), str(path)))
+            return cls(unpack(read(Path(path)), str(path)))
         except OSError as error:
             raise InputError(
                 f"Cannot read the bank {path}: {error.strerror}. Name a file that "
@@ -66,23 +66,12 @@ class Bank:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """The old file stays whole until the new one is, and passes on its permissions."""
-        target = Path(os.path.realpath(path))
-        draft = target.parent / f".{uuid.uuid4().hex}.tmp"
         try:
-            with draft.open("xb") as file:
-                if target.is_file():
-                    draft.chmod(target.stat().st_mode)
-                file.write(self.to_bytes())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
+            write_whole(path, self.to_bytes())
         except OSError as error:
             raise DeepsiftError(
                 f"Cannot write the bank {path}: {error.strerror}. Save it somewhere else."
             ) from error
-        finally:
-            if os.path.lexists(draft):
-                draft.unlink()
 
     def add(self, examples: Iterable[tuple[str, str]]) -> "Bank":
         """A new bank, trained on this one's examples and these."""

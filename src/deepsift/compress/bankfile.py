@@ -1,9 +1,9 @@
 """A bank as bytes: a ZIP file, and so checksummed, of JSON and NumPy arrays."""
 
-import io
 import json
-import zipfile
-from dataclasses import asdict, fields
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,61 +15,69 @@ from deepsift.compress.familiarity import Familiarity
 from deepsift.compress.linear import Linear
 from deepsift.compress.models import METHODS, Model
 from deepsift.compress.ngrams import Ints, Level, Ngrams
+from deepsift.compress.parcel import BombError, array_bytes, array_from, unzipped, zipped
 from deepsift.compress.training import Trained
 from deepsift.errors import InputError
 
-_VERSION, _HEADER = 1, "deepsift-bank.json"
+VERSION, _HEADER = 1, "deepsift-bank.json"
 _ZIP_HEADER = 30  # bytes before the name of a member
+_HIGHEST_ORDER = 16
+_LARGEST = 1e12  # no trained number comes near it, and products of a few stay finite
+_CURE = "Restore it from a copy, or make a new one with `deepsift train`."
+_Members = Mapping[str, bytes]
 
 
 def is_bank(path: Path) -> bool:
     """By the name of its first member, which a bank that was cut short still has."""
     try:
-        return path.is_file() and _HEADER.encode() in _head(path)
+        return path.is_file() and _starts_bank(_head(path))
     except OSError:
         return False
 
 
 def _head(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(_ZIP_HEADER + len(_HEADER))[_ZIP_HEADER:]
+        return file.read(_ZIP_HEADER + len(_HEADER))
+
+
+def _starts_bank(head: bytes) -> bool:
+    return head.startswith(_HEADER.encode(), _ZIP_HEADER)
+
+
+def read(path: Path) -> bytes:
+    """All of a bank, but only the start of any other file, which may be huge."""
+    with path.open("rb") as file:
+        head = file.read(_ZIP_HEADER + len(_HEADER))
+        return head + file.read() if _starts_bank(head) else head
 
 
 def pack(trained: Trained) -> bytes:
     ngrams = trained.model.ngrams
     header = {
-        "version": _VERSION,
+        "version": VERSION,
         "method": trained.model.method,
         "order": len(ngrams.levels) if ngrams else 0,
         "familiarity": asdict(trained.familiarity),
         "examples": trained.examples,
     }
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open(_HEADER, "w") as member:
-            member.write(json.dumps(header).encode())
-        for name, array in _arrays(trained).items():
-            with archive.open(f"{name}.npy", "w") as member:
-                np.save(member, array, allow_pickle=False)
-    return data.getvalue()
+    arrays = {f"{name}.npy": array_bytes(array) for name, array in _arrays(trained).items()}
+    return zipped({_HEADER: json.dumps(header).encode(), **arrays})
 
 
 def unpack(data: bytes, name: str) -> Trained:
     try:
-        with np.load(io.BytesIO(data), allow_pickle=False) as archive:
-            header = json.loads(archive[_HEADER])
-            if header["version"] > _VERSION:
-                raise InputError(f"{name} was made by a newer Deepsift. Upgrade Deepsift.")
-            if archive.zip.testzip():
-                raise ValueError("a checksum is wrong")
-            return _trained(header, archive)
+        members = unzipped(data)
+        header = json.loads(members[_HEADER])
+        if header["version"] > VERSION:
+            raise InputError(f"{name} was made by a newer Deepsift. Upgrade Deepsift.")
+        with np.errstate(all="raise", under="ignore"):
+            return _trained(header, members)
     except (InputError, MemoryError):
         raise
+    except BombError as error:
+        raise InputError(f"{name} would unpack to far more than a bank does. {_CURE}") from error
     except Exception as error:  # zipfile, zlib, json and NumPy each fail in several ways
-        raise InputError(
-            f"{name} is damaged, or is not a bank. Restore it from a copy, or make a new one "
-            "with `deepsift train`."
-        ) from error
+        raise InputError(f"{name} is damaged, or is not a bank. {_CURE}") from error
 
 
 def _arrays(trained: Trained) -> dict[str, NDArray[Any]]:
@@ -89,25 +97,84 @@ def _narrow(values: Ints) -> NDArray[Any]:
     return values.astype(np.min_scalar_type(values.max(initial=0)))
 
 
-def _trained(header: dict[str, Any], arrays: Any) -> Trained:
-    method, examples = header["method"], header["examples"]
-    if method not in METHODS or arrays["confusion"].shape != (len(examples), len(examples)):
-        raise ValueError("the header does not fit the arrays")
-    ngrams = linear = None
-    if header["order"]:
-        levels = tuple(_level(arrays, at) for at in range(header["order"]))
-        ngrams = Ngrams(len(examples), arrays["alphabet"], levels)
-    if method == "auto":
-        linear = Linear(arrays["rarity"], arrays["linear"].astype(np.float32))
+def _trained(header: dict[str, Any], members: _Members) -> Trained:
+    """Checksums show accidents. The checks here are for files that another program wrote."""
+    method, examples, order = header["method"], header["examples"], header["order"]
+    classes = len(examples)
+    _require(header["version"] == VERSION and method in METHODS and classes > 1)
+    _require(all(texts and _are_texts(texts) for texts in examples.values()))
+    _require(0 <= order <= _HIGHEST_ORDER and bool(order) == (method in ("auto", "context")))
+    confusion = _array(members, "confusion", "iu", classes, classes)
+    ngrams = _ngrams(members, order, classes) if order else None
+    linear = _linear(members, ngrams) if ngrams and method == "auto" else None
     return Trained(
         examples,
         Model(method, list(examples.values()), ngrams, linear),
-        Calibration(*(arrays[field.name] for field in fields(Calibration))),
-        Familiarity(tuple(header["familiarity"]["scripts"]), header["familiarity"]["most_bits"]),
-        arrays["confusion"],
+        _calibration(members, order or 1, bool(linear), classes),
+        _familiarity(**header["familiarity"]),
+        confusion,
     )
 
 
-def _level(arrays: Any, at: int) -> Level:
-    keys, cells = (arrays[f"{name}{at}"].cumsum(dtype=np.int64) for name in ("keys", "cells"))
-    return Level(keys, cells, arrays[f"counts{at}"].astype(np.int64))
+def _require(holds: object) -> None:
+    if not holds:
+        raise ValueError("its parts do not fit together")
+
+
+def _are_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
+
+
+def _array(members: _Members, name: str, kinds: str, *shape: int) -> NDArray[Any]:
+    """An array of one of NumPy's kinds of number. Without a shape, a row of any length."""
+    array = array_from(members[f"{name}.npy"])
+    _require(array.dtype.kind in kinds and array.shape == (shape or (array.size,)))
+    _require(float(array.min(initial=0)) > -_LARGEST and float(array.max(initial=0)) < _LARGEST)
+    return array
+
+
+def _rising(values: Ints, end: int) -> Ints:
+    _require((np.diff(values, prepend=-1, append=end) > 0).all())
+    return values
+
+
+def _ngrams(members: _Members, order: int, classes: int) -> Ngrams:
+    alphabet = _rising(_array(members, "alphabet", "iu").astype(np.int64), 0x110000)
+    levels: list[Level] = []
+    for at in range(order):
+        prefixes = len(levels[-1].keys) if levels else 1
+        levels.append(_level(members, at, prefixes * len(alphabet), classes))
+    _require(alphabet[0] == 0 and len(levels[0].keys) == len(alphabet))
+    return Ngrams(classes, alphabet, tuple(levels))
+
+
+def _level(members: _Members, at: int, possible_keys: int, classes: int) -> Level:
+    keys = _array(members, f"keys{at}", "u").cumsum(dtype=np.int64)
+    cells = _array(members, f"cells{at}", "u").cumsum(dtype=np.int64)
+    counts = _array(members, f"counts{at}", "u", len(cells)).astype(np.int64)
+    _require(counts.all())
+    return Level(_rising(keys, possible_keys), _rising(cells, len(keys) * classes), counts)
+
+
+def _linear(members: _Members, ngrams: Ngrams) -> Linear:
+    rarity = _array(members, "rarity", "f").astype(np.float32)
+    _require(len(rarity) in np.cumsum([len(level.keys) for level in ngrams.levels]))
+    _require((rarity >= 1).all())
+    weights = _array(members, "linear", "f", len(rarity), ngrams.references)
+    return Linear(rarity, weights.astype(np.float32))
+
+
+def _calibration(members: _Members, orders: int, linear_models: int, classes: int) -> Calibration:
+    lengths = _array(members, "lengths", "f", 3)
+    _require((lengths >= 1).all())
+    return Calibration(
+        _array(members, "offsets", "f", orders, classes),
+        lengths,
+        _array(members, "weights", "f", orders + linear_models),
+        _array(members, "biases", "f", 2, classes),
+    )
+
+
+def _familiarity(scripts: list[str], most_bits: float) -> Familiarity:
+    _require(_are_texts(scripts) and math.fabs(most_bits) < _LARGEST)
+    return Familiarity(tuple(scripts), float(most_bits))

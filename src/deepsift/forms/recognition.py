@@ -1,9 +1,7 @@
 """A linear model that names a form's type, and decides whether a crawl may submit it."""
 
-import os
 import struct
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from deepsift.compress.saving import write_whole
 from deepsift.errors import InputError
 from deepsift.forms.features import WIDTH, vector_of
 from deepsift.forms.safety import objection
@@ -21,9 +20,10 @@ from deepsift.forms.verdict import Recognition as Recognition
 from deepsift.page.controls import Form
 
 _MAGIC = b"deepsift forms\n"
-_VERSION = 1
+VERSION = 1
 _HEADER = struct.Struct("<H3d")
 _SIZE = 2 * WIDTH * len(TYPES)
+_LARGEST = 1e6
 _CURE = "Make one with `deepsift train-forms`."
 
 
@@ -41,7 +41,8 @@ class Recognizer:
     @classmethod
     def load(cls, path: str | Path) -> Self:
         try:
-            return cls.from_bytes(Path(path).read_bytes())
+            with Path(path).open("rb") as file:
+                return cls.from_bytes(file.read(2 * _SIZE))  # another file may be huge
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. Give a form model. {_CURE}") from error
         except InputError as error:
@@ -53,27 +54,25 @@ class Recognizer:
             raise InputError(f"This is not a form model. {_CURE}")
         try:
             version, *numbers = _HEADER.unpack_from(data, len(_MAGIC))
-            if version != _VERSION:
-                raise InputError(f"This form model is for another version of Deepsift. {_CURE}")
-            return cls(_unpack(data[len(_MAGIC) + _HEADER.size :]), *numbers)
+            if version > VERSION:
+                raise InputError("This form model was made by a newer Deepsift. Upgrade Deepsift.")
+            if data != _sealed(data[:-4]) or not all(0 < number < _LARGEST for number in numbers):
+                raise ValueError("the checksum or a number is wrong")
+            return cls(_unpack(data[len(_MAGIC) + _HEADER.size : -4]), *numbers)
         except (struct.error, zlib.error, ValueError) as error:
             raise InputError(f"This form model is damaged. {_CURE}") from error
 
     def to_bytes(self) -> bytes:
-        header = _HEADER.pack(_VERSION, self.slope, self.least_get, self.least_post)
-        return _MAGIC + header + zlib.compress(self.weights.astype("<f2").tobytes())
+        header = _HEADER.pack(VERSION, self.slope, self.least_get, self.least_post)
+        return _sealed(_MAGIC + header + zlib.compress(self.weights.astype("<f2").tobytes()))
 
     def save(self, path: Path) -> None:
         """Replaces a form model whole or not at all, and never any other file."""
-        draft = path.parent / f".{path.name}.{os.getpid()}"
         try:
             if path.exists() and not _is_model(path):
                 raise InputError(f"{path} exists and is not a form model. Choose another name.")
-            draft.write_bytes(self.to_bytes())
-            draft.replace(path)
+            write_whole(path, self.to_bytes())
         except OSError as error:
-            with suppress(OSError):
-                draft.unlink()
             raise InputError(f"{path}: {error.strerror}. Choose a place to write to.") from error
 
     def recognize(self, form: Form) -> Recognition:
@@ -101,9 +100,16 @@ def _is_model(path: Path) -> bool:
         return file.read(len(_MAGIC)) == _MAGIC
 
 
+def _sealed(data: bytes) -> bytes:
+    """zlib checks only the weights, and a damaged threshold would let a crawl submit any form."""
+    return data + zlib.crc32(data).to_bytes(4, "little")
+
+
 def _unpack(packed: bytes) -> NDArray[np.float16]:
     stream = zlib.decompressobj()
     raw = stream.decompress(packed, _SIZE + 1)
     if not stream.eof:
         raise ValueError("the weights are cut short, or too long")
+    if ((np.frombuffer(raw, "<u2") & 0x7C00) == 0x7C00).any():  # quicker than `isfinite`
+        raise ValueError("a weight is infinite, or not a number")
     return np.frombuffer(raw, "<f2").reshape(WIDTH, len(TYPES))

@@ -1,9 +1,10 @@
-"""What a topic has learned, as bytes without pickles."""
+"""What a topic has learned, as bytes without pickles. The workspace's version covers them."""
 
 import io
 
 import numpy as np
 
+from deepsift.errors import WorkspaceError
 from deepsift.topic.judge import Judge
 from deepsift.topic.ranking import TRAITS, Ranker
 from deepsift.topic.vectors import SIZE, Floats
@@ -25,6 +26,17 @@ def dump(ranker: Ranker) -> bytes:
 
 
 def load(data: bytes) -> Ranker:
+    try:
+        return _ranker(data)
+    except MemoryError:
+        raise
+    except Exception as error:  # zipfile and NumPy each fail in several ways
+        raise WorkspaceError(
+            "What the topic has learned is damaged. Restore the workspace from a backup."
+        ) from error
+
+
+def _ranker(data: bytes) -> Ranker:
     with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
         scales = dict(zip(arrays["scripts"].tolist(), arrays["scales"].tolist(), strict=True))
         judge = Judge(_dense(arrays["weights"], SIZE), scales)
