@@ -44,3 +44,9 @@ def test_suggestions(serve, engines, as_json, asked):
     site = serve({"/api.php": as_json(["watch", ["Watch", "Watch fraud"], [], []])})
     assert engines(f"mediawiki={site.url}").suggest() == ("Watch fraud",)
     assert asked(site.hits[0])["action"] == "opensearch"
+
+
+def test_a_later_run_goes_on_where_the_last_stopped(serve, engines, as_json, asked):
+    site = serve({"/api.php": as_json({"query": {"search": []}})})
+    engines(f"mediawiki={site.url}").search(page=3)
+    assert int(asked(site.hits[0])["sroffset"]) == 2 * int(asked(site.hits[0])["srlimit"])

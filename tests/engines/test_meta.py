@@ -59,12 +59,14 @@ def test_three_transient_failures_in_a_row_retire(serve, engines, found):
     assert session.charged == len(site.hits) == 11
 
 
-def test_failing_suggestions_do_not_retire_search(serve, engines, found):
+def test_failing_suggestions_are_no_failure_of_the_engine(serve, engines, found, caplog):
     site = serve({"/search": found("a.example"), "/autocompleter": (500, {}, "")})
     session = engines(f"searxng={site.url}")
     assert not any(session.suggest() for _ in range(5))
     assert len(site.hits) == 6
-    assert session.search().hits
+    assert session.search().hits and not session.meta.failures
+    [warning] = caplog.messages
+    assert "without suggestions" in warning and "HTTP 500" in warning
 
 
 def test_a_dropped_connection(serve, engines):

@@ -92,3 +92,34 @@ def test_a_description_cannot_lend_its_trust(serve, engines):
     assert not session.search().answered
     assert other.hits == []
     assert "opensearch=TEMPLATE" in session.failure
+
+
+@pytest.mark.parametrize("place", ["i={startIndex}", "p={startPage}"])
+def test_a_later_run_goes_on_at_the_servers_own_page_size(serve, engines, asked, place):
+    def results(hit):
+        start = int(asked(hit).get("i") or 3 * int(asked(hit)["p"]) - 2)
+        return rss(range(start, min(start + 3, 11)), 10)
+
+    site = serve({"/s": results})
+    session = engines(f"opensearch={site.url}/s?q={{searchTerms}}&{place}")
+    for query in "ab":
+        third = session.search(query, 3)
+        assert ([hit.url[-1] for hit in third.hits], third.more) == (["7", "8", "9"], True)
+    assert len(site.hits) == 3  # the size is learned once
+
+
+def test_an_offset_that_is_no_number_is_the_default(serve, engines):
+    offered = url("/s?q={searchTerms}&amp;p={startPage}", 'pageOffset=""')
+    site = serve({"/d": description(offered), "/s": ATOM})
+    engines(f"opensearch={site.url}/d").search()
+    assert site.paths[1] == "/s?q=watch&p=1"
+
+
+def test_another_servers_limit_on_suggestions_does_not_stop_searches(serve, engines):
+    other = serve({"/c": (429, {"Retry-After": "3600"}, ""), "/s": ATOM})
+    suggestions = url(other.url + "/c?q={searchTerms}", kind="x-suggestions+json")
+    site = serve({"/d": description(url("/s?q={searchTerms}") + suggestions), "/s": ATOM})
+    # Naming the other server as an engine is what lets it be on loopback.
+    session = engines(f"opensearch={site.url}/d", f"opensearch={other.url}/s?q={{searchTerms}}")
+    assert session.suggest() == () and other.paths == ["/c?q=watch"]
+    assert len(session.search().hits) == 2 and not session.meta.failures

@@ -88,3 +88,8 @@ def test_free_without_credentials(engines):
     session = engines()
     assert (session.ideas(), session.charged, session.meta.failures) == ((), 0, {})
     assert not session.meta.has_planner
+
+
+def test_endless_pages_are_cut_short_and_an_empty_one_is_not_the_end(planner, as_json):
+    site, session = planner({IDEAS: as_json({"nextPageToken": "again"})})
+    assert (session.ideas(), len(site.hits), session.meta.failures) == ((), 3, {})

@@ -9,6 +9,7 @@ from deepsift.engines.replies import BUSY, count
 from deepsift.errors import EngineError, FetchError, RefusedAddressError
 from deepsift.net.client import Client, retry_after
 from deepsift.net.messages import Request, Response
+from deepsift.text.urls import origin_of
 
 MAX_WAIT = 60.0
 RETRY_PAUSE = 0.5
@@ -34,13 +35,14 @@ class Channel:
         self._client, self._budget, self._delay = client, budget, delay
         self._turn = asyncio.Lock()
         self._ready_at = 0.0  # by our own pacing
-        self._welcome_at = 0.0  # by the server's wish
+        # By each server's wish: suggestions and tokens may come from another than results do.
+        self._welcome_at: dict[str, float] = {}
 
     async def send(self, request: Request) -> Response:
         """Send a request, and once more if the server was busy or unreachable."""
         async with self._turn:
             outcome = await self._attempt(request)
-            if _worth_retrying(outcome) and self._asked_wait() <= MAX_WAIT:
+            if _worth_retrying(outcome) and self._asked_wait(request) <= MAX_WAIT:
                 self._ready_at = max(self._ready_at, time.monotonic() + RETRY_PAUSE)
                 with suppress(BudgetSpentError):  # then the first failure stands
                     outcome = await self._attempt(request)
@@ -49,7 +51,7 @@ class Channel:
         return outcome
 
     async def _attempt(self, request: Request) -> Response | FetchError:
-        await self._wait()
+        await self._wait(request)
         self._budget.charge()
         try:
             response = await self._client.send(request)
@@ -57,21 +59,22 @@ class Channel:
             return error
         finally:
             self._ready_at = time.monotonic() + self._delay
-        self._welcome_at = time.monotonic() + max(retry_after(response) or 0, _reset(response))
+        wait = max(retry_after(response) or 0, _reset(response))
+        self._welcome_at[origin_of(request.url)] = time.monotonic() + wait
         return response
 
-    def _asked_wait(self) -> float:
-        return self._welcome_at - time.monotonic()
+    def _asked_wait(self, request: Request) -> float:
+        return self._welcome_at.get(origin_of(request.url), 0) - time.monotonic()
 
-    async def _wait(self) -> None:
+    async def _wait(self, request: Request) -> None:
         if self._budget.spent:
             raise BudgetSpentError
-        if (wait := self._asked_wait()) > MAX_WAIT:
+        if (wait := self._asked_wait(request)) > MAX_WAIT:
             raise EngineError(
                 f"Its rate limit or quota allows no request for {wait:.0f} s. "
                 "Run again after that, or raise the limit."
             )
-        await asyncio.sleep(max(self._ready_at, self._welcome_at) - time.monotonic())
+        await asyncio.sleep(max(self._ready_at - time.monotonic(), wait))
 
 
 def _worth_retrying(outcome: Response | FetchError) -> bool:

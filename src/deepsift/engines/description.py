@@ -117,6 +117,10 @@ def _template(endpoint: Endpoint, base: str) -> Template:
         post=endpoint.post,
         parameters=endpoint.parameters,
         encodings=tuple(filter(codec_of, endpoint.encodings)) or ("UTF-8",),
-        first_index=count(endpoint.first_index),
-        first_page=count(endpoint.first_page),
+        first_index=_offset(endpoint.first_index),
+        first_page=_offset(endpoint.first_page),
     )
+
+
+def _offset(written: str) -> int:
+    return count(written) if written.strip().isdecimal() else 1

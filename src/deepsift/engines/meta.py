@@ -1,6 +1,7 @@
 """Asks every engine at once, and keeps track of which ones still work."""
 
 import asyncio
+import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack
@@ -33,6 +34,8 @@ MAX_STRIKES = 3
 MAX_TEXT = 500
 PLANNER = "Keyword Planner"
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, slots=True)
 class Results:
@@ -47,7 +50,7 @@ class _Service:
     """The health of one thing that can be asked, one question at a time."""
 
     label: str
-    optional: bool = False  # then a lasting failure only means that it is not offered
+    optional: bool = False  # then its failure is not the engine's
     strikes: int = 0
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -60,7 +63,7 @@ class _Member:
     def __init__(self, label: str, engine: Engine) -> None:
         self.engine = engine
         self.search = _Service(label)
-        self.suggestions = _Service(f"{label} (suggestions)", optional=True)
+        self.suggestions = _Service(label, optional=True)
         self.rankings: defaultdict[str, Ranking] = defaultdict(Ranking)
 
 
@@ -172,8 +175,11 @@ class MetaSearch:
 
     def _strike(self, service: _Service, error: EngineError) -> None:
         service.strikes = service.strikes + 1 if error.transient else MAX_STRIKES
-        if error.transient or not service.optional:
-            self.failures[service.label] = self._secrets.hide(text(str(error)))[:MAX_TEXT]
+        cause = self._secrets.hide(text(str(error)))[:MAX_TEXT]
+        if not service.optional:
+            self.failures[service.label] = cause
+        elif error.transient and not service.alive:  # a lasting failure means "not offered"
+            log.warning("Going on without suggestions from %s. %s", service.label, cause)
 
     def _tidy(self, hits: Iterable[Hit]) -> Iterator[Hit]:
         for hit in hits:

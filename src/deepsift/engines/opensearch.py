@@ -18,17 +18,26 @@ class OpenSearch:
         self._description = Description(Template(spec.url)) if "{searchTerms" in spec.url else None
         self._describing = asyncio.Lock()
         self._skips: dict[tuple[str, int], int] = {}
+        self._page_size = 0  # the server's own, once a full page has shown it
 
     async def search(self, query: str, page: int) -> Answer:
         template = (await self._describe()).results
         if page > 1 and not template.pages:
             return Answer((), more=False)
-        skip = self._skips.get((query, page), (page - 1) * PAGE_SIZE)
+        skip = await self._skip(query, page)
         response = await self._channel.send(template.request(query, page, skip))
         hits = _hits(response)
-        skip += _counter(response, b"itemsPerPage") or len(hits)
-        self._skips[query, page + 1] = skip
-        return Answer(hits, template.pages and skip < _counter(response, b"totalResults"))
+        size = _counter(response, b"itemsPerPage") or len(hits)
+        self._skips[query, page + 1] = skip + size
+        if more := template.pages and skip + size < _counter(response, b"totalResults"):
+            self._page_size = size
+        return Answer(hits, more)
+
+    async def _skip(self, query: str, page: int) -> int:
+        """How many results come before a page. An earlier run may have read them."""
+        if page > 1 and (query, page) not in self._skips and not self._page_size:
+            await self.search(query, 1)  # a server need not heed {count}
+        return self._skips.get((query, page), (page - 1) * (self._page_size or PAGE_SIZE))
 
     async def suggest(self, query: str) -> tuple[str, ...]:
         template = (await self._describe()).suggestions
