@@ -43,7 +43,7 @@ def test_a_sure_disguise_counts_in_full_and_is_shown_as_written(keyword, written
 def test_a_weak_disguise_alone_keeps_nothing(keyword, written):
     reading = Reader([keyword]).page(written, f"出售{written}，" * 5)
     assert reading.evidence > 0
-    assert max(Judge().score(reading), Judge().record_score(reading)) < KEEP / 2
+    assert max(Judge().score(reading), *Judge().record_scores([reading])) < KEEP / 2
     assert 1 < Pattern(keyword).count(f"{keyword}, {written}") < 2
 
 
