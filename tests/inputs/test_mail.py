@@ -85,3 +85,8 @@ def test_any_bytes_give_text_or_a_clear_error(pieces):
         assert "a.eml" in str(error)
     else:
         assert body.encode().decode() == body
+
+
+def test_an_endless_header_is_read_only_in_part():
+    header = b"Content-Type: text/plain; " + b"x=y; " * 5000 + b"charset=utf-16"
+    assert read_body(header + b"\n\nHello!", "a.eml") == ("Hello!", False)

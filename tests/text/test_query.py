@@ -88,3 +88,32 @@ def test_adjacent_words_expand_together_and_alone():
     inner = And((A, Or((B, Words("z", True, 0.2)))))
     assert expand(parse_query("c a b"), related) == And((C, Or((inner, Words("x y", True, 0.4)))))
     assert "x y" not in wanted(expand(parse_query("a OR b"), related))
+
+
+TREES = st.recursive(
+    st.sampled_from("abcd").map(lambda word: (word, lambda has: word in has)),
+    lambda trees: st.one_of(
+        trees.map(lambda a: (f"NOT ({a[0]})", lambda has: not a[1](has))),
+        st.tuples(trees, trees, st.sampled_from([("OR", any), ("AND", all), ("", all)])).map(
+            lambda a: (
+                f"({a[0][0]} {a[2][0]} {a[1][0]})",
+                lambda has: a[2][1](part[1](has) for part in a[:2]),
+            )
+        ),
+    ),
+    max_leaves=6,
+)
+
+
+def holds(query, has):
+    if isinstance(query, Words):
+        return query.text in has
+    if isinstance(query, Not):
+        return not holds(query.part, has)
+    return (any if isinstance(query, Or) else all)(holds(part, has) for part in query.parts)
+
+
+@given(TREES, st.sets(st.sampled_from("abcd")))
+def test_a_well_formed_query_means_what_its_logic_says(tree, has):
+    text, truth = tree
+    assert holds(parse_query(text), has) == truth(has)

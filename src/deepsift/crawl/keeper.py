@@ -13,6 +13,7 @@ from deepsift.crawl.rejudging import rejudge
 from deepsift.crawl.shelf import Shelf
 from deepsift.crawl.sitebook import SiteBook
 from deepsift.crawl.visitor import Visit
+from deepsift.errors import DeepsiftError
 from deepsift.forms import echo
 from deepsift.net.messages import Response
 from deepsift.page.main_text import main_text
@@ -109,16 +110,27 @@ class Keeper:
 
     def _complete(self, tx: Transaction, page: Standing, *, bare: bool) -> Content | None:
         """Give a discarded page what a kept one has. If we no longer hold it, fetch it again."""
+        try:
+            content = self._from_shelf(page, bare=bare)
+        except (OSError, DeepsiftError):
+            raise
+        except Exception:  # on its second fetch, the page fails alone and with a reason
+            content = None
+        if content:
+            saving.complete(tx, page, content)
+        else:
+            frontier.revisit(tx, [page.lead.id])
+        return content
+
+    def _from_shelf(self, page: Standing, *, bare: bool) -> Content | None:
         visit = self._shelf.take(page.lead.id)
         if visit is None or visit.response is None:
-            frontier.revisit(tx, [page.lead.id])
             return None
         dom = dom_of(visit, visit.response)
-        parsed, copy = page_of(dom), self._copy(visit, visit.response, dom)
+        parsed = page_of(dom)
         judged = self._weigh(page.lead.id, parsed, find_records(dom).records)[1] if bare else []
-        content = Content(parsed, page.score, page.kept, page.template, judged, copy)
-        saving.complete(tx, page, content)
-        return content
+        copy = self._copy(visit, visit.response, dom)
+        return Content(parsed, page.score, page.kept, page.template, judged, copy)
 
     def _label(self, tx: Transaction, contents: dict[int, Content]) -> None:
         """Languages are far cheaper in a batch."""

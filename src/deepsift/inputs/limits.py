@@ -23,6 +23,7 @@ MOST_IDEAS = 100_000
 
 DEEPEST = 100  # levels of JSON, of a mail's parts and of folders
 MOST_MAIL_PARTS = 10_000
+LONGEST_MAIL_HEADER = 1000  # characters
 
 # For the commands that need all their texts at once.
 MOST_HELD_TEXTS = 1_000_000

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from email.message import EmailMessage, MIMEPart
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from deepsift.errors import InputError
 from deepsift.inputs import limits
@@ -32,6 +32,12 @@ _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs", "iso-8
 
 class _TangledError(Exception):
     pass
+
+
+class _Policy(email.policy.EmailPolicy):
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        """The parser of headers takes quadratic time."""
+        return super().header_fetch_parse(name, value[: limits.LONGEST_MAIL_HEADER])
 
 
 class _Part(EmailMessage):
@@ -67,7 +73,7 @@ def read_body(raw: bytes, name: str) -> tuple[str, bool]:
     """A message's body, and whether it is HTML. Attachments are left out."""
     raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
     try:
-        message = email.message_from_bytes(raw, _Part, policy=email.policy.default)
+        message = cast(_Part, email.message_from_bytes(raw, _Part, policy=_Policy()))
         parts = [message.get_body((kind,)) for kind in ("plain", "html")]
         bodies = [(_decoded(part, name), part is parts[1]) for part in parts if part is not None]
     except _TangledError:

@@ -1,27 +1,22 @@
 """A file that appears whole or not at all."""
 
 import errno
-import os
-import secrets
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from deepsift.compress.saving import drafting
 from deepsift.errors import DeepsiftError, InputError
 
-_BAD_NAMES = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP)
+_BAD_NAMES = (errno.EINVAL, errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """What is written takes the place of `path` only once all of it is on the disk."""
+    """A draft of `path`, whose failures name their cure."""
     try:
-        target = Path(os.path.realpath(path))  # through a link, not over it
-        if target.exists() and not target.is_file():
-            raise InputError(f"{path} is a folder or a device. Give the name of a file.")
-        with _draft(target) as file:
+        with drafting(path) as file:
             yield file
     except OSError as error:
         problem = f"Cannot write {path}: {error.strerror or error}."
@@ -30,18 +25,3 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         raise DeepsiftError(
             f"{problem} Check the free space and the permissions, or write somewhere else."
         ) from error
-
-
-@contextmanager
-def _draft(target: Path) -> Iterator[IO[bytes]]:
-    draft = target.with_name(f".deepsift-{secrets.token_hex(6)}.part")
-    try:
-        with draft.open("xb") as file:
-            with suppress(OSError):  # a file that was private stays so
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response, UploadFile
 
 from deepsift.errors import InputError
+from deepsift.inputs.addresses import refang
 from deepsift.inputs.lists import read_domains
 from deepsift.text.urls import defang
 from deepsift.topic.rulings import Said
@@ -37,7 +38,7 @@ def exclude(
     page: PageNumber = 1,
 ) -> Response:
     with attempt(request, "exclude", domain=domain) as outcome:
-        if not (domains := [*domain.split(), *_uploaded(file)]):
+        if not (domains := [*refang(domain).split(), *_uploaded(file)]):
             raise InputError("Type a domain, or choose a file that lists some.")
         workspace(request).exclude(topic, domains)
         outcome.notice = f"Excluded {counted(len(domains), 'domain')}."
