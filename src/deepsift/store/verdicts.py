@@ -60,13 +60,19 @@ def enforce(tx: Transaction, topic: int, at: Callable[[str], bool] = bool) -> No
     keeps_all = topics.get(tx, topic).settings["keep"] == "all"
     hosts = [host for host, _, _ in pages.count_by_host(tx, topic) if at(host)]
     for some in chunks(hosts):
-        stale = [a for a in pages.on_hosts(tx, topic, some) if current.of(a.lead) != a.ruling]
+        stale = [page for page in pages.on_hosts(tx, topic, some) if _is_stale(page, current)]
         kept = {a.lead.id: current.keeps(a.lead, keeps_all or a.score >= KEEP) for a in stale}
         rows = [{"at": page.lead.id, "ruling": current.of(page.lead)} for page in stale]
         update_each(tx, schema.pages, rows)
         pages.rescore(tx, {}, kept)
         # A discarded page was never archived, so the next crawl fetches it again.
         frontier.revisit(tx, [a.lead.id for a in stale if kept[a.lead.id] and not a.archived])
+
+
+def _is_stale(page: pages.Standing, current: Rulings) -> bool:
+    """A refit that began before a verdict may have changed the page's fate after it."""
+    is_overruled = page.ruling is not None and page.kept != (page.ruling == "relevant")
+    return is_overruled or current.of(page.lead) != page.ruling
 
 
 def _changed(tx: Transaction, topic: int, site: str) -> None:

@@ -10,10 +10,7 @@ from deepsift.store.folder import Store
 from deepsift.workspace import reports
 from deepsift.workspace.base import Base
 from deepsift.workspace.options import Options, Plan, plan
-from deepsift.workspace.rows import (
-    EngineCheck,
-    Status,
-)
+from deepsift.workspace.rows import EngineCheck, Status
 
 
 class Crawling(Base):
