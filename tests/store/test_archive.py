@@ -110,5 +110,5 @@ def test_a_full_disk_leaves_no_half_record(tmp_path):
 @pytest.mark.parametrize("fault", [{"file": "gone"}, {"offset": 7}, {"length": 50}])
 def test_an_unreadable_record_names_the_cure(tmp_path, fault):
     [place] = write(tmp_path, PAGE)
-    with pytest.raises(WorkspaceError, match="backup"):
+    with pytest.raises(WorkspaceError, match="deepsift check"):
         read_capture(tmp_path, replace(place, **fault))

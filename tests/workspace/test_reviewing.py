@@ -113,25 +113,25 @@ def test_an_added_word_can_be_left_out(workspace):
 
 def test_a_running_crawl_follows_verdicts_exclusions_and_a_stop(tmp_path, serve):
     def endless(hit):
-        number = int(hit.path.strip("/") or 0)
-        return f'{SHOP.format(number)} <a href="/{number + 1}">replica watch</a>'
+        n = int(hit.path.strip("/") or 0)
+        return f'{SHOP.format(n)} a{n} b{n} c{n} <a href="/{n + 1}">replica watch</a>'
 
-    first, second = (serve({"/robots.txt": "", "*": endless}) for _ in range(2))
-    other, seen = Workspace(tmp_path), {}
-
-    def decide(status):
-        if status.fetched >= 4 and not seen:
+    def deciding(hit):
+        if hit.path == "/4":
             other.give_verdict("t", "irrelevant", site=first.host)
             other.exclude("t", second.host)
-            seen.update(fetched=status.fetched, asked=len(second.paths))
-        elif seen and status.fetched >= seen["fetched"] + 6:
+            asked.append(len(second.paths))
+        elif hit.path == "/12":
             other.stop("t")
+        return endless(hit)
 
+    first, second = (serve({"/robots.txt": "", "*": each}) for each in (deciding, endless))
+    other, asked = Workspace(tmp_path), []
     with Workspace(tmp_path) as workspace, other:
-        options = LOCAL | {"keywords": "replica watch", "delay": 0.02, "budget": 300}
-        status = workspace.crawl("t", seeds=[first.url, second.url], on_progress=decide, **options)
-        assert status.state == "interrupted" and status.kept == 0
-        assert len(second.paths) <= seen["asked"] + 2
+        options = LOCAL | {"keywords": "replica watch", "budget": 100}
+        status = workspace.crawl("t", seeds=[first.url, second.url], **options)
+    assert status.state == "interrupted" and status.kept == 0
+    assert len(second.paths) <= asked[0] + 1
 
 
 def test_configuring_fetches_nothing_and_engines_can_be_tried(tmp_path, serve):
