@@ -189,3 +189,8 @@ def test_bad_input_is_never_a_server_error(call, site):
             for value in values:
                 sent = {name: value} if route == "settings" else {**body, name: value}
                 assert call(f"POST /api/{route}", sent).status < 500, (route, name, value)
+
+
+def test_a_crawled_workspace_checks_as_sound(call, url, ask):
+    checked = ask(url, "POST /api/check", {"repair": False})
+    assert (checked.status, checked.json) == (200, [])

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from deepsift.crawl.settings import Settings
-from deepsift.text.urls import domains_of, host_of
+from deepsift.text.urls import host_of, is_within
 from deepsift.topic.leads import Lead
 
 MAX_REDIRECTS = 10
@@ -31,7 +31,7 @@ class Bounds:
         self._stays_home = settings.scope == "seeds"
 
     def is_excluded(self, host: str) -> bool:
-        return bool(self.excluded) and not self.excluded.isdisjoint(domains_of(host))
+        return is_within(host, self.excluded)
 
     def host_refusal(self, host: str) -> str | None:
         if self.is_excluded(host):

@@ -120,9 +120,13 @@ def ask_to_stop(tx: Transaction, topic: int) -> None:
 
 def check_idle(tx: Transaction, store: Store, topic: int) -> None:
     if is_crawling(tx, store, topic):
-        raise WorkspaceError(
-            "This topic is being crawled already. Wait for that crawl, or stop it first."
-        )
+        raise busy()
+
+
+def busy() -> WorkspaceError:
+    return WorkspaceError(
+        "This topic is being crawled already. Wait for that crawl, or stop it first."
+    )
 
 
 def _expiry() -> float:

@@ -109,6 +109,10 @@ def domains_of(host: str) -> list[str]:
     return list(dict.fromkeys([host, *(".".join(labels[at:]) for at in range(len(labels)))]))
 
 
+def is_within(host: str, domains: frozenset[str]) -> bool:
+    return bool(domains) and not domains.isdisjoint(domains_of(host))
+
+
 def defang(text: str) -> str:
     """An address that no program will turn into a link."""
     scheme, mark, rest = text.partition("://") if text.startswith("http") else ("", "", text)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from deepsift.text.tokens import is_cjk, word_counts
 from deepsift.topic.judge import Judge
 from deepsift.topic.keywords import Keyword
-from deepsift.topic.reading import Reader, Reading
+from deepsift.topic.reading import HIT, Reader, Reading
 from deepsift.topic.vectors import SIZE, Floats, frequency, stack
 
 _BY_CONTRAST, _BY_FREQUENCY = 40, 10  # how many words are proposed
@@ -26,7 +26,7 @@ class Cooccurrence:
         self._pages_with = np.bincount(self._matrix.indices, minlength=SIZE)
         self._pages_with[0] = 0  # the slot of numbers
         hits = np.array([reading.hits for reading in kept]).reshape(len(kept), len(reader.keywords))
-        self._has = dict(zip(reader.keywords, (hits >= 0.4).T, strict=True))
+        self._has = dict(zip(reader.keywords, (hits >= HIT).T, strict=True))
 
     def by_contrast(self, judge: Judge, sureness: float = 1) -> list[Keyword]:
         """The words that most set kept pages apart from other pages and from ordinary text."""

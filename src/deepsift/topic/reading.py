@@ -15,6 +15,7 @@ from deepsift.topic.matching import Pattern
 from deepsift.topic.meaning import Meanings
 from deepsift.topic.vectors import Vector, Vocabulary
 
+HIT = 0.4  # the least count that is a hit: a homophone or leetspeak on its own is too weak
 _LEAD = 300  # characters at the top of a page, which count twice
 _READ = 12_000  # characters whose words show what a text is about; keywords count anywhere
 _CHARACTER = re.compile(f"[{CJK}]")
@@ -30,8 +31,7 @@ class Reading:
 
     @property
     def has_hit(self) -> bool:
-        """A homophone or leetspeak on its own is too weak to count."""
-        return any(times >= 0.4 for times in self.hits)
+        return any(times >= HIT for times in self.hits)
 
 
 class Reader:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from deepsift.text.urls import domains_of, host_of, site_of
+from deepsift.text.urls import host_of, is_within, site_of
 from deepsift.topic.leads import Lead
 
 Said = Literal["relevant", "irrelevant"]
@@ -37,4 +37,4 @@ class Rulings:
         return None if ruling in (None, "excluded") else ruling == "relevant"
 
     def excludes(self, host: str) -> bool:
-        return bool(self.excluded) and not self.excluded.isdisjoint(domains_of(host))
+        return is_within(host, self.excluded)

@@ -8,7 +8,8 @@ from functools import partial
 from threading import Event, Lock, Thread
 from typing import Unpack
 
-from deepsift.errors import DeepsiftError, WorkspaceError
+from deepsift.errors import DeepsiftError
+from deepsift.store.writers import busy
 from deepsift.workspace.options import Options
 from deepsift.workspace.rows import Status
 from deepsift.workspace.workspace import Workspace
@@ -46,7 +47,7 @@ class Crawls:
         with self._starting:
             self._check_idle(topic)
             if self._workspace.status(topic).state == "running":
-                raise _busy()
+                raise busy()
             self._launch(topic, partial(self._watch, topic))
         self._await_start(topic)
 
@@ -58,8 +59,8 @@ class Crawls:
 
     def status(self, topic: str) -> Status:
         """A run counts as running to its very end, when its pages can be searched too."""
-        busy, status = self.is_busy(topic), self._workspace.status(topic)
-        return replace(status, state="running", ending=None) if busy else status
+        is_busy, status = self.is_busy(topic), self._workspace.status(topic)
+        return replace(status, state="running", ending=None) if is_busy else status
 
     def is_busy(self, topic: str) -> bool:
         return topic in self._runs and self._runs[topic].thread.is_alive()
@@ -80,7 +81,7 @@ class Crawls:
         if self.is_busy(topic) and self._workspace.status(topic).state != "running":
             self._runs[topic].thread.join(_PATIENCE)
         if self.is_busy(topic):
-            raise _busy()
+            raise busy()
 
     def _launch(self, topic: str, job: Callable[[Event], object]) -> None:
         stop = Event()
@@ -112,9 +113,3 @@ class Crawls:
             if self._workspace.status(topic).state == "running":
                 return
             time.sleep(0.02)
-
-
-def _busy() -> WorkspaceError:
-    return WorkspaceError(
-        "This topic is being crawled already. Wait for that crawl, or stop it first."
-    )
