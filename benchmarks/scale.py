@@ -33,7 +33,8 @@ URLS = """
     FROM each"""
 FETCHES = """
     INSERT INTO fetches (id, url_id, run_id, fetched_at, status, reason, address, title, links,
-                         text, main_text) VALUES (?1, ?1, 1, 0, 200, '', '', ?2, '[]', ?3, '')"""
+                         text, main_text, conditions)
+    VALUES (?1, ?1, 1, 0, 200, '', '', ?2, '[]', ?3, '', '[]')"""
 PAGES = """
     INSERT INTO pages (id, topic_id, fetch_id, score, kept, authority, sequence)
     SELECT url_id, 1, id, 0.9, 1, 0, (SELECT sequence + 1 FROM commits) FROM fetches"""
