@@ -132,6 +132,7 @@ def fill(folder, host, size):
         ids = database.execute("SELECT id FROM urls WHERE url LIKE '%/item/%'").fetchall()
         database.executemany(FETCHES, documents(id for (id,) in ids))
         database.execute(PAGES)
+        database.execute("UPDATE commits SET sequence = sequence + 1")
     deepsift("search", "first", "-w", folder)  # it builds the index
 
 
