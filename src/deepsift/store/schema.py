@@ -314,6 +314,10 @@ writers = Table(
     _column("expires", Double),
     _column("delay", Double),
     _column("must_stop", Boolean, False),
+    _column("machine", Text, ""),  # where it runs, if the database serves several
+    _column("crew", Text, ""),  # shared by the writers of one crawl on a cluster
+    Column("seat", Integer),  # a worker's number in its crew
+    _column("lesson", BigInteger, 0),  # the version of the model that a worker has caught up with
     sqlite_autoincrement=True,
 )
 
@@ -325,6 +329,7 @@ hosts = Table(
     Column("writer_id", Id),
     Column("wanted_by", Id),
     _column("next_at", Double, 0),
+    _column("gap", Double, 0),  # that its holder keeps between requests
 )
 
 commits = Table(
