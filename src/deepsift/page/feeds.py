@@ -12,7 +12,7 @@ from xml.parsers import expat
 
 import turbohtml
 
-from deepsift.text.urls import host_of, normalize, site_of
+from deepsift.text.urls import normalize, site_of_url
 
 MAX_SIZE = 52_428_800  # these two are the sitemap protocol's limits
 MAX_ENTRIES = 50_000
@@ -143,10 +143,10 @@ def _text_sitemap(text: str, url: str) -> Feed | None:
 
 
 def _feed(kind: Kind, entries: Iterable[Entry], url: str) -> Feed:
-    site = site_of(host_of(url))
+    site = site_of_url(url)
     unique: dict[str, Entry] = {}
     for entry in entries:
-        if kind == "feed" or site_of(host_of(entry.url)) == site:
+        if kind == "feed" or site_of_url(entry.url) == site:
             unique.setdefault(entry.url, entry)
     return Feed(kind, tuple(unique.values()))
 

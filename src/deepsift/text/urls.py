@@ -102,6 +102,11 @@ def site_of(host: str) -> str:
     return str(_suffixes().privatesuffix(name) or host)
 
 
+def site_of_url(url: str) -> str:
+    """The site of a normalized URL."""
+    return site_of(host_of(url))
+
+
 def domains_of(host: str) -> list[str]:
     """Every name that covers a host: itself, itself without the port, and its parent domains."""
     name = without_port(host).rstrip(".")

@@ -15,7 +15,7 @@ from deepsift.report.rows import as_json, csv_lines, names_of
 from deepsift.store import exports, pages
 from deepsift.store.archive import Location, read_view
 from deepsift.store.database import Transaction
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of, site_of_url
 from deepsift.workspace import explaining, reports
 from deepsift.workspace.base import find_site
 from deepsift.workspace.grouping import Grouping
@@ -231,7 +231,7 @@ def _check(format: str, listing: str) -> None:
 
 def _sites_of(row: object) -> Collection[str]:
     if isinstance(row, KeptPage | KeptRecord):
-        return [site_of(host_of(row.url))]
+        return [site_of_url(row.url)]
     if isinstance(row, Site | Verdict):
         return [row.site]
     return row.sites if isinstance(row, Contact | Campaign) else []

@@ -7,7 +7,7 @@ from deepsift.store import exports, frontier, pages, records, topics
 from deepsift.store.database import Transaction
 from deepsift.store.exports import Hop
 from deepsift.store.topics import Topic
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of_url
 from deepsift.topic import reasons
 from deepsift.workspace.explaining import judge_of, path_to, reason_for
 from deepsift.workspace.reports import moment
@@ -26,7 +26,7 @@ def findings(tx: Transaction, topic: Topic, ids: Sequence[int]) -> Iterator[Find
         hits = reasons.keyword_hits(keywords, f"{page.title}\n{page.text}")
         yield Finding(
             url=page.url,
-            site=site_of(host_of(page.url)),
+            site=site_of_url(page.url),
             title=page.title,
             excerpt=page.text[:_EXCERPT] + "…" * (len(page.text) > _EXCERPT),
             fetched_at=moment(page.fetched_at),

@@ -25,7 +25,7 @@ from deepsift.page.plain import plain_text
 from deepsift.store import topics, verdicts
 from deepsift.store.database import Transaction
 from deepsift.text.tokens import runs
-from deepsift.text.urls import host_of, normalize, site_of
+from deepsift.text.urls import normalize, site_of_url
 from deepsift.topic.banks import OFF_TOPIC, wanted_labels
 from deepsift.topic.keywords import Keyword, key_of
 
@@ -229,8 +229,8 @@ def _seeds(given: Seeds, old: Mapping[str, float]) -> dict[str, float]:
     new = [(_seed_url(text, weight), weight) for text, weight in pairs]
     # A file gives 1 to a line without a weight, so any other weight beside it wins.
     stated = sorted(((url, w) for url, w in new if w is not None), key=lambda pair: pair[1] != 1)
-    weights = {site_of(host_of(url)): weight for url, weight in [*old.items(), *stated]}
-    return {url: weights.get(site_of(host_of(url)), 1.0) for url in [*old, *dict(new)]}
+    weights = {site_of_url(url): weight for url, weight in [*old.items(), *stated]}
+    return {url: weights.get(site_of_url(url), 1.0) for url in [*old, *dict(new)]}
 
 
 def _seed_url(text: str, weight: float | None) -> str:

@@ -14,7 +14,7 @@ from deepsift.store import sites as stored_sites
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of, site_of_url
 from deepsift.workspace.rows import (
     FormQuery,
     FoundForm,
@@ -76,7 +76,7 @@ def kept_pages(tx: Transaction, topic: Topic) -> Iterator[KeptPage]:
             language=page.language,
             fetched_at=moment(page.fetched_at),
             # Pruned only now, so that a site's first pages gain from what later ones taught.
-            main_text=pruned(page.main_text, repeats(site_of(host_of(page.url)))),
+            main_text=pruned(page.main_text, repeats(site_of_url(page.url))),
             verdict=page.ruling,
         )
 
@@ -140,7 +140,7 @@ def keywords(tx: Transaction, topic: Topic) -> list[Keyword]:
 
 
 def sites(tx: Transaction, topic: Topic) -> list[Site]:
-    weights = {site_of(host_of(url)): weight for url, weight in topic.settings["seeds"].items()}
+    weights = {site_of_url(url): weight for url, weight in topic.settings["seeds"].items()}
     rulings = verdicts.rulings(tx, topic.id)
     fetched: Counter[str] = Counter()
     kept: Counter[str] = Counter()

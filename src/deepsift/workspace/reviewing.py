@@ -10,7 +10,7 @@ from deepsift.errors import InputError, NotFoundError
 from deepsift.inputs.lists import parse_domain
 from deepsift.store import pages, records, topics, verdicts, writers
 from deepsift.store.pages import Standing
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of_url
 from deepsift.topic.judge import KEEP
 from deepsift.topic.rulings import Said
 from deepsift.workspace import explaining, reports
@@ -45,7 +45,7 @@ class Reviewing(Base):
                 language=page.language,
                 fetched_at=reports.moment(page.fetched_at),
                 records=tuple(map(_record, parts)),
-                forms=tuple(reports.found_forms(tx, found, _site(page.url))),
+                forms=tuple(reports.found_forms(tx, found, site_of_url(page.url))),
                 why=explaining.explain(tx, found, page.url),
                 has_copy="response" in places,
                 has_screenshot="screenshot" in places,
@@ -65,7 +65,7 @@ class Reviewing(Base):
         with self._writing(topic) as (tx, found):
             if url is not None:
                 page = explaining.find_page(tx, found, url)[1]
-                verdicts.add(tx, found.id, _site(page.url), page.id, verdict, note)
+                verdicts.add(tx, found.id, site_of_url(page.url), page.id, verdict, note)
             else:
                 verdicts.add(tx, found.id, find_site(tx, found, site or ""), None, verdict, note)
             given = verdicts.log(tx, found.id)[-1]
@@ -127,8 +127,10 @@ def _varied(candidates: Sequence[Standing]) -> list[int]:
     seen: Counter[str] = Counter()
     distances = {}
     for page in sorted(candidates, key=lambda page: abs(page.score - KEEP)):
-        distances[page.lead.id] = abs(page.score - KEEP) + _SAME_SITE * seen[_site(page.lead.url)]
-        seen[_site(page.lead.url)] += 1
+        distances[page.lead.id] = (
+            abs(page.score - KEEP) + _SAME_SITE * seen[site_of_url(page.lead.url)]
+        )
+        seen[site_of_url(page.lead.url)] += 1
     return sorted(distances, key=distances.__getitem__)
 
 
@@ -142,14 +144,10 @@ def _check_verdict(verdict: str, url: str | None, site: str | None, note: str) -
     check_decoded(note, "The note")
 
 
-def _site(url: str) -> str:
-    return site_of(host_of(url))
-
-
 def _summary(page: pages.Stored) -> dict[str, Any]:
     return {
         "url": page.url,
-        "site": _site(page.url),
+        "site": site_of_url(page.url),
         "title": page.title,
         "score": round(page.score, 3),
         "kept": page.kept,

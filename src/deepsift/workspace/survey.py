@@ -13,7 +13,7 @@ from deepsift.store import campaigns, sites
 from deepsift.store.campaigns import Listed, Traced
 from deepsift.store.database import Database, chunks
 from deepsift.store.sites import Makeup
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of_url
 
 _WITNESSES = 4  # discarded pages of a site that are read, to learn what all its pages show
 _BATCH = 200  # pages traced between two transactions
@@ -30,7 +30,7 @@ def survey(database: Database, topic: int) -> Survey:
     by_site = defaultdict(list)
     with database.read() as tx:
         for page in campaigns.listed(tx, topic):
-            by_site[site_of(host_of(page.url))].append(page)
+            by_site[site_of_url(page.url)].append(page)
         kept = {site: [page for page in pages if page.kept] for site, pages in by_site.items()}
         makeups = {site: sites.load(tx, topic, site) for site in kept if kept[site]}
     chosen = {page: site for site, pages in by_site.items() for page in _telling(pages)}
