@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format pins
+.PHONY: demo test test-cluster lint format pins
 
 # Without a terminal, nobody could stop the workbench.
 demo: .venv/installed
@@ -10,6 +10,10 @@ demo: .venv/installed
 
 test: .venv/installed
 	$(BIN)/pytest -n 2 $(PYTEST_FLAGS)
+
+# Ray and PostgreSQL, with loopback as their only network. Needs Linux, postgresql and iproute2.
+test-cluster: .venv/installed
+	scripts/isolated $(BIN)/pytest tests/cluster $(PYTEST_FLAGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
