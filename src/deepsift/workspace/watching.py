@@ -31,13 +31,14 @@ class Watching(Crawling):
         *,
         notify: Iterable[str] = (),
         stop: Event | None = None,
-        on_problem: Callable[[str], None] = log.warning,
+        on_problem: Callable[[str], None] | None = None,
     ) -> list[Change]:
         """One round over these topics, or all, and one digest to each address in `notify`.
 
         `$DEEPSIFT_NOTIFY` adds addresses. A topic or a digest that fails goes to `on_problem`.
         """
         addresses, stop = _addresses(notify), stop or Event()
+        on_problem = on_problem or log.warning
         names = list(dict.fromkeys(several(topics))) or self.topics()
         with self._store().database.read() as tx:
             ids, start = [find_topic(tx, name).id for name in names], marks.last_id(tx)
