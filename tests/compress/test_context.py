@@ -42,6 +42,4 @@ def test_the_matrices_give_what_the_formula_gives(first, second, text):
     coder = ContextCoder(count([first, second], 4))
     expected = [[by_the_formula([first, second], a, text, n) for a in (0, 1)] for n in (1, 2, 3, 4)]
     assert np.allclose(coder.costs_by_order(["ba", text])[:, 1], expected, atol=1e-3)
-    assert np.allclose(
-        coder.costs_by_character(text).sum(axis=0), coder.costs([text])[0], atol=1e-3
-    )
+    assert np.allclose(coder.costs([text])[0], np.mean(expected[2:], axis=0), atol=1e-3)

@@ -44,7 +44,7 @@ def test_top_ten_by_volume_over_pages(planner, as_json):
         "Bearer hunter22-access",
         "111222",
     )
-    assert (session.meta.has_planner, session.charged) == (True, 2)
+    assert session.charged == 2
     assert planner({IDEAS: reply}, budget=1)[1].ideas() == (("big", 100), ("unmeasured", 0))
 
 
@@ -80,14 +80,13 @@ def test_a_refused_refresh_token_is_tried_once(planner, as_json):
 @pytest.mark.parametrize(("name", "value"), [("CUSTOMER_ID", ""), ("CUSTOMER_ID", "../x")])
 def test_flawed_credentials_are_named(planner, name, value):
     site, session = planner({}, **{name: value})
-    assert (session.ideas(), session.meta.has_planner, site.hits) == ((), False, [])
+    assert (session.ideas(), site.hits) == ((), [])
     assert f"GOOGLE_ADS_{name}" in session.failure
 
 
 def test_free_without_credentials(engines):
     session = engines()
     assert (session.ideas(), session.charged, session.meta.failures) == ((), 0, {})
-    assert not session.meta.has_planner
 
 
 def test_endless_pages_are_cut_short_and_an_empty_one_is_not_the_end(planner, as_json):

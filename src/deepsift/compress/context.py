@@ -34,21 +34,15 @@ class ContextCoder:
 
     def costs(self, texts: Sequence[str]) -> Floats:
         """Bits for each text under each reference: the mean over the upper half of the orders."""
-        return _upper_mean(self.costs_by_order(texts))
+        by_order = self.costs_by_order(texts)
+        return np.asarray(by_order[len(by_order) // 2 :].mean(axis=0))
 
     def costs_by_order(self, texts: Sequence[str]) -> Floats:
         """Bits, in an array of orders by texts by references."""
         points = code_points(texts)
-        return self._costs(points, np.cumsum(points == 0) - 1, len(texts))
-
-    def costs_by_character(self, text: str) -> Floats:
-        """Bits for each character under each reference. They add up to `costs`."""
-        return _upper_mean(self._costs(code_points([text]), np.arange(-1, len(text)), len(text)))
-
-    def _costs(self, points: Ints, rows: Ints, size: int) -> Floats:
-        """`rows` says to which row of the result each point's cost is added."""
-        at = np.flatnonzero(points)
-        rows, contexts = rows[at], np.zeros(len(at), np.int64)
+        at, size = np.flatnonzero(points), len(texts)
+        rows = np.cumsum(points == 0)[at] - 1  # the text that each character belongs to
+        contexts = np.zeros(len(at), np.int64)
         steps = np.zeros((len(self._tables), size, self._ngrams.references))
         for order, numbers in enumerate(self._ngrams.walk(points)):
             escapes, gains = self._tables[order]
@@ -124,7 +118,3 @@ def _add_up(table: _Table, numbers: Ints, rows: Ints, size: int) -> _Singles:
     parts = np.ones(starts[-1], np.float32), numbers[seen].astype(np.int32), starts
     sums = csr_array(parts, shape=(size, table.shape[0])) @ table
     return sums if isinstance(sums, np.ndarray) else sums.toarray()
-
-
-def _upper_mean(by_order: Floats) -> Floats:
-    return np.asarray(by_order[len(by_order) // 2 :].mean(axis=0))

@@ -111,10 +111,6 @@ class MetaSearch:
     def usable(self) -> bool:
         return not self.spent and any(member.search.alive for member in self._members)
 
-    @property
-    def has_planner(self) -> bool:
-        return self._planner is not None
-
     async def search(self, query: str, page: int = 1) -> Results:
         query = clean_query(query)
         asked = [each for each in self._members if query and each.rankings[query].may_have(page)]
