@@ -12,7 +12,8 @@ from itertools import chain
 from typing import Any
 
 # Control characters could move the cursor or retitle the window; the others reverse the text.
-_HARMFUL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+CONTROLS = "\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
+_HARMFUL = re.compile(f"[{CONTROLS}\t-\r\u2028\u2029]")  # with tabs and line breaks
 _FIRST_VISIBLE = re.compile(r"[^\s\xad\u200b-\u200f\u2060-\u2064\ufeff]")
 # Where the list separator is a semicolon, Excel ignores our quotes and starts cells here too.
 _INNER_FORMULA = re.compile(r'(?<=[;\n])(?=[ "]{0,9}(?:=|[-+@][^;\n]{0,200}?[A-Za-z][(|]))')

@@ -8,11 +8,12 @@ from urllib.parse import quote, unquote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from deepsift.report.rows import CONTROLS
 from deepsift.text.urls import defang
 from deepsift.workspace.rows import PageDetail
 
 # A stray direction mark could break out of its <bdi> and reverse the words around it.
-_UNRULY = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNRULY = re.compile(f"[{CONTROLS}\ud800-\udfff]")
 _URL = re.compile(r"https?://\S+")
 _ESCAPED_LETTERS = re.compile("(?:%[89A-F][0-9A-F])+")
 
