@@ -127,10 +127,9 @@ def _varied(candidates: Sequence[Standing]) -> list[int]:
     seen: Counter[str] = Counter()
     distances = {}
     for page in sorted(candidates, key=lambda page: abs(page.score - KEEP)):
-        distances[page.lead.id] = (
-            abs(page.score - KEEP) + _SAME_SITE * seen[site_of_url(page.lead.url)]
-        )
-        seen[site_of_url(page.lead.url)] += 1
+        site = site_of_url(page.lead.url)
+        distances[page.lead.id] = abs(page.score - KEEP) + _SAME_SITE * seen[site]
+        seen[site] += 1
     return sorted(distances, key=distances.__getitem__)
 
 
