@@ -84,3 +84,9 @@ def test_documents_before_a_bad_line_arrive(write, line):
 def test_a_table_needs_a_text_column(write):
     with pytest.raises(InputError, match="no column is named text"):
         list(read_documents(write("id,words\n1,tea\n", "a.csv")))
+
+
+@pytest.mark.parametrize("blank", ["null", '""'])
+def test_a_blank_html_field_does_not_hide_the_text(tmp_path, blank):
+    (path := tmp_path / "a.jsonl").write_text(f'{{"id": "1", "text": "a", "html": {blank}}}')
+    assert list(read_documents(path)) == [Document("1", text="a")]

@@ -1,12 +1,10 @@
 """Documents from a file, a folder or standard input, one at a time."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from deepsift.errors import InputError
 from deepsift.inputs import limits, mail, warc
@@ -17,10 +15,10 @@ from deepsift.inputs.files import (
     head_text,
     name_of,
     open_bytes,
-    read_lines,
     read_whole,
 )
-from deepsift.inputs.tables import FENCE, Row, read_table
+from deepsift.inputs.jsonlines import read_objects
+from deepsift.inputs.tables import read_table
 
 _TEXT_HEADINGS = ("text", "content", "body", "message", "文本", "内容", "內容", "正文", "текст")
 _LABEL_HEADINGS = ("label", "class", "category", "标签", "標籤", "类别", "метка", "категория")
@@ -28,10 +26,8 @@ _FIELDS = ("id", "text", "html", "url", "label")
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx")
 _HTML = re.compile(r"\s*<(?:!doctype\s|!--|\?xml\s|[a-z][a-z0-9]*[\s/>])", re.IGNORECASE)
 _JSON = re.compile(r'\s*\{\s*"')
-_ARRAY = re.compile(r"\s*\[")
 _HEADER = r"(?:[\w-]+:.*\n(?:[ \t].*\n)*)"
 _MAIL = re.compile(rf"(?={_HEADER}*?from:){_HEADER}*?(?:received|message-id|mime-version):", re.I)
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -186,62 +182,18 @@ def _read_table(stream: Stream, name: str, id: str) -> Iterator[Document]:
 
 
 def _read_json_lines(stream: Stream, name: str, id: str) -> Iterator[Document]:
-    for number, line in enumerate(read_lines(stream, name), 1):
-        if line and not line.isspace() and not FENCE.match(line):
-            yield _document(_json_fields(Row(name, number, {}, line)), f"{id}:{number}")
-
-
-def _json_fields(row: Row) -> dict[str, str]:
     cure = 'Write one object a line, such as {"id": "1", "text": "..."}.'
-    if _ARRAY.match(row.text):
-        cure += " `jq -c '.[]'` makes that of an array."
-    try:
-        record = json.loads(row.text.strip(), strict=False)
-    except RecursionError:
-        raise _too_deep(row) from None
-    except ValueError as error:
-        raise row.error(f"this is not JSON ({getattr(error, 'msg', error)}). {cure}") from error
-    if not isinstance(record, dict):
-        raise row.error(f"this is not a JSON object. {cure}")
-    _check_depth(record, row)
-    given = {key.strip().lower(): value for key, value in record.items()}
-    if "text" not in given and "html" not in given:
-        raise row.error(f'there is neither "text" nor "html". {cure}')
-    return {key: _json_text(given[key], key, row) for key in _FIELDS if given.get(key) is not None}
-
-
-def _check_depth(record: Any, row: Row) -> None:
-    """Where the parser itself gives up depends on the version of Python."""
-    level = [record]
-    for _ in range(limits.DEEPEST):
-        inside = (each.values() if isinstance(each, dict) else each for each in level)
-        if not (level := [a for values in inside for a in values if isinstance(a, dict | list)]):
-            return
-    raise _too_deep(row)
-
-
-def _too_deep(row: Row) -> InputError:
-    return row.error(f"this JSON is nested more than {limits.DEEPEST} deep. Keep only its text.")
-
-
-def _json_text(value: object, key: str, row: Row) -> str:
-    if isinstance(value, dict | list):
-        raise row.error(f'"{key}" holds a list or an object. Give it a string.')
-    if not isinstance(value, str):
-        return json.dumps(value)
-    try:
-        value.encode()  # far faster than a search
-    except UnicodeEncodeError:
-        # An emoji cut in half is valid JSON, but can be neither printed nor stored.
-        return _HALF_CHARACTER.sub("\ufffd", value)
-    return value
+    for row in read_objects(stream, name, _FIELDS, cure):
+        if "text" not in row.fields and "html" not in row.fields:
+            raise row.error(f'there is neither "text" nor "html". {cure}')
+        yield _document(row.fields, f"{id}:{row.line}")
 
 
 def _document(fields: Mapping[str, str], default_id: str) -> Document:
     return Document(
         id=fields.get("id") or default_id,
         text=fields.get("text", ""),
-        html=fields.get("html"),
+        html=fields.get("html") or None,
         url=fields.get("url", ""),
         label=fields.get("label", "").strip() or None,
     )
