@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from deepsift import Workspace
-from deepsift.store.database import FORMAT, Database
+from deepsift.store.database import FORMAT
+from deepsift.store.sqlite import SQLite
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -31,5 +32,5 @@ def test_the_schema_does_not_change_without_a_migration(tmp_path):
             return set(connection.execute("SELECT name, sql FROM sqlite_master"))
 
     shutil.unpack_archive(FIXTURES / f"workspace-{FORMAT}.zip", tmp_path)
-    Database(tmp_path / "new.db").close()
+    SQLite(tmp_path / "new.db").close()
     assert schema("new.db") == schema("deepsift.db")

@@ -4,9 +4,9 @@ from contextlib import closing
 import pytest
 
 from deepsift.store import frontier, queue, schema
-from deepsift.store.database import Database
 from deepsift.store.frontier import Settled
 from deepsift.store.queue import Queue
+from deepsift.store.sqlite import SQLite
 from deepsift.topic.leads import Lead
 
 
@@ -14,7 +14,7 @@ from deepsift.topic.leads import Lead
 def tx(tmp_path, monkeypatch):
     monkeypatch.setattr(queue, "_HEAD", 20)
     monkeypatch.setattr(queue, "_HOSTS_AT_ONCE", 3)
-    with closing(Database(tmp_path / "db")) as database, database.write() as tx:
+    with closing(SQLite(tmp_path / "db")) as database, database.write() as tx:
         tx.execute(schema.topics.insert().values(id=1, name="t", settings={}))
         yield tx
 

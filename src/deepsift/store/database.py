@@ -1,52 +1,78 @@
-"""Opening the database, bringing it up to date, and transactions."""
+"""What SQLite and PostgreSQL have in common: transactions, the format, and a few statements."""
 
 import re
-import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
 from itertools import islice
+from os import F_OK, W_OK, access
 from pathlib import Path
 from typing import Any, TypeVar
 
 import filelock
-from sqlalchemy import Connection, Table, bindparam, inspect, text
-from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError, ProgrammingError
+from sqlalchemy import Connection, Row, Select, Table, bindparam, event, inspect, text
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import connections, locks, schema
-from deepsift.store.connections import PATIENCE, explained
+from deepsift.store import locks, schema
 
 FORMAT = "0001"  # the newest migration
+PATIENCE = 60  # seconds
 Transaction = Connection
 T = TypeVar("T")
 
 
-class Database:
+class Disconnected(WorkspaceError):
+    """The server is out of reach. A commit that was under way may or may not have been made."""
+
+
+class Database(ABC):
+    """`file` is SQLite's file, or the one that names the PostgreSQL database."""
+
+    is_shared = False  # whether processes on other machines can use it
+    url: str | None = None  # with its password, so never print it
+
     def __init__(self, file: Path) -> None:
         self.file, self._upkeep_file = file, file.parent / "locks" / "upkeep"
         self._upkeep = filelock.FileLock(self._upkeep_file)
-        self._engine = connections.usual_engine(file)
-        self._passive = connections.passive_engine(file)
-        try:
-            self._bring_up_to_date()
-        except WorkspaceError:
-            self.close()
-            raise
+
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Transaction]:
+        """A snapshot. It neither waits for writers nor holds them up."""
+
+    @abstractmethod
+    def write(self) -> AbstractContextManager[Transaction]:
+        """Writers take turns, so what one reads stays true until it commits."""
+
+    @abstractmethod
+    def damage(self) -> list[str]:
+        """What is wrong with the tables and with the references between rows."""
+
+    @abstractmethod
+    def vacuum(self) -> None:
+        """Write the tables anew, without what deleted rows have left in them."""
+
+    @abstractmethod
+    def empty_log(self, tries: int = 20) -> bool:
+        """Clear the write-ahead log, if it is ours to clear. False if a reader prevents that."""
+
+    @abstractmethod
+    def size(self) -> int:
+        """In bytes."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether the workspace has gone to another database since this one was opened."""
+        return False
 
     @property
     def is_writable(self) -> bool:
-        return connections.is_writable(self.file)
-
-    def read(self) -> AbstractContextManager[Transaction]:
-        """A snapshot. It neither waits for writers nor holds them up."""
-        return self._transaction(self._reader, "BEGIN")
-
-    def write(self) -> AbstractContextManager[Transaction]:
-        """Writers take turns, so what one reads stays true until it commits."""
-        self._check_writable()
-        return self._transaction(self._engine.connect, "BEGIN IMMEDIATE")
+        is_free = access(self.file, W_OK) or not access(self.file, F_OK)
+        return is_free and access(self.file.parent, W_OK)
 
     @contextmanager
     def upkeep(self) -> Iterator[None]:
@@ -55,7 +81,10 @@ class Database:
         try:
             self._upkeep.acquire()
         except OSError as error:
-            raise explained(self.file, error) from error
+            raise WorkspaceError(
+                f"Cannot use {self._upkeep_file}: {error}. "
+                "Check the disk's free space and the folder's permissions."
+            ) from error
         try:
             yield
         finally:
@@ -65,41 +94,6 @@ class Database:
         """Meanwhile nothing is deleted or moved."""
         return locks.between_holders(self._upkeep_file)
 
-    def damage(self) -> list[str]:
-        """What SQLite finds wrong with the file and with the references between rows."""
-        try:
-            with self.read() as tx:
-                found = tx.exec_driver_sql("PRAGMA integrity_check(10)").scalars().all()
-                loose = {(a[0], a[2]) for a in tx.exec_driver_sql("PRAGMA foreign_key_check")}
-        except WorkspaceError as error:
-            return [str(error.__cause__)]
-        return [
-            *(" ".join(line.split()) for line in found if line != "ok"),
-            *(f"rows of {a} refer to missing rows of {b}" for a, b in sorted(loose)),
-        ]
-
-    def vacuum(self) -> None:
-        """Write the file anew, without what deleted rows have left in it."""
-        with self._directly(PATIENCE) as connection:
-            connection.execute("VACUUM")
-
-    def empty_log(self, tries: int = 20) -> bool:
-        """Move the write-ahead log into the file. A reader of an old snapshot prevents that."""
-        with self._directly(0.5) as connection:  # short waits, as writers are held up meanwhile
-            query = "PRAGMA wal_checkpoint(TRUNCATE)"
-            return any(connection.execute(query).fetchone()[0] == 0 for _ in range(tries))
-
-    @contextmanager
-    def _directly(self, patience: float) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self.file, patience, isolation_level=None)) as connection:
-                yield connection
-        except sqlite3.Error as error:
-            raise explained(self.file, error) from error
-
-    def close(self) -> None:
-        self._engine.dispose()
-
     def _check_writable(self) -> None:
         if not self.is_writable:
             raise WorkspaceError(
@@ -107,82 +101,38 @@ class Database:
                 "searched and exported. Get permission to write to it, or work on a copy."
             )
 
-    def _reader(self) -> Connection:
-        try:
-            return (self._engine if self.is_writable else self._passive).connect()
-        except OperationalError as error:
-            if "locked" in str(error.orig) or not self.file.is_file():
-                raise
-            return self._passive.connect()
-
-    @contextmanager
-    def _transaction(self, connect: Callable[[], Connection], begin: str) -> Iterator[Transaction]:
-        try:
-            with connect() as connection, connection.begin():
-                self._begin(connection, begin)
-                yield connection
-        except (IntegrityError, ProgrammingError):
-            raise  # a fault of ours, not of the workspace
-        except DBAPIError as error:
-            raise explained(self.file, error.orig) from error.orig
-
-    def _begin(self, connection: Connection, begin: str) -> None:
-        try:
-            connection.exec_driver_sql(begin)
-        except OperationalError as error:
-            if "locked" not in str(error.orig) or not self._waited_for_upkeep():
-                raise
-            connection.exec_driver_sql(begin)
-
     def _waited_for_upkeep(self) -> bool:
+        if self._upkeep.is_locked:  # it is our own
+            return False
         is_under_way = locks.is_held(self._upkeep_file)
         with self.without_upkeep():
             return is_under_way
 
-    def _bring_up_to_date(self) -> None:
-        """Nothing is written until the file is known to be ours, and of a format that we know."""
-        with self.read() as tx:
-            found = self._format(tx)
-            lacks_log = tx.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal"
-            is_passive = tx.engine is self._passive
-        if lacks_log and not is_passive:
-            self._start_log()
-        if found != FORMAT:
-            with self.write() as tx:  # another process may have been quicker
-                (migrate if self._format(tx) else _create)(tx)
 
-    def _start_log(self) -> None:
-        """Here SQLite does not wait for other processes by itself."""
-        deadline = time.monotonic() + PATIENCE
-        with self._directly(PATIENCE) as connection:
-            while True:
-                try:
-                    connection.execute("PRAGMA journal_mode=WAL")
-                    return
-                except sqlite3.OperationalError as error:
-                    if "locked" not in str(error) or time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.05)
-
-    def _format(self, tx: Transaction) -> str | None:
-        """None for a database that is still blank."""
-        if not (tables := inspect(tx).get_table_names()):
-            return None
-        query = text("SELECT version_num FROM alembic_version")
-        found = str(tx.scalar(query)) if {"alembic_version", "topics"} <= {*tables} else ""
-        if not re.fullmatch(r"\d{4}", found):
-            raise WorkspaceError(
-                f"{self.file} is not a Deepsift database. Name another workspace with -w."
-            )
-        if found > FORMAT:
-            raise WorkspaceError(
-                f"{self.file} has format {found}, and this Deepsift reads up to {FORMAT}. "
-                "Upgrade Deepsift to open it."
-            )
-        return found
+def still_read() -> WorkspaceError:
+    return WorkspaceError(
+        "The data is deleted, but a copy stays in the database's files while another program "
+        "reads the workspace. When that is done, run `deepsift prune` to finish."
+    )
 
 
-def _create(tx: Transaction) -> None:
+def format_of(tx: Transaction, name: object, cure: str) -> str | None:
+    """None for a database that is still blank. `cure` is for one that is not ours."""
+    if not (tables := inspect(tx).get_table_names()):
+        return None
+    query = text("SELECT version_num FROM alembic_version")
+    found = str(tx.scalar(query)) if {"alembic_version", "topics"} <= {*tables} else ""
+    if not re.fullmatch(r"\d{4}", found):
+        raise WorkspaceError(f"{name} is not a Deepsift database. {cure}")
+    if found > FORMAT:
+        raise WorkspaceError(
+            f"{name} has format {found}, and this Deepsift reads up to {FORMAT}. "
+            "Upgrade Deepsift to open it."
+        )
+    return found
+
+
+def create(tx: Transaction) -> None:
     # Stamped by hand, as importing Alembic would slow every first command.
     schema.metadata.create_all(tx)
     tx.execute(schema.commits.insert().values(sequence=0))
@@ -198,9 +148,25 @@ def migrate(tx: Transaction) -> None:
     command.upgrade(settings, "head")
 
 
+def clock(tx: Transaction) -> float:
+    """Seconds since the epoch, by the one clock that all of the database's users share."""
+    if tx.dialect.name == "sqlite":
+        return time.time()
+    return float(tx.exec_driver_sql("SELECT date_part('epoch', clock_timestamp())").scalar_one())
+
+
+def stream(tx: Transaction, query: Select[*tuple[Any, ...]]) -> Iterator[Row[*tuple[Any, ...]]]:
+    """For more rows than memory should hold. PostgreSQL would send them all at once."""
+    result = tx.execute(query, execution_options={"yield_per": 1000})
+    for end in ("commit", "rollback"):  # any later, the connection may be another's
+        event.listen(tx, end, lambda _: result.close())
+    return iter(result)
+
+
 def upsert(tx: Transaction, table: Table, rows: list[dict[str, Any]], *updated: str) -> None:
     """Insert rows. Where the primary key is taken, set only the `updated` columns."""
-    statement, key = sqlite.insert(table), list(table.primary_key)
+    dialect = import_module(f"sqlalchemy.dialects.{tx.dialect.name}")  # only the one in use
+    statement, key = dialect.insert(table), list(table.primary_key)
     if updated:
         changes = {name: statement.excluded[name] for name in updated}
         statement = statement.on_conflict_do_update(index_elements=key, set_=changes)

@@ -7,27 +7,29 @@ from pathlib import Path
 
 from deepsift.errors import NotFoundError, WorkspaceError
 from deepsift.store import changes
-from deepsift.store.connections import size_of
-from deepsift.store.database import Database
+from deepsift.store.address import PENDING, SETTLED
 from deepsift.store.index import Index
+from deepsift.store.opening import FILE, SET_ASIDE, SQLITE_FILES, database_of
+from deepsift.store.sqlite import size_of
 
-_DATABASE = "deepsift.db"
+OWN_FILES = ("archive", "index", "locks", SETTLED, PENDING, *SQLITE_FILES)
 _SMALLEST_DATABASE = 512  # bytes. SQLite would take some shorter files for new ones
 
 
 class Store:
-    def __init__(self, folder: Path, *, create: bool) -> None:
+    def __init__(self, folder: Path, *, create: bool, database: str | None = None) -> None:
+        """`database` is the URL of a PostgreSQL database, which the folder then remembers."""
         self.folder = folder
         self.archive, self.locks = folder / "archive", folder / "locks"
-        self.set_aside = folder / "set-aside"
+        self.set_aside = folder / SET_ASIDE
         try:
             self._prepare(create=create)
+            self.database = database_of(folder, database)
         except OSError as error:
             raise WorkspaceError(
                 f"Cannot use {folder} as a workspace: {error.strerror}. "
                 "Name a folder that you can write to with -w."
             ) from error
-        self.database = Database(folder / _DATABASE)
         if create:
             with suppress(OSError):  # whatever needs them will say what is wrong
                 self.archive.mkdir(exist_ok=True)
@@ -39,10 +41,12 @@ class Store:
         if folder.is_file():
             raise WorkspaceError(f"{folder} is a file. A workspace is a folder: name one with -w.")
         # A new database would disown the archive, and the next prune would delete it.
-        if any(self.archive.glob("*.warc.gz")) and size_of(folder / _DATABASE) < _SMALLEST_DATABASE:
+        has_database = size_of(folder / FILE) >= _SMALLEST_DATABASE or (folder / SETTLED).exists()
+        if not has_database and any(self.archive.glob("*.warc.gz")):
             raise WorkspaceError(
-                f"{folder / _DATABASE} is missing or empty, though the archive holds pages. "
-                f"Restore it from a backup, or move {self.archive} away to start afresh."
+                f"{folder / FILE} is missing or empty and there is no {SETTLED}, though the "
+                "archive holds pages. Restore whichever the workspace had from a backup, "
+                f"or move {self.archive} away to start afresh."
             )
         if create:
             folder.mkdir(parents=True, exist_ok=True)
@@ -59,13 +63,13 @@ class Store:
 
     @staticmethod
     def exists(folder: Path) -> bool:
-        return os.path.exists(folder / _DATABASE)  # noqa: PTH110 (it never raises)
+        return any(os.access(folder / name, os.F_OK) for name in (FILE, SETTLED))
 
     def size(self) -> int:
         """The bytes in the database, the archive and the index."""
         parts = [*self.archive.glob("*"), *(self.folder / "index").rglob("*")]
-        total = 0
-        for path in [*parts, self.folder / _DATABASE, self.folder / f"{_DATABASE}-wal"]:
+        total = self.database.size()
+        for path in parts:
             with suppress(FileNotFoundError):  # a crawl's index merges its files as we count
                 total += path.stat().st_size if path.is_file() else 0
         return total

@@ -3,23 +3,20 @@
 from typing import Any
 
 from sqlalchemy import (
-    JSON,
     BigInteger,
     Boolean,
     Column,
     Double,
     ForeignKey,
     Index,
-    Integer,
     LargeBinary,
     MetaData,
     Table,
-    Text,
 )
 
+from deepsift.store.columns import JSON, Id, Integer, Text
+
 metadata = MetaData()
-# SQLite numbers rows only in a column whose type is spelt INTEGER; it holds 64 bits anyway.
-Id = BigInteger().with_variant(Integer, "sqlite")
 
 
 def _column(name: str, kind: Any, default: Any = None) -> Column[Any]:

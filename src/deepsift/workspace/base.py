@@ -17,8 +17,11 @@ from deepsift.text.urls import site_of
 
 
 class Base:
-    def __init__(self, path: str | PathLike[str] | None = None) -> None:
+    def __init__(
+        self, path: str | PathLike[str] | None = None, *, database: str | None = None
+    ) -> None:
         self.path = Path(path or environ.get("DEEPSIFT_WORKSPACE") or "deepsift-data").expanduser()
+        self._database = database
         self._opened: Store | None = None
         self._opening = Lock()
 
@@ -35,7 +38,9 @@ class Base:
 
     def _store(self, *, create: bool = False) -> Store:
         with self._opening:
-            self._opened = self._opened or Store(self.path, create=create)
+            if self._opened and self._opened.database.has_moved:
+                self.close()
+            self._opened = self._opened or Store(self.path, create=create, database=self._database)
             return self._opened
 
     @contextmanager

@@ -15,6 +15,7 @@ from deepsift.report.rows import as_json, csv_lines, names_of
 from deepsift.store import exports, pages
 from deepsift.store.archive import Location, read_view
 from deepsift.store.database import Transaction
+from deepsift.store.folder import OWN_FILES
 from deepsift.text.urls import site_of, site_of_url
 from deepsift.workspace import explaining, reports
 from deepsift.workspace.base import find_site
@@ -40,7 +41,6 @@ _LISTINGS = {
     "verdicts": Verdict,
     "keywords": Keyword,
 }
-_OWN_FILES = ("archive", "index", "locks", *(f"deepsift.db{a}" for a in ("", "-wal", "-shm")))
 
 log = logging.getLogger(__name__)
 
@@ -132,7 +132,7 @@ class Exporting(Grouping, Reviewing):
         if "\0" in str(path):
             raise InputError("A file's name cannot hold a null character. Give another.")
         target = Path(os.path.realpath(path))
-        if any(target.is_relative_to(os.path.realpath(self.path / own)) for own in _OWN_FILES):
+        if any(target.is_relative_to(os.path.realpath(self.path / own)) for own in OWN_FILES):
             raise InputError(f"{path} belongs to the workspace itself. Export to another file.")
 
     def _scope(self, topic: str, listing: str, site: str | None, campaign: int | None) -> _Scope:

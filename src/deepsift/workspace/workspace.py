@@ -13,6 +13,7 @@ from deepsift.workspace import explaining, reports, searching
 from deepsift.workspace.base import find_topic
 from deepsift.workspace.checking import Checking
 from deepsift.workspace.exporting import Exporting
+from deepsift.workspace.moving import Moving
 from deepsift.workspace.options import check_decoded, keyword, several
 from deepsift.workspace.removing import Removing
 from deepsift.workspace.rows import (
@@ -31,10 +32,11 @@ from deepsift.workspace.watching import Watching
 _MOST_MATCHES = 1_000_000
 
 
-class Workspace(Watching, Exporting, Removing, Checking):
+class Workspace(Watching, Exporting, Removing, Checking, Moving):
     """The folder `path`, else `$DEEPSIFT_WORKSPACE`, else `./deepsift-data`.
 
-    The first crawl makes it. Any number of processes may use it at once.
+    The first crawl makes it, on SQLite unless `database` is a PostgreSQL URL, which the folder
+    then remembers. Any number of processes may use it at once.
     """
 
     def harvest(self, topic: str) -> list[HarvestPoint]:

@@ -1,0 +1,92 @@
+"""The URL of a PostgreSQL database, and the file in which a workspace's folder remembers it."""
+
+import json
+import os
+import re
+import uuid
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from deepsift.errors import InputError, WorkspaceError
+
+SETTLED = "postgresql.json"
+PENDING = "postgresql.pending"  # the same, until the database is known to be whole
+_FORMAT = 1
+_SECRETS = ("password", "sslpassword")
+# As libpq reads it, which allows several hosts and the path of a socket.
+_URL = re.compile(
+    r"postgres(?:ql)?://(?:(?P<user>[^:@/?]*)(?::[^@/]*)?@)?(?P<place>[^@?]*)(?:\?(?P<query>.*))?"
+)
+
+
+def malformed() -> InputError:
+    """It does not quote the URL, as there is no telling which part is the password."""
+    return InputError(
+        "The database must be a URL like postgresql://user@host:5432/name. "
+        "In a password, write @ as %40, / as %2F and % as %25."
+    )
+
+
+def without_password(url: str) -> str:
+    if not url.isprintable() or not (match := _URL.fullmatch(url)):
+        raise malformed()
+    user, options = match["user"], match["query"].split("&") if match["query"] else []
+    query = "&".join(a for a in options if unquote(a.partition("=")[0]) not in _SECRETS)
+    return f"postgresql://{f'{user}@' if user else ''}{match['place']}{query and '?'}{query}"
+
+
+def has_password(url: str) -> bool:
+    return without_password(url).partition(":")[2] != url.partition(":")[2]
+
+
+def chosen(given: str | None, remembered: str = "") -> str:
+    """$DEEPSIFT_DATABASE overrides the remembered URL, and lends a given one its password."""
+    ambient = os.environ.get("DEEPSIFT_DATABASE")
+    if given is None:
+        return ambient or remembered
+    is_same = ambient and without_password(ambient) == without_password(given)
+    return ambient if ambient and is_same and not has_password(given) else given
+
+
+@dataclass(frozen=True, slots=True)
+class Pointer:
+    url: str  # without its password
+    identity: str  # the database holds it too, so that no folder is paired with another's
+
+    @classmethod
+    def read(cls, file: Path) -> "Pointer | None":
+        try:
+            data = json.loads(file.read_bytes())
+            if data["format"] > _FORMAT:
+                raise WorkspaceError(
+                    f"{file} has format {data['format']}, and this Deepsift reads up to "
+                    f"{_FORMAT}. Upgrade Deepsift to open it."
+                )
+            return cls(without_password(data["url"]), str(data["identity"]))
+        except FileNotFoundError:
+            return None
+        except (ValueError, LookupError, TypeError, AttributeError, InputError) as error:
+            raise WorkspaceError(f"{file} is damaged. Restore it from a backup.") from error
+
+    def write(self, file: Path) -> None:
+        draft = file.with_name(f"{file.name}.{uuid.uuid4().hex}")
+        try:
+            with draft.open("w", encoding="utf-8") as opened:
+                opened.write(json.dumps({"format": _FORMAT, **asdict(self)}, indent=2) + "\n")
+                opened.flush()
+                os.fsync(opened.fileno())
+            rename(draft, file)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def rename(source: Path, target: Path) -> None:
+    """So that it outlasts a power cut, as a commit on the server does."""
+    source.replace(target)
+    if os.name == "posix":
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
