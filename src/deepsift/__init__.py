@@ -21,7 +21,10 @@ if TYPE_CHECKING:
     from deepsift.compress.verification import verify as verify
     from deepsift.errors import DeepsiftError as DeepsiftError
     from deepsift.errors import InputError as InputError
+    from deepsift.errors import NotFoundError as NotFoundError
     from deepsift.errors import WorkspaceError as WorkspaceError
+    from deepsift.forms.extraction import ExtractedForm as ExtractedForm
+    from deepsift.forms.extraction import ExtractedRecord as ExtractedRecord
     from deepsift.forms.extraction import Extraction as Extraction
     from deepsift.forms.extraction import extract as extract
     from deepsift.text.fold import fold as fold
@@ -61,8 +64,8 @@ _NAMES = {
     "compress.prediction": "Prediction",
     "compress.trees": "Tree build_tree",
     "compress.verification": "Verification verify",
-    "errors": "DeepsiftError InputError WorkspaceError",
-    "forms.extraction": "Extraction extract",
+    "errors": "DeepsiftError InputError NotFoundError WorkspaceError",
+    "forms.extraction": "ExtractedForm ExtractedRecord Extraction extract",
     "text.fold": "fold",
     "workspace.rows": (
         "EngineCheck Explanation FormQuery FoundForm HarvestPoint KeptPage KeptRecord Keyword "

@@ -39,7 +39,7 @@ def test_a_list_comes_out_as_its_items(rows):
 
 def test_without_an_address_links_stay_as_written():
     page = extract(SHOP.replace("<span>", "<a href=' javascript:buy()'>Buy</a><span>"))
-    assert [link.url for link in page.records[0].links] == ["item/0"]
+    assert page.records[0].links == ("item/0",)
     assert page.next_page == "?page=2"
 
 
@@ -110,11 +110,18 @@ def test_one_label_corrects_the_model_and_the_rest_is_kept(run, rows):
     assert [each["type"] for each in forms] == ["search", "login", "search"]
 
 
+def test_labels_are_read_like_any_json_lines(run):
+    line = json.dumps({" HTML": ODD, "Label": "Search", "url": None, "notes": ["seen twice"]})
+    Path("mine.jsonl").write_text(f"```json\r\n\u00a0{line}\r\n\r\n```\r\n", "utf-16")
+    assert "1 of your 1" in run("train-forms", "mine.jsonl", "--out", "m").err
+
+
 @pytest.mark.parametrize(
     ("line", "out", "cause"),
     [
         ("", "m", "no form"),
         ("{", "m", "not JSON"),
+        (json.dumps([{"html": ODD, "label": "search"}]), "m", "jq -c"),
         (json.dumps({"html": ODD}), "m", "label"),
         (json.dumps({"html": ODD, "label": "serch"}), "m", "serch"),
         (json.dumps({"html": ODD * 2, "label": "search"}), "m", "2 forms"),

@@ -1,6 +1,6 @@
 """Commands that take saved pages apart, and teach them to know forms."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,7 +14,7 @@ from deepsift.cli.texts import documents
 from deepsift.errors import InputError
 
 if TYPE_CHECKING:
-    from deepsift.forms.extraction import Extraction
+    from deepsift.forms.extraction import ExtractedForm, ExtractedRecord, Extraction
 
 _NOTHING = "The input holds no page."
 _GLIMPSE = 60
@@ -32,9 +32,9 @@ class _Row:
     url: str
     title: str
     main_text: str
-    records: list[dict[str, object]]
+    records: "tuple[ExtractedRecord, ...]"
     next_page: str | None
-    forms: list[dict[str, object]]
+    forms: "tuple[ExtractedForm, ...]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,12 +86,7 @@ def extract(
 
 
 def _row(id: str, page: "Extraction") -> _Row:
-    records: list[dict[str, object]] = [
-        {"text": each.text, "links": [a.url for a in each.links], "fields": dict(each.fields)}
-        for each in page.records
-    ]
-    forms = [asdict(each) for each in page.forms]
-    return _Row(id, page.url, page.title, page.main_text, records, page.next_page, forms)
+    return _Row(id, page.url, page.title, page.main_text, page.records, page.next_page, page.forms)
 
 
 def _summary(id: str, page: "Extraction") -> _Summary:

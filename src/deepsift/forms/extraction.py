@@ -1,7 +1,7 @@
 """Everything that can be taken from one page on its own."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
@@ -27,7 +27,14 @@ _SCHEME = re.compile(r"[\x00- ]*[a-z][a-z0-9+.\t\r\n-]*:", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class PageForm:
+class ExtractedRecord:
+    text: str  # on one line
+    links: tuple[str, ...]
+    fields: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class ExtractedForm:
     search: bool
     query_interface: bool  # a search with two or more controls to fill in
     type: str
@@ -41,9 +48,9 @@ class Extraction:
     url: str
     title: str
     main_text: str  # a line for each block
-    records: tuple[Record, ...] = ()  # a list's items or a thread's posts
+    records: tuple[ExtractedRecord, ...] = ()  # a list's items or a thread's posts
     next_page: str | None = None
-    forms: tuple[PageForm, ...] = ()  # one for each <form>, in document order
+    forms: tuple[ExtractedForm, ...] = ()  # one for each <form>, in document order
 
 
 class _WithoutAddress(Dom):
@@ -76,19 +83,20 @@ class Extractor:
         dom = read_dom(document.html, normalize(document.url) or "", document.charset)
         if not dom.url:
             dom = _WithoutAddress(*(getattr(dom, field.name) for field in fields(dom)))
+        listing = find_records(dom, method="dvf" if "dvf" in self._methods else "auto")
         return Extraction(
             url=document.url,
             title=title_of(dom),
             main_text=main_text(dom),
-            records=find_records(dom, method="dvf" if "dvf" in self._methods else "auto").records,
+            records=tuple(map(_extracted, listing.records)),
             next_page=next_page(dom),
             forms=tuple(map(self._recognize, read_forms(dom))),
         )
 
-    def _recognize(self, form: Form) -> PageForm:
+    def _recognize(self, form: Form) -> ExtractedForm:
         found = (self._own or _shipped("bayes" in self._methods)).recognize(form)
         chance = round(found.probability, 4)
-        return PageForm(
+        return ExtractedForm(
             found.search, found.query_interface, found.type, chance, form.action, form.method
         )
 
@@ -99,6 +107,10 @@ def extract(
     """A page's title, main text, records, next page and forms. Links are resolved against `url`."""
     methods = (method,) if isinstance(method, str) else method
     return Extractor(methods).extract(Document("", html=html, url=url))
+
+
+def _extracted(record: Record) -> ExtractedRecord:
+    return ExtractedRecord(record.text, tuple(a.url for a in record.links), dict(record.fields))
 
 
 @cache
