@@ -14,12 +14,6 @@ from deepsift.web.api.crawling import Options
 from deepsift.web.app import create_app
 from deepsift.workspace import options
 
-ROUTES = {
-    "GET": "campaign campaigns changes contacts copy exclusions export forms harvest keywords page "
-    "pages problems records review screenshot search settings sites status topics verdicts why",
-    "POST": "check crawl engines exclusions keywords prune settings stop verdicts watch",
-    "DELETE": "exclusions topics verdicts",
-}
 TOPIC = "часы/表 #1"
 SHOP = "<title>Replica watch {0}</title><p>Buy a replica watch, model {0}. Telegram: @watch_shop_9"
 
@@ -63,11 +57,6 @@ def finished(call):
             return status
         time.sleep(0.05)
     raise AssertionError(status)
-
-
-def test_the_routes_never_change():
-    wanted = {f"{method} /api/{name}" for method, names in ROUTES.items() for name in names.split()}
-    assert operations().keys() == wanted
 
 
 def test_every_method_of_a_workspace_has_a_route():

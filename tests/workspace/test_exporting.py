@@ -112,6 +112,14 @@ def test_evidence_tells_how_each_version_was_reached(workspace, tmp_path, shop):
     workspace.give_verdict("t", "relevant", url=url, note="Заказ <b>placed</b>")
     manifest, report = bundle(workspace, tmp_path / "e", site=shop.host)
     (page,) = manifest["pages"]
+    parts = manifest, page, page["redirects"][0], page["versions"][0]
+    assert [" ".join(part) for part in parts] == [  # these names are public
+        "format software made_at topic site campaign campaigns contacts verdicts pages",
+        "number url site title excerpt fetched_at score reason keywords records path redirects "
+        "versions",
+        "url status target address first_seen",
+        "fetched_at status address bytes sha256 rendered copy screenshot",
+    ]
     chain = [(hop["url"].removeprefix(shop.url), hop["status"]) for hop in page["redirects"]]
     assert page["url"] == url and chain == [("/start", 301), ("/wait", 200), ("/go", 302)]
     sent = [SHOP.encode(), newer.encode()]
