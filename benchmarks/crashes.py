@@ -21,11 +21,11 @@ from warcio.archiveiterator import ArchiveIterator
 from deepsift import Workspace
 from deepsift.compress.language import identify_languages
 from deepsift.crawl import local, visitor
-from deepsift.store import archive, database, index, scrubbing
+from deepsift.store import archive, index, scrubbing, sqlite
 
 PAGES, BUDGET, ROUND = 20, 200, 5  # pages a host, requests a run, kills a workspace
 STAGES = {
-    "start-up": (database, "_create"),
+    "start-up": (sqlite, "create"),
     "fetching": (visitor.Visitor, "_send"),
     "commit": (archive.ArchiveWriter, "write"),
     "shutdown": (local, "_rank_pages"),
@@ -106,7 +106,7 @@ def trial(folder, seeds, wanted, chance, kills):
     assert run(crawl) == 0 and HITS.value - before <= BUDGET
     assert run(lambda: verify(folder, wanted)) == 0
     host = seeds[0].split("/")[2]
-    stage = chance.choice([(scrubbing, "move"), (index, "_apply"), (database.Database, "vacuum")])
+    stage = chance.choice([(scrubbing, "move"), (index, "_apply"), (sqlite.SQLite, "vacuum")])
     kills["delete"] += run(lambda: Workspace(folder).delete("t", site=host), stage) < 0
     assert run(lambda: Workspace(folder).prune(max_bytes=10**12)) == 0
     assert run(lambda: verify(folder, [a for a in wanted if a.split("/")[2] != host])) == 0

@@ -6,9 +6,59 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from hypothesis import settings
+from postgres import Postgres, find
+
+from deepsift.store import folder
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgres", action="store_true", help="Make workspaces on PostgreSQL, not on SQLite."
+    )
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A private server. A test that stops it must start it again."""
+    if find() is None:
+        pytest.skip("needs PostgreSQL")
+    with Postgres(durable=False) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request):
+    """Runs a test twice, giving what `Workspace` takes as `database`: None, then a URL."""
+    return None if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _all_on_postgres(request):
+    """With --postgres, for workspaces made in this process. Tests of one database are left be."""
+    if not request.config.getoption("--postgres") or request.path.parent.name == "store":
+        yield
+        return
+    server, usual, made = request.getfixturevalue("postgres"), folder.database_of, []
+
+    def database_of(path, url):
+        if url is None and not folder.Store.exists(path):
+            made.append(url := server.new_database())
+        return usual(path, url)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(folder, "database_of", database_of)
+        yield
+    for url in made:
+        server.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+
+@pytest.fixture(autouse=True)
+def _sqlite_only(request):
+    if request.config.getoption("--postgres") and request.node.get_closest_marker("sqlite"):
+        pytest.skip("is about SQLite's file")
 
 
 @dataclass

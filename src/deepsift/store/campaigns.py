@@ -81,7 +81,8 @@ def first_fetched(tx: Transaction, fetch_ids: Collection[int]) -> float:
 
 def sources(tx: Transaction, fetch_ids: Collection[int]) -> Iterator[tuple[int, Source]]:
     parts: defaultdict[int, dict[int, tuple[str, Sequence[str]]]] = defaultdict(dict)
-    for row in tx.execute(select(records).where(records.c.fetch_id.in_(fetch_ids))):
+    listings = select(records).where(records.c.fetch_id.in_(fetch_ids)).order_by(records.c.id)
+    for row in tx.execute(listings):
         parts[row.fetch_id][row.id] = row.text, row.links
     query = select(fetches, urls.c.url).join_from(fetches, urls, urls.c.id == fetches.c.url_id)
     for row in tx.execute(query.where(fetches.c.id.in_(fetch_ids))):
@@ -121,7 +122,8 @@ def _plain(traced: Traced) -> dict[str, Any]:
 
 
 def entries(tx: Transaction, topic: int) -> dict[int, Entry]:
-    rows = tx.execute(select(campaigns).where(campaigns.c.topic_id == topic))
+    query = select(campaigns).where(campaigns.c.topic_id == topic)
+    rows = tx.execute(query.order_by(campaigns.c.id))
     return {row.id: Entry(tuple(row.sites), row.merged_into) for row in rows}
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from sqlalchemy import func, select
 
 from deepsift.store import pages, records, schema
-from deepsift.store.database import Transaction, chunks
+from deepsift.store.database import Transaction, chunks, stream
 from deepsift.store.index import Change, Document
 
 
@@ -24,7 +24,7 @@ def last_commit(tx: Transaction) -> int:
 def since(tx: Transaction, reached: int) -> Iterator[Change]:
     table = schema.pages
     query = select(table.c.id, table.c.sequence).where(table.c.sequence > reached)
-    for some in chunks(tx.execute(query.order_by(table.c.sequence)), 100):
+    for some in chunks(stream(tx, query.order_by(table.c.sequence)), 100):
         sequences = {id: sequence for id, sequence in some}
         yield from sorted(_changes(tx, sequences), key=lambda change: change.sequence)
 

@@ -58,7 +58,8 @@ def introduce(tx: Transaction, topic: int) -> list[int]:
     """Note the pages on topic. Returns those that neither a watch nor a person has seen."""
     is_known = exists().where(checks.c.id == pages.c.id, checks.c.known)
     query = select(pages.c.id, exists().where(verdicts.c.page_id == pages.c.id))
-    rows = tx.execute(query.where(pages.c.topic_id == topic, ON_TOPIC, ~is_known)).all()
+    query = query.where(pages.c.topic_id == topic, ON_TOPIC, ~is_known)
+    rows = tx.execute(query.order_by(pages.c.fetch_id)).all()
     upsert(tx, checks, [{"id": id, "topic_id": topic, "known": True} for id, _ in rows], "known")
     return [id for id, has_verdict in rows if not has_verdict]
 

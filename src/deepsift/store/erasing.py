@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, Table, select
 
 from deepsift.store import schema, topics
-from deepsift.store.database import Transaction, chunks, update_each
+from deepsift.store.database import Transaction, chunks, stream, update_each
 from deepsift.store.frontier import PRUNED
 from deepsift.store.pages import last_fetch
 from deepsift.store.schema import (
@@ -144,7 +144,7 @@ def _quoting(
     )
     return [
         (id, parent, {a: b for a, b in sources.items() if int(a) not in gone}, asked)
-        for id, parent, sources, asked in tx.execute(query)
+        for id, parent, sources, asked in stream(tx, query)
         if id not in gone and (parent in gone or not gone.isdisjoint(map(int, sources)))
     ]
 

@@ -10,7 +10,7 @@ from sqlalchemy import exists, func, select
 
 from deepsift.errors import WorkspaceError
 from deepsift.store.archive import Location
-from deepsift.store.database import Transaction
+from deepsift.store.database import Transaction, stream
 from deepsift.store.frontier import REDIRECTS_TO
 from deepsift.store.schema import captures, fetches, pages, records, urls
 
@@ -40,7 +40,9 @@ def versions(tx: Transaction, page: int) -> list[Mapping[str, Location]]:
     """The places of each archived version by kind, the response first. The oldest leads."""
     query = select(captures).join_from(captures, fetches).where(fetches.c.url_id == page)
     found: dict[int, dict[str, Location]] = defaultdict(dict)
-    for row in tx.execute(query.order_by(fetches.c.id, captures.c.kind != "response")):
+    for row in tx.execute(
+        query.order_by(fetches.c.id, captures.c.kind != "response", captures.c.kind)
+    ):
         found[row.fetch_id][row.kind] = Location(row.file, row.start, row.length)
     return list({a["response"]: a for a in found.values() if "response" in a}.values())
 
@@ -57,7 +59,7 @@ def _by_header(tx: Transaction, topic: int) -> Iterator[Hop]:
     answer = [urls.c.url, *fetches.c["reason", "status", "address"]]
     query = select(*answer, func.min(fetches.c.fetched_at)).join_from(urls, fetches)
     query = query.where(urls.c.topic_id == topic, fetches.c.reason.startswith(REDIRECTS_TO))
-    for url, reason, *rest in tx.execute(query.group_by(*answer)):
+    for url, reason, *rest in tx.execute(query.group_by(*answer).order_by(*answer)):
         yield Hop(url, reason.removeprefix(REDIRECTS_TO), *rest)
 
 
@@ -69,7 +71,7 @@ def _by_refresh(tx: Transaction, topic: int) -> Iterator[Hop]:
     query = query.join(fetches, fetches.c.id == pages.c.fetch_id)
     query = query.join(target, target.c.parent == pages.c.id)
     query = query.where(target.c.topic_id == topic, target.c.via == "redirect")
-    for *hop, page, linked_from, links in tx.execute(query):
+    for *hop, page, linked_from, links in stream(tx, query.order_by(target.c.id)):
         # A URL that was one of its parent's many links owes its `via` to some other page.
         if str(page) not in linked_from or len(links) == 1:
             yield Hop(*hop)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, bindparam, exists, func, select
 
-from deepsift.store.database import Transaction, chunks, update_each
+from deepsift.store.database import Transaction, chunks, stream, update_each
 from deepsift.store.schema import checks, urls
 from deepsift.text.urls import host_of
 from deepsift.topic.leads import Lead
@@ -222,4 +222,4 @@ def problems(tx: Transaction, topic: int) -> Iterator[tuple[str, State, str]]:
     """The URL, state and reason of everything that failed or was skipped."""
     query = select(urls.c.url, urls.c.state, urls.c.reason).order_by(urls.c.state, urls.c.id)
     query = query.where(_among(topic, "failed", "skipped"))
-    return ((row.url, row.state, row.reason) for row in tx.execute(query))
+    return ((row.url, row.state, row.reason) for row in stream(tx, query))

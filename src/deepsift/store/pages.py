@@ -120,9 +120,8 @@ def count(tx: Transaction, topic: int) -> tuple[int, int]:
 def count_by_host(tx: Transaction, topic: int) -> list[tuple[str, int, int]]:
     query = select(urls.c.host, func.count(), func.count().filter(pages.c.kept))
     query = query.join_from(pages, urls, urls.c.id == pages.c.id).where(pages.c.topic_id == topic)
-    return [
-        (host, fetched, kept) for host, fetched, kept in tx.execute(query.group_by(urls.c.host))
-    ]
+    rows = tx.execute(query.group_by(urls.c.host).order_by(urls.c.host))
+    return [(host, fetched, kept) for host, fetched, kept in rows]
 
 
 def sample(
@@ -173,10 +172,11 @@ def links(tx: Transaction, ids: Collection[int]) -> Iterator[tuple[int, str, lis
     """Each page's id and URL, and the URLs that it links to."""
     query = select(pages.c.id, urls.c.url, fetches.c.links).select_from(_JOINED)
     for some in chunks(ids):
-        for id, url, pairs in tx.execute(query.where(pages.c.id.in_(some))):
+        for id, url, pairs in tx.execute(query.where(pages.c.id.in_(some)).order_by(pages.c.id)):
             yield id, url, [target for target, _ in pairs]
 
 
 def kept_urls(tx: Transaction, topic: int) -> dict[str, int]:
     query = select(urls.c.url, pages.c.id).join_from(pages, urls, urls.c.id == pages.c.id)
-    return {url: id for url, id in tx.execute(query.where(pages.c.topic_id == topic, pages.c.kept))}
+    query = query.where(pages.c.topic_id == topic, pages.c.kept).order_by(pages.c.fetch_id)
+    return {url: id for url, id in tx.execute(query)}

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Select, select
 
 from deepsift.page.records import Record
-from deepsift.store.database import Transaction, chunks, update_each
+from deepsift.store.database import Transaction, chunks, stream, update_each
 from deepsift.store.schema import fetches, pages, records, urls
 
 _CURRENT = records.join(pages, pages.c.fetch_id == records.c.fetch_id)
@@ -103,7 +103,7 @@ def _kept() -> Select[*tuple[Any, ...]]:
 
 def kept(tx: Transaction, topic: int) -> Iterator[Stored]:
     query = _kept().where(pages.c.topic_id == topic).order_by(records.c.score.desc(), records.c.id)
-    return (Stored(*row) for row in tx.execute(query))
+    return (Stored(*row) for row in stream(tx, query))
 
 
 def kept_alone(tx: Transaction, ids: Collection[int]) -> dict[int, Stored]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, Text, cast, exists, func, select
+from sqlalchemy import BigInteger, ColumnElement, Select, Text, cast, exists, func, select
 
 from deepsift.store.checks import ON_TOPIC
 from deepsift.store.database import Transaction
@@ -32,11 +32,13 @@ def items(tx: Transaction, topic_ids: Collection[int]) -> Iterator[Item]:
         "kept": unjudged.where(ON_TOPIC),
     }
     for kind, query in queries.items():
-        yield from (Item(kind, *row) for row in tx.execute(query.order_by("at")).all())
+        rows = tx.execute(query.order_by("at", query.selected_columns.id)).all()
+        yield from (Item(kind, *row) for row in rows)
 
 
 def _size() -> ColumnElement[int]:
-    archived = select(func.sum(captures.c.length)).where(captures.c.fetch_id == fetches.c.id)
+    total = cast(func.sum(captures.c.length), BigInteger)  # or PostgreSQL gives a decimal
+    archived = select(total).where(captures.c.fetch_id == fetches.c.id)
     texts = [fetches.c.text, fetches.c.main_text, cast(fetches.c.links, Text)]
     return sum(map(func.length, texts), func.coalesce(archived.scalar_subquery(), 0) + _ROW)
 

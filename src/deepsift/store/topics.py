@@ -13,6 +13,7 @@ from deepsift.topic.keywords import Keyword
 from deepsift.topic.questions import Asked
 
 FileKind = Literal["bank", "form model"]
+_LONGEST_KEY = 1000  # bytes. PostgreSQL cannot index just any length, and a page may offer it
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,14 +63,15 @@ def keywords(tx: Transaction, topic: int) -> list[Keyword]:
 def save_keywords(tx: Transaction, topic: int, words: Iterable[Keyword], *updated: str) -> None:
     """Add keywords. Those already in the library change only in the `updated` fields."""
     rows = [{"topic_id": topic, "key": word.key, **asdict(word)} for word in words]
+    rows = [row for row in rows if len(row["key"].encode()) <= _LONGEST_KEY]
     upsert(tx, schema.keywords, rows, *updated)
 
 
 def asked(tx: Transaction, topic: int) -> dict[str, Asked]:
     table = schema.queries
     columns = [table.c[field.name] for field in fields(Asked)]
-    rows = tx.execute(select(table.c.key, *columns).where(table.c.topic_id == topic))
-    return {key: Asked(*rest) for key, *rest in rows}
+    query = select(table.c.key, *columns).where(table.c.topic_id == topic)
+    return {key: Asked(*rest) for key, *rest in tx.execute(query.order_by(table.c.key))}
 
 
 def save_asked(tx: Transaction, topic: int, key: str, state: Asked) -> None:
@@ -80,7 +82,8 @@ def save_asked(tx: Transaction, topic: int, key: str, state: Asked) -> None:
 def examples(tx: Transaction, topic: int) -> list[tuple[str, bool]]:
     """Each example's text, and whether it is on topic."""
     table = schema.examples
-    rows = tx.execute(select(table.c.text, table.c.relevant).where(table.c.topic_id == topic))
+    query = select(table.c.text, table.c.relevant).where(table.c.topic_id == topic)
+    rows = tx.execute(query.order_by(table.c.digest))
     return [(row.text, row.relevant) for row in rows]
 
 

@@ -8,6 +8,7 @@ import ada_url
 from publicsuffixlist import PublicSuffixList
 
 MAX_URL_LENGTH = 4096
+_LONGEST_HOST = 260  # the most that DNS allows, with a port. The database indexes hosts
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
 _TRACKING = re.compile(r"(utm_[a-z]+|gclid|fbclid|msclkid|yclid)=")
@@ -40,6 +41,8 @@ def normalize(url: str, base: str | None = None, codec: str = "utf-8") -> str | 
         return None
     if "@" in url:
         url = _CREDENTIALS.sub(r"\1", url)
+    if len(url) > _LONGEST_HOST and len(host_of(url)) > _LONGEST_HOST:
+        return None
     return _without_tracking(url) if "?" in url else url
 
 
