@@ -66,7 +66,8 @@ def test_every_method_of_a_workspace_has_a_route():
         re.findall(r"\b(?:workspace|crawls)\.(\w+)\(", source.replace(".start(", ".crawl("))
     )
     public = {name for name in dir(Workspace) if not name.startswith("_")}
-    assert public - called == {"close", "export_lines"}  # /api/export gives the same lines
+    # /api/export gives the same lines, and a server must not move the database that it runs on.
+    assert public - called == {"close", "export_lines", "move"}
 
 
 def test_every_option_is_taken_but_those_that_name_files():
