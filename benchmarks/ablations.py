@@ -13,7 +13,7 @@ PATCHES = {
     "nothing": {},
     "the ranker's learning": {"topic.ranking.Ranker.taught": lambda self, *_: self},
     "anchors and snippets": {"topic.ranking.Ranker.promise": lambda *_: 0.3},
-    "menus and next pages": {"crawl.clerk.Clerk._vias": lambda *_: {}},
+    "menus and next pages": {"crawl.examiner.Examiner._vias": lambda *_: {}},
     "learned keywords": {"topic.cooccurrence.Cooccurrence.by_contrast": lambda *_: []},
     "the adaptive bar": {"topic.judge._Group._leniency": lambda *_: 0.0},
     "links and templates in judging": {"topic.judge._Group._pull": lambda *_: 0.0},

@@ -2,6 +2,7 @@ import time
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,8 +10,7 @@ from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.settings import Settings
 from deepsift.errors import WorkspaceError
 from deepsift.net.messages import Response
-from deepsift.net.pacer import Pacer
-from deepsift.store import frontier, pages, schema, topics
+from deepsift.store import frontier, pages, runs, schema, topics
 from deepsift.store.folder import Store
 from deepsift.store.writers import Writer
 from deepsift.topic.leads import Lead
@@ -34,12 +34,18 @@ def writer(store, topic):
         return Writer(tx, store, topic, 0)
 
 
+def clerk_of(store, writer):
+    with store.database.write() as tx:
+        run = runs.start(tx, writer.topic, 10, 0)
+    return Clerk(store, writer, Settings(keep="all"), run.id)
+
+
 def test_a_stalled_writer_cannot_commit_once_its_work_is_reassigned(store):
     with closing(writer(store, 1)) as stalled:
-        clerk = Clerk(store, stalled, 1, Settings(keep="all"))
-        [visit] = clerk.claim(1, Counter(), Pacer(0)).visits
+        clerk = clerk_of(store, stalled)
+        [visit] = clerk.claim(1, Counter()).visits
         with store.database.write() as tx:
-            tx.execute(schema.writers.update().values(expires=0))
+            tx.execute(schema.writers.update().values(expires=1))
         writer(store, 2).close()
         with pytest.raises(WorkspaceError, match="stalled"):
             clerk.commit(
@@ -52,21 +58,19 @@ def test_a_stalled_writer_cannot_commit_once_its_work_is_reassigned(store):
 
 @pytest.mark.parametrize("rest", [0, 60])
 def test_a_host_that_is_passed_on_stays_for_one_turn(store, rest):
-    def ready_at(host):
-        return time.time() + rest
-
+    pace = SimpleNamespace(ready_at=lambda _: time.time() + rest, gap=lambda _: 0)
     with (
         closing(writer(store, 1)) as first,
         closing(writer(store, 2)) as second,
         store.database.write() as tx,
     ):
-        first.hold(tx, [HOST], ready_at)
-        second.ask_for_hosts(tx)
-        assert first.closed_hosts(tx, 99) == second.closed_hosts(tx, 99) == {HOST}
-        first.hold(tx, [], ready_at)
-        first.ask_for_hosts(tx)
+        first.hosts.hold(tx, [HOST], pace)
+        second.hosts.ask(tx)
+        assert first.hosts.closed(tx, 99) == second.hosts.closed(tx, 99) == {HOST}
+        first.hosts.hold(tx, [], pace)
+        first.hosts.ask(tx)
         if rest:
-            second.hold(tx, [], ready_at)
-        assert (first.closed_hosts(tx, 99), second.closed_hosts(tx, 99)) == ({HOST}, set())
-        second.hold(tx, [HOST], ready_at)
-        assert second.closed_hosts(tx, 99) == {HOST}
+            second.hosts.hold(tx, [], pace)
+        assert (first.hosts.closed(tx, 99), second.hosts.closed(tx, 99)) == ({HOST}, set())
+        second.hosts.hold(tx, [HOST], pace)
+        assert second.hosts.closed(tx, 99) == {HOST}

@@ -1,4 +1,4 @@
-"""A whole run in this process."""
+"""A run's start and end, and one worker's work in between."""
 
 import asyncio
 import sys
@@ -13,12 +13,12 @@ from deepsift.crawl.loop import Loop
 from deepsift.crawl.prospector import Prospector
 from deepsift.crawl.rendering import Renderer
 from deepsift.crawl.settings import Settings
-from deepsift.crawl.visitor import Visitor
+from deepsift.crawl.visitor import Purser, Visitor
 from deepsift.engines.meta import MetaSearch
 from deepsift.net.client import Client
 from deepsift.net.guard import Guard
-from deepsift.net.pacer import Pacer
 from deepsift.store import pages, runs
+from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.writers import Writer
 from deepsift.topic.authority import authority
@@ -28,67 +28,86 @@ if sys.platform == "win32":
 else:
     from uvloop import new_event_loop
 
+Report = Callable[[], None]
 
-def crawl(
-    store: Store,
-    writer: Writer,
-    settings: Settings,
-    stop: Event,
-    report: Callable[[], None],
-    *,
-    recheck: bool = False,
-) -> None:
-    """With `recheck` it is part of a watch's round, which the caller concludes."""
-    topic = writer.topic
-    with closing(writer):
+
+class Local:
+    """Runs a whole crawl in this process."""
+
+    _clerk = Clerk
+
+    def writer(self, tx: Transaction, store: Store, topic: int, settings: Settings) -> Writer:
+        return Writer(tx, store, topic, settings.delay)
+
+    def crawl(
+        self,
+        store: Store,
+        writer: Writer,
+        settings: Settings,
+        stop: Event,
+        report: Report,
+        *,
+        recheck: bool = False,
+    ) -> None:
+        """With `recheck` it is part of a watch's round, which the caller concludes."""
+        with closing(writer):
+            clerk = self._begin(store, writer, settings, recheck=recheck)
+            ending = self._fetch(clerk, stop, report)
+            if ending:
+                _rank_pages(store, writer.topic)
+            with clerk.writing() as tx:
+                if recheck:
+                    rounds.mark_new(tx, writer.topic)
+                else:
+                    rounds.conclude(tx, writer.topic)  # rechecks that a stopped round left
+                runs.update(tx, clerk.run, ending=ending)
+            store.update_index(wait=True)  # while the writer lives, the status is "running"
+
+    def _begin(self, store: Store, writer: Writer, settings: Settings, *, recheck: bool) -> Clerk:
         with store.database.write() as tx:
-            rounds.conclude(tx, topic)  # a round that was killed
-        clerk, pacer = Clerk(store, writer, topic, settings), Pacer(settings.delay)
+            rounds.conclude(tx, writer.topic)  # a round that was killed
+            run = runs.start(tx, writer.topic, settings.budget, settings.engine_budget)
+        clerk = self._clerk(store, writer, settings, run.id)
+        clerk.sow()
         clerk.learn()  # examples, or keywords that are new since the last run
         if recheck:
             with clerk.writing() as tx:
-                rounds.begin(tx, topic, runs.get(tx, clerk.run).left)
-        with asyncio.Runner(loop_factory=new_event_loop) as runner:
-            ending = runner.run(_fetch(store, clerk, pacer, settings, stop, report))
-        clerk.claim(0, Counter(), pacer)  # leaves each host's rest for the next crawl
-        if ending:
-            _rank_pages(store, topic)
-        with clerk.writing() as tx:
-            if recheck:
-                rounds.mark_new(tx, topic)
-            else:
-                rounds.conclude(tx, topic)  # rechecks that a stopped round left
-            runs.update(tx, clerk.run, ending=ending)
-        store.update_index(wait=True)  # while the writer lives, the status is "running"
+                rounds.begin(tx, writer.topic, run.left)
+        return clerk
+
+    def _fetch(self, clerk: Clerk, stop: Event, report: Report) -> str | None:
+        return work(clerk, stop, report)
 
 
-async def _fetch(
-    store: Store,
-    clerk: Clerk,
-    pacer: Pacer,
-    settings: Settings,
-    stop: Event,
-    report: Callable[[], None],
-) -> str | None:
+def work(clerk: Clerk, stop: Event, report: Report) -> str | None:
+    """Returns why the run is finished, or None if it was stopped."""
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        ending = runner.run(_loop(clerk, stop, report))
+    clerk.claim(0, Counter())  # leaves each host's rest for the next crawl
+    return ending
+
+
+async def _loop(clerk: Clerk, stop: Event, report: Report) -> str | None:
     def charge() -> bool:
-        with store.database.write() as tx:
+        with clerk.store.database.write() as tx:
             return runs.charge_engine(tx, clerk.run)
 
     def charge_site() -> bool:
-        with store.database.write() as tx:
+        with clerk.store.database.write() as tx:
             return runs.charge_one(tx, clerk.run)
 
+    settings, bounds = clerk.settings, clerk.scout.bounds
     timeout, proxy = settings.timeout, settings.proxy
+    purser = Purser(charge_site, clerk.borrow, clerk.writer.hosts.borrowed)
     async with (
         Client(Guard(settings.allow_net), timeout=timeout, proxy=proxy) as client,
         MetaSearch(
             settings.engines, timeout=timeout, delay=settings.delay, proxy=proxy, charge=charge
         ) as meta,
-        Renderer(settings, clerk.scout.bounds) as renderer,
-        aclosing(Visitor(client, pacer, clerk.scout.bounds, renderer, charge_site)) as visitor,
+        Renderer(settings, bounds) as renderer,
+        aclosing(Visitor(client, clerk.pacer, bounds, renderer, purser)) as visitor,
     ):
-        prospector = Prospector(store.database, clerk, meta)
-        return await Loop(store, clerk, prospector, visitor, pacer).run(stop, report)
+        return await Loop(clerk, Prospector(clerk, meta), visitor).run(stop, report)
 
 
 def _rank_pages(store: Store, topic: int) -> None:

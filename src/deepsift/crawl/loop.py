@@ -6,11 +6,9 @@ from collections import Counter
 from collections.abc import Callable
 from threading import Event
 
-from deepsift.crawl.clerk import Clerk
+from deepsift.crawl.clerk import Claim, Clerk
 from deepsift.crawl.prospector import Prospector, Reply
 from deepsift.crawl.visitor import PATIENCE, Visit, Visitor
-from deepsift.net.pacer import Pacer
-from deepsift.store.folder import Store
 from deepsift.store.runs import Run
 from deepsift.text.urls import host_of
 
@@ -23,11 +21,9 @@ _INDEX_EVERY = 10
 
 
 class Loop:
-    def __init__(
-        self, store: Store, clerk: Clerk, prospector: Prospector, visitor: Visitor, pacer: Pacer
-    ) -> None:
-        self._store, self._clerk, self._prospector = store, clerk, prospector
-        self._visitor, self._pacer = visitor, pacer
+    def __init__(self, clerk: Clerk, prospector: Prospector, visitor: Visitor) -> None:
+        self._clerk, self._prospector = clerk, prospector
+        self._visitor, self._pacer = visitor, clerk.pacer
         self._visits: dict[asyncio.Task[None], tuple[Visit, float]] = {}
         self._finished: list[Visit] = []  # until they are committed
         self._settling: asyncio.Task[None] | None = None
@@ -38,7 +34,7 @@ class Loop:
     async def run(self, stop: Event, report: Callable[[], None]) -> str | None:
         """Returns why the run is finished, or None if it was stopped."""
         try:
-            while not (stop.is_set() or self._clerk.must_stop):
+            while not (stop.is_set() or self._clerk.writer.must_stop):
                 if (self._room() or not self._settling) and (ending := await self._advance()):
                     return ending
                 self._recall()
@@ -64,19 +60,20 @@ class Loop:
         return [*self._requests, *filter(None, [self._settling])]
 
     async def _advance(self) -> str | None:
-        run = await self._launch()
-        return None if self._tasks or self._finished else await self._ending(run)
+        claim = await self._launch()
+        goes_on = self._tasks or self._finished or claim.goes_on
+        return None if goes_on else await self._ending(claim.run)
 
-    async def _launch(self) -> Run:
-        claim = await asyncio.to_thread(self._clerk.claim, self._room(), self._busy(), self._pacer)
+    async def _launch(self) -> Claim:
+        claim = await asyncio.to_thread(self._clerk.claim, self._room(), self._busy())
         for host, until in claim.rests.items():
             self._pacer.hold(host, until)
         for visit in claim.visits:
             self._visits[asyncio.create_task(self._visitor.visit(visit))] = visit, time.monotonic()
-        due = not (self._visits or self._settling) or _engines_are_due(claim.run)
+        due = not (self._visits or self._settling or claim.goes_on) or _engines_are_due(claim.run)
         if self._asking is None and claim.run.left and due:
             self._ask()
-        return claim.run
+        return claim
 
     def _recall(self) -> None:
         """Visits in line for a host that has asked for a long rest go back to the frontier."""
@@ -106,9 +103,7 @@ class Loop:
             return None
         if not run.left:
             return "the budget is spent"
-        with self._store.database.read() as tx:
-            due = self._clerk.queue.next_due(tx)
-        if due is None:
+        if (due := self._clerk.next_due()) is None:
             return "there is nothing left to fetch"
         if due > time.time() + _LONGEST_IDLE + self._pacer.gap(""):
             return f"the remaining sites ask us to wait {(due - time.time()) / 60:.0f} minutes"
@@ -130,7 +125,8 @@ class Loop:
         if self._settling in done:
             self._settling = None
         is_answered = self._asking is not None and self._asking.done()
-        if self._settling is None and (self._finished or is_answered or self._is_index_due):
+        has_chores = self._is_index_due or self._clerk.has_much_to_learn
+        if self._settling is None and (self._finished or is_answered or has_chores):
             visits = self._finished[:_WIDEST]
             self._settling = asyncio.create_task(self._hand_over(visits, is_answered=is_answered))
 
@@ -152,7 +148,7 @@ class Loop:
         if replies is not None:
             self._prospector.commit(replies)
         if self._is_index_due:
-            self._store.update_index(wait=False)
+            self._clerk.update_index()
             self._indexed_at = time.monotonic()
 
     async def _wind_down(self) -> None:

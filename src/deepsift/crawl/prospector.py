@@ -8,7 +8,6 @@ from deepsift.crawl.clerk import Clerk
 from deepsift.engines.fusion import DAMPING
 from deepsift.engines.meta import Hit, MetaSearch
 from deepsift.store import runs, topics
-from deepsift.store.database import Database
 from deepsift.topic.keywords import LEAST_WEIGHT, Keyword, Source
 from deepsift.topic.leads import Lead
 from deepsift.topic.questions import Asked, Question, may_expand, plan
@@ -27,8 +26,8 @@ class Reply:
 
 
 class Prospector:
-    def __init__(self, database: Database, clerk: Clerk, meta: MetaSearch) -> None:
-        self._database, self._clerk, self._meta = database, clerk, meta
+    def __init__(self, clerk: Clerk, meta: MetaSearch) -> None:
+        self._database, self._clerk, self._meta = clerk.store.database, clerk, meta
         self._unanswered: set[str] = set()
 
     def questions(self) -> list[Question]:

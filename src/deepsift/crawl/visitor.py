@@ -4,8 +4,9 @@ import asyncio
 import time
 from collections import Counter, OrderedDict
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from deepsift.crawl.bounds import Bounds
 from deepsift.crawl.rendering import Renderer
@@ -21,6 +22,7 @@ from deepsift.topic.leads import Lead
 PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 PATIENCE = 15  # seconds in line for a host, after which the lead goes back to the frontier
 _LONGEST_REST = 86_400
+_ASK_EVERY = 0.25
 _ROBOTS_TRIES = 3
 _ROBOTS_SECONDS, _NO_ROBOTS_SECONDS = 86_400, 600
 _ROBOTS_KEPT = 10_000
@@ -40,18 +42,21 @@ class Visit:
     rendered: Rendered | None = None
 
 
+@dataclass(frozen=True)
+class Purser:
+    """Gets for a script's request what a lead gets with its claim. The functions block."""
+
+    charge: Callable[[], bool]  # takes one request from the budget
+    borrow: Callable[[str], float | None]  # leases a host, and says until when it rests
+    borrowed: Counter[str]  # a lease lasts while its host is counted here
+
+
 class Visitor:
     def __init__(
-        self,
-        client: Client,
-        pacer: Pacer,
-        bounds: Bounds,
-        renderer: Renderer,
-        charge: Callable[[], bool],
+        self, client: Client, pacer: Pacer, bounds: Bounds, renderer: Renderer, purser: Purser
     ) -> None:
-        """`charge` takes one request from the budget. A lead's own was charged with its claim."""
         self._client, self._pacer, self._bounds = client, pacer, bounds
-        self._renderer, self._charge = renderer, charge
+        self._renderer, self._purser = renderer, purser
         self._robots: OrderedDict[str, asyncio.Task[tuple[Robots | FetchError, float]]]
         self._robots = OrderedDict()
         self._troubles: Counter[str] = Counter()  # a host's failures in a row
@@ -72,7 +77,8 @@ class Visitor:
         else:
             # The host's turn is over, as the page's scripts need turns of their own.
             if self._renderer.wants(response):
-                visit.rendered = await self._renderer.render(response, self._send_for_script)
+                send = partial(self._send_for_script, host_of(visit.lead.url))
+                visit.rendered = await self._renderer.render(response, send)
             visit.response = response  # only now, so that a shell cut short is fetched again
 
     async def aclose(self) -> None:
@@ -80,15 +86,33 @@ class Visitor:
             task.cancel()
         await asyncio.gather(*self._robots.values(), return_exceptions=True)
 
-    async def _send_for_script(self, request: Request) -> Response:
-        robots = await self._permission(request.url)
+    async def _send_for_script(self, home: str, request: Request) -> Response:
+        host = host_of(request.url)
         try:
-            async with self._turn(host_of(request.url), robots):
-                if not await asyncio.to_thread(self._charge):
-                    raise FetchError("the budget is spent")
-                return await self._send(request)
+            async with nullcontext() if host == home else self._borrowed(host):
+                robots = await self._permission(request.url)
+                async with self._turn(host, robots):
+                    if not await asyncio.to_thread(self._purser.charge):
+                        raise FetchError("the budget is spent")
+                    return await self._send(request)
         except TimeoutError:
             raise FetchError("the host is busy", transient=True) from None
+
+    @asynccontextmanager
+    async def _borrowed(self, host: str) -> AsyncIterator[None]:
+        """Raises `TimeoutError` if another writer does not hand the host over."""
+        borrowed = self._purser.borrowed
+        for _ in range(round(PATIENCE / _ASK_EVERY)):
+            borrowed[host] += 1
+            try:
+                if (rest := await asyncio.to_thread(self._purser.borrow, host)) is not None:
+                    self._pacer.hold(host, rest)
+                    yield
+                    return
+            finally:
+                borrowed -= Counter([host])  # which drops a host at zero
+            await asyncio.sleep(_ASK_EVERY)
+        raise TimeoutError
 
     async def _permission(self, url: str) -> Robots:
         robots = await self._rules(origin_of(url))

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
@@ -24,7 +24,7 @@ class _Host:
     def wait(self) -> float:
         return max(self.ended + self.gap - time.monotonic(), self.held - time.time())
 
-    async def admit(self) -> None:
+    async def admit(self, may_send: Callable[[], bool]) -> None:
         """Only the first in line watches the clock, and it looks again after every wait."""
         async with self.line:
             while True:
@@ -33,6 +33,8 @@ class _Host:
                     await self.freed.wait()
                 elif (seconds := self.wait()) > 0:
                     await asyncio.sleep(seconds)
+                elif not may_send():
+                    await asyncio.sleep(0.1)
                 else:
                     self.sending += 1
                     return
@@ -46,8 +48,9 @@ class _Host:
 class Pacer:
     """Keeps `delay` seconds between the end of one request to a host and the start of the next."""
 
-    def __init__(self, delay: float) -> None:
-        self._delay = delay
+    def __init__(self, delay: float, may_send: Callable[[], bool] = lambda: True) -> None:
+        """While `may_send` says no, every request waits."""
+        self._delay, self._may_send = delay, may_send
         self._hosts: dict[str, _Host] = {}  # the least recently used first
         self._room = MAX_HOSTS
 
@@ -57,7 +60,7 @@ class Pacer:
         state = self._touch(host)
         state.users += 1
         try:
-            await state.admit()
+            await state.admit(self._may_send)
             try:
                 yield
             finally:

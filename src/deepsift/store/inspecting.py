@@ -46,10 +46,9 @@ def findings(store: Store) -> list[Finding]:
 def strays(store: Store) -> list[Finding]:
     """Files of the archive that hold more than the database knows."""
     sizes = {}
-    for path in sorted(store.archive.glob("*")):
-        if not ((name := writers.author_of(path)) and writers.is_alive(store, name)):
-            with suppress(FileNotFoundError):  # a crawl has just cleared it away
-                sizes[path] = path.stat().st_size
+    for path in writers.at_rest(store, sorted(store.archive.glob("*"))):
+        with suppress(FileNotFoundError):  # a crawl has just cleared it away
+            sizes[path] = path.stat().st_size
     with store.database.read() as tx:
         excesses = {path: _excess(tx, path, size) for path, size in sizes.items()}
     return [Finding("archive", f"archive/{path.name}", a) for path, a in excesses.items() if a]

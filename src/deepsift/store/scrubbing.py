@@ -39,8 +39,8 @@ def scrub(store: Store) -> None:
 def _scrub_archive(store: Store) -> None:
     """A running crawl's files are its own, and hold nothing of a topic that is at rest."""
     try:
-        for path in sorted(store.archive.glob("*.warc.gz")):
-            if (name := writers.author_of(path)) and not writers.is_alive(store, name):
+        for path in writers.at_rest(store, sorted(store.archive.glob("*.warc.gz"))):
+            if writers.author_of(path):
                 _scrub_file(store, path)
     except OSError as error:
         raise WorkspaceError(

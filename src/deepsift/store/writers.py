@@ -1,87 +1,80 @@
-"""Writers and their leases on hosts, so that crawls side by side stay polite together."""
+"""Who is crawling, and clearing up after those that died or stalled."""
 
 import re
+import socket
 import time
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import filelock
-from sqlalchemy import Row, bindparam, func, or_, select
+from sqlalchemy import Row, func, select
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import locks
+from deepsift.store import leases, locks
 from deepsift.store.archive import ArchiveWriter, cut_tails
-from deepsift.store.database import Transaction, upsert
+from deepsift.store.database import Transaction, clock
 from deepsift.store.folder import Store
-from deepsift.store.schema import captures, hosts, urls, writers
+from deepsift.store.leases import Clock, Leases
+from deepsift.store.schema import captures, urls, writers
 
 LEASE_SECONDS = 120
+_REAP_EVERY = 1
+_FENCED = 0  # the expiry of a writer whose commits are refused
 # As `new_name` and the archive make them.
 _OWN_FILE = re.compile(r"(\d{8}-\d{6}-[0-9a-f]{8})-\d{5}\.warc\.gz")
+
+
+class StalledError(WorkspaceError):
+    """The writer has lost its lease, so nothing more of its work is accepted."""
 
 
 class Writer:
     """One process's right to crawl for a topic. Its file lock shows others that it is alive."""
 
-    def __init__(self, tx: Transaction, store: Store, topic: int, delay: float) -> None:
-        """If it is refused, all else that `tx` did is undone, such as saving new settings."""
+    def __init__(
+        self,
+        tx: Transaction,
+        store: Store,
+        topic: int,
+        delay: float,
+        crew: str = "",
+        seat: int | None = None,
+    ) -> None:
+        """If it is refused, all else that `tx` did is undone, such as saving new settings.
+
+        Only writers of one `crew` may crawl a topic together.
+        """
         self._store, self.topic, self._name = store, topic, new_name()
         self.archive = ArchiveWriter(store.archive, self._name)
+        self.crew, self.seat = crew, seat
         self.must_stop = False  # another process has asked it to
-        self._used: set[str] = set()  # leased hosts at which it has had its turn
+        self._reaped_at = time.monotonic()
         reap(tx, store)
-        check_idle(tx, store, topic)
-        values = {"topic_id": topic, "name": self._name, "delay": delay, "expires": _expiry()}
-        self.id: int = tx.execute(writers.insert().returning(writers.c.id), values).scalar_one()
+        check_idle(tx, store, topic, crew)
+        now = Clock(tx)
+        query = writers.insert().values(topic_id=topic, name=self._name, delay=delay, crew=crew)
+        query = query.values(seat=seat, machine=_machine(store), expires=now.now + LEASE_SECONDS)
+        self.id: int = tx.execute(query.returning(writers.c.id)).scalar_one()
+        self.hosts = Leases(self.id, topic, now)
         self._lock = _take_lock(store, self._name)
 
     def renew(self, tx: Transaction) -> None:
         """Every write starts here, which refuses a writer whose work went to another."""
-        query = writers.update().where(writers.c.id == self.id).values(expires=_expiry())
+        self.hosts.clock = Clock(tx)
+        query = writers.update().where(writers.c.id == self.id, writers.c.expires != _FENCED)
+        query = query.values(expires=self.hosts.clock.now + LEASE_SECONDS)
         if (row := tx.execute(query.returning(writers.c.must_stop)).first()) is None:
-            raise WorkspaceError(
+            raise StalledError(
                 "This crawl stalled for so long that its hosts were given to another. "
                 "Run the same command again to go on."
             )
         self.must_stop = row.must_stop
-
-    def closed_hosts(self, tx: Transaction, patience: float) -> set[str]:
-        """Hosts at which it is another writer's turn, or that rest longer than `patience`."""
-        reap(tx, self._store, sparing=self.id)
-        owed = hosts.c.wanted_by.is_not(None) & hosts.c.name.in_(self._used)
-        taken = or_(hosts.c.writer_id != self.id, owed)
-        query = select(hosts.c.name).where(taken | (hosts.c.next_at > time.time() + patience))
-        return set(tx.scalars(query))
-
-    def ask_for_hosts(self, tx: Transaction) -> None:
-        """Get in line for hosts of our best leads that another topic's crawl holds."""
-        rivals = list(tx.scalars(select(writers.c.id).where(writers.c.topic_id != self.topic)))
-        if rivals:
-            ours = select(urls.c.host).where(
-                urls.c.topic_id == self.topic, urls.c.state == "queued"
-            )
-            ours = ours.order_by(urls.c.priority.desc()).limit(100)
-            query = hosts.update().where(hosts.c.writer_id.in_(rivals), hosts.c.name.in_(ours))
-            tx.execute(query.where(hosts.c.wanted_by.is_(None)).values(wanted_by=self.id))
-
-    def hold(
-        self, tx: Transaction, names: Collection[str], ready_at: Callable[[str], float]
-    ) -> dict[str, float]:
-        """Lease these hosts and free the rest. Returns the rest that earlier holders left them."""
-        query = select(hosts.c.name, hosts.c.writer_id, hosts.c.next_at)
-        rows = tx.execute(query.where((hosts.c.writer_id == self.id) | hosts.c.name.in_(names)))
-        known = {row.name: row for row in rows}
-        new = [name for name in names if name not in known or known[name].writer_id != self.id]
-        upsert(tx, hosts, [{"name": name, "writer_id": self.id} for name in new], "writer_id")
-        # A host that was passed to us is kept through its rest, or we would lose our turn.
-        idle = [row for name, row in known.items() if name not in names]
-        done = [row for row in idle if row.name in self._used or row.next_at <= time.time()]
-        _release(tx, {row.name: max(row.next_at, ready_at(row.name)) for row in done})
-        self._used = set(names)
-        return {name: known[name].next_at for name in names if name in known}
+        if time.monotonic() - self._reaped_at > _REAP_EVERY:
+            self._reaped_at = time.monotonic()
+            reap(tx, self._store, sparing=self.id)
 
     def close(self) -> None:
         """What an orderly end leaves is cleared just as a crash's would be."""
@@ -103,23 +96,31 @@ def author_of(file: Path) -> str | None:
     return match[1] if (match := _OWN_FILE.fullmatch(file.name)) else None
 
 
+def at_rest(store: Store, files: Sequence[Path]) -> list[Path]:
+    """Those among these files of the archive that no living writer may add to."""
+    with store.database.read() as tx:
+        living = {writer.name for writer in _living(tx, store)}
+    names = {file: author_of(file) for file in files}
+    return [a for a, b in names.items() if not (b in living or (b and _is_locked(store, b)))]
+
+
 def excuse(tx: Transaction, store: Store) -> None:
     """Clear away dead writers. The living keep their leases while we hold them up."""
     reap(tx, store)
-    tx.execute(writers.update().values(expires=time.time() + 86_400))
+    query = writers.update().where(writers.c.expires != _FENCED)
+    tx.execute(query.values(expires=clock(tx) + 86_400))
 
 
 def is_crawling(tx: Transaction, store: Store, topic: int) -> bool:
-    names = tx.scalars(select(writers.c.name).where(writers.c.topic_id == topic))
-    return any(is_alive(store, name) for name in names.all())
+    return any(writer.topic_id == topic for writer in _living(tx, store))
 
 
 def ask_to_stop(tx: Transaction, topic: int) -> None:
     tx.execute(writers.update().where(writers.c.topic_id == topic).values(must_stop=True))
 
 
-def check_idle(tx: Transaction, store: Store, topic: int) -> None:
-    if is_crawling(tx, store, topic):
+def check_idle(tx: Transaction, store: Store, topic: int, crew: str = "") -> None:
+    if any(a.topic_id == topic and not (crew and a.crew == crew) for a in _living(tx, store)):
         raise busy()
 
 
@@ -129,8 +130,8 @@ def busy() -> WorkspaceError:
     )
 
 
-def _expiry() -> float:
-    return time.time() + LEASE_SECONDS
+def _machine(store: Store) -> str:
+    return socket.gethostname() if store.database.is_shared else ""
 
 
 def _lock_file(store: Store, name: str) -> Path:
@@ -149,18 +150,33 @@ def _take_lock(store: Store, name: str) -> filelock.BaseFileLock:
     return lock
 
 
-def is_alive(store: Store, name: str) -> bool:
+def _is_locked(store: Store, name: str) -> bool:
     return locks.is_held(_lock_file(store, name))
+
+
+def _is_alive(store: Store, writer: Row[Any], now: float) -> bool:
+    """A shared folder may not show another machine's locks, so there the lease must tell."""
+    is_far = writer.machine != _machine(store)
+    return (is_far and writer.expires >= now) or _is_locked(store, writer.name)
+
+
+def _living(tx: Transaction, store: Store) -> list[Row[Any]]:
+    rows = tx.execute(select(writers)).all()
+    now = clock(tx) if rows else 0
+    return [writer for writer in rows if _is_alive(store, writer, now)]
 
 
 def reap(tx: Transaction, store: Store, sparing: int = 0) -> None:
     """Free the work of writers that died or stalled. Only a dead one's files may be cut."""
-    for writer in tx.execute(select(writers).where(writers.c.id != sparing)).all():
-        alive = is_alive(store, writer.name)
-        if not alive:
-            _clear(tx, store, writer.name)
-        if not alive or writer.expires < time.time():
-            _dismiss(tx, writer)
+    others = tx.execute(select(writers).where(writers.c.id != sparing)).all()
+    now = clock(tx) if others else 0
+    for writer in others:
+        alive = _is_alive(store, writer, now)
+        if not alive or writer.expires < now:
+            _dismiss(tx, store, writer, now, alive=alive)
+        elif writer.expires > now + LEASE_SECONDS and not locks.is_held(store.locks / "upkeep"):
+            # Its excuse is over. If its machine died meanwhile, nothing else would tell.
+            _set_expiry(tx, writer, now + LEASE_SECONDS)
 
 
 def clear_locks(store: Store) -> None:
@@ -182,20 +198,18 @@ def _file_lengths(tx: Transaction, name: str) -> dict[str, int]:
     return {file: length for file, length in tx.execute(query)}
 
 
-def _dismiss(tx: Transaction, writer: Row[Any]) -> None:
+def _dismiss(tx: Transaction, store: Store, writer: Row[Any], now: float, *, alive: bool) -> None:
     claims = urls.update().where(urls.c.topic_id == writer.topic_id, urls.c.state == "claimed")
     tx.execute(claims.where(urls.c.writer_id == writer.id).values(state="queued"))
-    tx.execute(hosts.update().where(hosts.c.wanted_by == writer.id).values(wanted_by=None))
-    held = tx.execute(select(hosts).where(hosts.c.writer_id == writer.id))
-    # It may have been sending until a moment ago.
-    _release(tx, {row.name: max(row.next_at, time.time() + writer.delay) for row in held})
+    leases.end(tx, writer.id, writer.delay, now)
+    if not alive and writer.machine != _machine(store) and writer.expires != _FENCED:
+        # It may only have stalled, so its files are cut once this refusal is committed.
+        _set_expiry(tx, writer, _FENCED)
+        return
+    if not alive:
+        _clear(tx, store, writer.name)
     tx.execute(writers.delete().where(writers.c.id == writer.id))
 
 
-def _release(tx: Transaction, ready: dict[str, float]) -> None:
-    """Pass each host to whoever waits for it, and forget those that have had their rest."""
-    if ready:
-        query = hosts.update().where(hosts.c.name == bindparam("host"))
-        query = query.values(writer_id=hosts.c.wanted_by, wanted_by=None)
-        tx.execute(query, [{"host": name, "next_at": at} for name, at in ready.items()])
-        tx.execute(hosts.delete().where(hosts.c.writer_id.is_(None), hosts.c.next_at < time.time()))
+def _set_expiry(tx: Transaction, writer: Row[Any], expires: float) -> None:
+    tx.execute(writers.update().where(writers.c.id == writer.id).values(expires=expires))

@@ -23,13 +23,13 @@ class Crawling(Base):
         **options: Unpack[Options],
     ) -> Status:
         """Create the topic or go on with it, until the run ends or `stop` is set."""
-        from deepsift.crawl import local  # only a crawl should wait for the HTTP client to load
+        from deepsift.crawl.local import Local  # only a crawl should wait for the HTTP client to load
 
         checked, store = self._plan(topic, options), self._store(create=True)
         with store.database.write() as tx:
-            writer = writers.Writer(tx, store, checked.save(tx).id, checked.settings.delay)
+            writer = Local().writer(tx, store, checked.save(tx).id, checked.settings)
         report = _throttled(lambda: on_progress(self.status(topic)) if on_progress else None)
-        local.crawl(store, writer, checked.settings, stop or Event(), report)
+        Local().crawl(store, writer, checked.settings, stop or Event(), report)
         return self.status(topic)
 
     def configure(self, topic: str, **options: Unpack[Options]) -> Status:

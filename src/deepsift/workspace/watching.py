@@ -63,7 +63,8 @@ class Watching(Crawling):
 
     def _round(self, names: Sequence[str], stop: Event) -> Iterator[str]:
         """Gives what goes wrong. Pages are marked down last, when most is known of the network."""
-        from deepsift.crawl import local, rounds
+        from deepsift.crawl import rounds
+        from deepsift.crawl.local import Local
 
         store, started, done = self._store(), time.time(), []
         for name in takewhile(lambda _: not stop.is_set(), names):
@@ -71,7 +72,7 @@ class Watching(Crawling):
                 with self._writing(name) as (tx, topic):
                     settings = plan(name, topic.settings, {}).settings
                     writer = writers.Writer(tx, store, topic.id, settings.delay)
-                local.crawl(store, writer, settings, stop, lambda: None, recheck=True)
+                Local().crawl(store, writer, settings, stop, lambda: None, recheck=True)
                 done.append(topic)
             except DeepsiftError as error:
                 yield f"{name}: {error}"

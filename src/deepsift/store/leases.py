@@ -1,0 +1,108 @@
+"""Hosts are leased to one writer at a time, so that all who crawl stay polite together."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Mapping
+from typing import Protocol
+
+from sqlalchemy import bindparam, or_, select
+
+from deepsift.store.database import Transaction, clock, upsert
+from deepsift.store.schema import hosts, urls, writers
+
+
+class Pace(Protocol):
+    def ready_at(self, host: str) -> float: ...
+    def gap(self, host: str) -> float: ...
+
+
+class Clock:
+    """Translates between this machine's time and the database's, erring towards longer rests."""
+
+    def __init__(self, tx: Transaction) -> None:
+        asked = time.time()
+        self.now = clock(tx)
+        self._most_ahead, self._least_ahead = self.now - asked, self.now - time.time()
+
+    def shared(self, local: float) -> float:
+        return local + self._most_ahead
+
+    def local(self, shared: float) -> float:
+        return shared - self._least_ahead
+
+
+class Leases:
+    """One writer's hosts. Its `clock` is set anew in each transaction."""
+
+    def __init__(self, writer: int, topic: int, clock: Clock) -> None:
+        self._writer, self._topic, self.clock = writer, topic, clock
+        self._used: set[str] = set()  # leased hosts at which it has had its turn
+        self.borrowed: Counter[str] = Counter()  # by requests under way that no lead stands for
+
+    def closed(self, tx: Transaction, patience: float) -> set[str]:
+        """Hosts at which it is another writer's turn, or that rest longer than `patience`."""
+        owed = hosts.c.wanted_by.is_not(None) & hosts.c.name.in_(self._used)
+        taken = or_(hosts.c.writer_id != self._writer, owed)
+        query = select(hosts.c.name).where(taken | (hosts.c.next_at > self.clock.now + patience))
+        return set(tx.scalars(query))
+
+    def ask(self, tx: Transaction) -> None:
+        """Get in line for hosts of our best leads that another topic's crawl holds."""
+        rivals = list(tx.scalars(select(writers.c.id).where(writers.c.topic_id != self._topic)))
+        if rivals:
+            ours = select(urls.c.host).where(
+                urls.c.topic_id == self._topic, urls.c.state == "queued"
+            )
+            ours = ours.order_by(urls.c.priority.desc()).limit(100)
+            query = hosts.update().where(hosts.c.writer_id.in_(rivals), hosts.c.name.in_(ours))
+            tx.execute(query.where(hosts.c.wanted_by.is_(None)).values(wanted_by=self._writer))
+
+    def hold(self, tx: Transaction, names: Collection[str], pace: Pace) -> dict[str, float]:
+        """Lease these hosts and free the rest. Returns the rest that earlier holders left them."""
+        query = select(hosts).where((hosts.c.writer_id == self._writer) | hosts.c.name.in_(names))
+        known = {row.name: row for row in tx.execute(query)}
+        ours = {name: row.gap for name, row in known.items() if row.writer_id == self._writer}
+        self._take(tx, {name: pace.gap(name) for name in names if ours.get(name) != pace.gap(name)})
+        idle = [row for name, row in known.items() if not (name in names or self.borrowed[name])]
+        # A host that was passed to us is kept through its rest, or we would lose our turn.
+        done = [row for row in idle if row.name in self._used or row.next_at <= self.clock.now]
+        ready = {a.name: max(a.next_at, self.clock.shared(pace.ready_at(a.name))) for a in done}
+        _release(tx, ready, self.clock.now)
+        self._used = {*names, *(name for name in self._used if self.borrowed[name])}
+        return {name: self.clock.local(known[name].next_at) for name in names if name in known}
+
+    def borrow(self, tx: Transaction, host: str, pace: Pace) -> float | None:
+        """Lease one more host and return its rest, or else get in line for it.
+
+        The lease lasts for as long as the host is counted in `borrowed`.
+        """
+        row = tx.execute(select(hosts).where(hosts.c.name == host)).first()
+        if row and row.writer_id not in (None, self._writer):
+            query = hosts.update().where(hosts.c.name == host, hosts.c.wanted_by.is_(None))
+            tx.execute(query.values(wanted_by=self._writer))
+            return None
+        if row and row.wanted_by and host in self._used:
+            return None
+        self._take(tx, {host: pace.gap(host)})
+        self._used.add(host)
+        return self.clock.local(row.next_at if row else 0)
+
+    def _take(self, tx: Transaction, gaps: Mapping[str, float]) -> None:
+        rows = [{"name": name, "writer_id": self._writer, "gap": gap} for name, gap in gaps.items()]
+        upsert(tx, hosts, rows, "writer_id", "gap")
+
+
+def end(tx: Transaction, writer: int, delay: float, now: float) -> None:
+    """Free all hosts of a writer, which may have been sending until a moment ago."""
+    tx.execute(hosts.update().where(hosts.c.wanted_by == writer).values(wanted_by=None))
+    held = tx.execute(select(hosts).where(hosts.c.writer_id == writer))
+    _release(tx, {row.name: max(row.next_at, now + max(delay, row.gap)) for row in held}, now)
+
+
+def _release(tx: Transaction, ready: dict[str, float], now: float) -> None:
+    """Pass each host to whoever waits for it, and forget those that have had their rest."""
+    if ready:
+        query = hosts.update().where(hosts.c.name == bindparam("host"))
+        query = query.values(writer_id=hosts.c.wanted_by, wanted_by=None)
+        tx.execute(query, [{"host": name, "next_at": at} for name, at in ready.items()])
+        tx.execute(hosts.delete().where(hosts.c.writer_id.is_(None), hosts.c.next_at < now))
