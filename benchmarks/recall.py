@@ -1,6 +1,8 @@
 """Recall at budget and keep F1 of the real command on the test web.
 
 Flags that this script does not know go to `deepsift crawl`, as in `recall.py --strategy bfs`.
+`scripts/isolated python benchmarks/recall.py --workers 1 4` crawls on Ray and PostgreSQL, once with
+each number of workers, and compares the later ones' recall with the first's.
 """
 
 import argparse
@@ -10,9 +12,11 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
+import distributed
 from harness import DEEPSIFT, check, deepsift, rows, shared
 
 FLAGS = ["--engine-budget", "100", "--delay", "0", "--allow-net", "127.0.0.0/24"]
@@ -22,6 +26,7 @@ FLOORS = {
     "en": {"recall_at_budget": 0.62, "keep_f1": 0.80, "hidden_share": 0.50},
     "zh": {"recall_at_budget": 0.71, "keep_f1": 0.78, "hidden_share": 0.65},
 }
+MOST_GAP = 0.03  # in recall, between numbers of workers
 # Written by a model after the settings were chosen, and never tuned on.
 OTHER_KEYWORDS = {
     "birds": ["feathers", "beak"],
@@ -75,22 +80,23 @@ def curve(topic, log):
     return [len(wanted.intersection(fetched[:end])) / len(wanted) for end in ends]
 
 
-def layout(topics, seed, flags, command):
+def layout(topics, seed, flags, command, place):
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        with serving(topics[0]["corpus"], seed, folder / "log.jsonl") as engine:
-            return [crawl(a, engine, folder / "log.jsonl", folder, flags, command) for a in topics]
+        folder, log = Path(name), Path(name, "log.jsonl")
+        with serving(topics[0]["corpus"], seed, log) as engine:
+            return [crawl(a, engine, log, folder, [*flags, *place()], command) for a in topics]
 
 
 def load_topics():
     return json.loads(shared("data/web/topics.json").read_text(encoding="utf-8"))
 
 
-def measure(topics, layouts, flags=(), command=DEEPSIFT):
+def measure(topics, layouts, flags=(), command=DEEPSIFT, place=tuple, at_once=2):
+    """`place` gives the flags that say where one crawl runs."""
     groups = [[each for each in topics if each["corpus"][:2] == name] for name in FLOORS]
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(at_once) as pool:
         pairs = [(group, seed) for group in groups if group for seed in layouts]
-        jobs = [pool.submit(layout, group, seed, flags, command) for group, seed in pairs]
+        jobs = [pool.submit(layout, *pair, flags, command, place) for pair in pairs]
         return [result for job in jobs for result in job.result()]
 
 
@@ -117,28 +123,57 @@ def violations(results):
     return sum(counts.values())
 
 
+def judged(results, prefix=""):
+    """Reports the results, and gives each figure with its floor."""
+    report(results)
+    if violations(results):
+        sys.exit(1)
+    return {
+        f"{prefix}{language} {column}": (mean(results, column, language=language), floor)
+        for language in languages(results)
+        for column, floor in FLOORS[language].items()
+    }
+
+
+def languages(results):
+    return dict.fromkeys(each["language"] for each in results)
+
+
+def on_cluster(topics, layouts, flags, counts):
+    floors, runs = {}, []
+    with distributed.cluster(max(counts)) as cluster:
+        for count in counts:
+            print(f"--workers {count}", flush=True)
+            at_once = 2 if 2 * count <= distributed.SEATS else 1
+            place = partial(cluster.flags, count)
+            runs.append(measure(topics, layouts, flags, place=place, at_once=at_once))
+            floors |= judged(runs[-1], f"--workers {count}: ")
+    for count, results in zip(counts[1:], runs[1:], strict=True):
+        for language in languages(results):
+            first, later = (mean(a, COLUMNS[0], language=language) for a in (runs[0], results))
+            name = f"{language} recall with {count} workers against {counts[0]}"
+            print(f"{name}: {later:.3f} - {first:.3f} = {later - first:+.3f}")
+            floors[f"{name}, room within {MOST_GAP}"] = MOST_GAP - abs(later - first), 0
+    return floors
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--layouts", type=int, nargs="+", default=[0, 1, 2], metavar="SEED")
     parser.add_argument("--languages", nargs="+", choices=FLOORS, default=list(FLOORS))
     parser.add_argument("--other-keywords", action="store_true", help="never tuned on")
+    parser.add_argument("--workers", type=int, nargs="+", metavar="N", help="on Ray and PostgreSQL")
     parser.add_argument("--check", action="store_true", help="fail below the quality floors")
     args, flags = parser.parse_known_args()
     topics = [each for each in load_topics() if each["corpus"][:2] in args.languages]
     if args.other_keywords:
         topics = [each | {"keywords": OTHER_KEYWORDS[each["name"]]} for each in topics]
-    results = measure(topics, args.layouts, flags)
-    report(results)
-    if violations(results):
-        sys.exit(1)
+    if args.workers:
+        floors = on_cluster(topics, args.layouts, flags, args.workers)
+    else:
+        floors = judged(measure(topics, args.layouts, flags))
     if args.check:
-        check(
-            {
-                f"{language} {column}": (mean(results, column, language=language), floor)
-                for language, floors in FLOORS.items()
-                for column, floor in floors.items()
-            }
-        )
+        check(floors)
 
 
 if __name__ == "__main__":
