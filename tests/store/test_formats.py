@@ -13,9 +13,11 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.mark.parametrize("file", sorted(FIXTURES.glob("workspace-*.zip")), ids=lambda a: a.stem)
-def test_every_format_opens_whole(file, tmp_path, serve):
+def test_every_format_opens_whole(file, tmp_path, serve, database):
     shutil.unpack_archive(file, tmp_path)
     with Workspace(tmp_path) as old:
+        if database:
+            old.move(database)
         for listing in (old.pages, old.records, old.forms, old.verdicts, old.changes):
             assert list(listing("watches")), listing
         assert old.campaigns("watches") and old.search("高仿").matches and old.check() == []

@@ -4,45 +4,43 @@ The pending pointer freezes the SQLite file. So a copy that bears its identity i
 """
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from contextlib import ExitStack, closing
 
-from sqlalchemy import Row, Table, func, select, text
+from sqlalchemy import Table, func, select, text
 
 from deepsift.errors import WorkspaceError
 from deepsift.store import address, opening, schema, topics, writers
 from deepsift.store.address import PENDING, Pointer
-from deepsift.store.database import Database, Disconnected, Transaction, chunks, stream
+from deepsift.store.database import Transaction, chunks, stream
 from deepsift.store.folder import Store
-
-if TYPE_CHECKING:
-    from deepsift.store.postgres import Postgres
 
 
 def move(store: Store, url: str) -> None:
     folder, source = store.folder, store.database
     with closing(opening.connect(folder, address.chosen(url))) as target, target.upkeep():
+        if source.has_moved:  # another process was quicker
+            return
         pointer = opening.pending_pointer(folder, url)
-        with target.read() as tx:
-            target.holds(tx, pointer.identity)  # it refuses a wrong one before anything changes
-        _freeze(store, source, pointer)
-        try:
-            _fill(source, target, pointer.identity)
-        except (Disconnected, KeyboardInterrupt):
-            raise  # the commit may have been made
-        except Exception:
-            (folder / PENDING).unlink()
-            raise
+        with target.write() as new:
+            is_copied = target.holds(new, pointer.identity)
+            _freeze(store, pointer)
+            with ExitStack() as on_failure, source.read() as old:
+                if not is_copied:
+                    on_failure.callback((folder / PENDING).unlink)
+                    target.create(new, pointer.identity)
+                    _copy(old, new)
+                _verify(old, new)
+                on_failure.pop_all()
         source.empty_log(tries=1)
         opening.settle(folder, url)
         source.close()
         opening.set_file_aside(folder)
 
 
-def _freeze(store: Store, source: Database, pointer: Pointer) -> None:
-    if (store.folder / PENDING).exists():
-        pointer.write(store.folder / PENDING)
+def _freeze(store: Store, pointer: Pointer) -> None:
+    source, file = store.database, store.folder / PENDING
+    if file.exists():
+        pointer.write(file)
         return
     if damage := source.damage():
         raise WorkspaceError(f"{source.file} is damaged: {damage[0]}. Restore it from a backup.")
@@ -53,40 +51,31 @@ def _freeze(store: Store, source: Database, pointer: Pointer) -> None:
                 "Stop it with `deepsift stop`, then try again."
             )
         writers.reap(tx, store)
-        pointer.write(store.folder / PENDING)
+        pointer.write(file)
 
 
-def _fill(source: Database, target: "Postgres", identity: str) -> None:
-    with source.read() as old, target.write() as new:
-        if target.holds(new, identity):
-            return
-        target.create(new, identity)
-        new.execute(schema.commits.delete())
-        for table in schema.metadata.sorted_tables:
-            if _copy(old, new, table) != sum(map(_digest, _rows(new, table))):
-                raise WorkspaceError(
-                    f"The copy of the table {table.name} differs from the original, so nothing "
-                    "was moved. Look for the cause with `deepsift check`."
-                )
-            _carry_on_numbering(old, new, table)
-            new.execute(text(f"ANALYZE {table.name}"))
+def _copy(old: Transaction, new: Transaction) -> None:
+    new.execute(schema.commits.delete())
+    for table in schema.metadata.sorted_tables:
+        for rows in chunks(stream(old, select(table)), 200):
+            new.execute(table.insert(), [row._asdict() for row in rows])
+        _carry_on_numbering(old, new, table)
+        new.execute(text(f"ANALYZE {table.name}"))
 
 
-def _rows(tx: Transaction, table: Table) -> Iterator[Row[*tuple[Any, ...]]]:
-    return stream(tx, select(table))
+def _verify(old: Transaction, new: Transaction) -> None:
+    for table in schema.metadata.sorted_tables:
+        if _digest(old, table) != _digest(new, table):
+            raise WorkspaceError(
+                f"The copy of the table {table.name} differs from the original, so nothing was "
+                "moved. Run `deepsift check`, then try again with an empty database."
+            )
 
 
-def _copy(old: Transaction, new: Transaction, table: Table) -> int:
-    """Returns the sum of the rows' digests, which no order changes."""
-    total = 0
-    for rows in chunks(_rows(old, table), 200):
-        new.execute(table.insert(), [row._asdict() for row in rows])
-        total += sum(map(_digest, rows))
-    return total
-
-
-def _digest(row: Row[*tuple[Any, ...]]) -> int:
-    return int.from_bytes(hashlib.sha256(repr(tuple(row)).encode()).digest())
+def _digest(tx: Transaction, table: Table) -> int:
+    """A sum, so that the order of the rows does not matter."""
+    hashes = (hashlib.sha256(repr(tuple(row)).encode()) for row in stream(tx, select(table)))
+    return sum(int.from_bytes(each.digest()) for each in hashes)
 
 
 def _carry_on_numbering(old: Transaction, new: Transaction, table: Table) -> None:

@@ -25,9 +25,12 @@ log = logging.getLogger(__name__)
 def database_of(folder: Path, url: str | None) -> Database:
     if pointer := Pointer.read(folder / SETTLED):
         return _open(folder, pointer, url)
+    has_file = (folder / FILE).exists()
+    if url is None and not has_file and (unfinished := Pointer.read(folder / PENDING)):
+        url = unfinished.url
     if url is None:
         return SQLite(folder / FILE)
-    if (folder / FILE).exists():
+    if has_file:
         raise InputError(
             f"The workspace in {folder} is on SQLite. Take it to PostgreSQL with "
             "`deepsift move --database URL`, or name a new folder with -w."
