@@ -16,7 +16,7 @@ Repair = Annotated[
 
 
 def check(repair: Repair = False, style: Format = "table", folder: Folder = None) -> None:
-    """Verify that the database, the archive and the index are whole and agree."""
+    """Verify the database, the archive and the index."""
     with deepsift.Workspace(folder) as workspace:
         faults = workspace.check(repair=repair)
     columns = ["part", "where", *(["repaired"] if repair else []), "problem"]

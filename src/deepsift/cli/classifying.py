@@ -10,7 +10,7 @@ import typer
 
 from deepsift.cli.flags import Format
 from deepsift.cli.output import show, write
-from deepsift.cli.terminal import command, harmless, say
+from deepsift.cli.terminal import command, counted, harmless, say
 from deepsift.cli.texts import Input, all_texts, batches, empty_labels, read_texts
 from deepsift.errors import InputError
 
@@ -43,7 +43,7 @@ def train(
     ] = None,
     add: Annotated[bool, typer.Option("--add", help="Keep the examples that BANK has.")] = False,
 ) -> None:
-    """Make a bank from labelled texts, and show how well it sorts them."""
+    """Make a bank from labelled texts, and cross-validate it."""
     from deepsift.compress.bank import Bank
 
     old = Bank.load(out) if add else None
@@ -54,7 +54,7 @@ def train(
         raise InputError(f"The class {empty[0]!r} has no text. Add examples, or remove its folder.")
     examples = list(_examples(source))
     _warn_of_twins(label for _, label in examples)
-    say(f"Read {len(examples):,} examples. Training and cross-validating...")
+    say(f"Read {counted(len(examples), 'example')}. Training and cross-validating...")
     bank = old.add(examples) if old else Bank.train(examples, method=method or "auto")
     done = "Added to" if old else "Replaced" if out.exists() else "Saved"
     bank.save(out)

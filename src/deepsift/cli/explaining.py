@@ -21,7 +21,7 @@ _INDENT = 10
 
 def why(
     topic: Topic,
-    url: Annotated[str, typer.Argument(metavar="URL")],
+    url: Annotated[str, typer.Argument(metavar="URL", help="A fetched page.")],
     folder: Folder = None,
     style: Format = "table",
 ) -> None:

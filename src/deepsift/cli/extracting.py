@@ -50,7 +50,7 @@ def extract(
     sources: Annotated[
         list[Path],
         typer.Argument(
-            metavar="INPUT...",
+            metavar="INPUT",
             help="HTML, WARC or JSON Lines files, folders, or - for standard input.",
             allow_dash=True,
         ),
@@ -67,7 +67,7 @@ def extract(
     ] = None,
     style: Format = "table",
 ) -> None:
-    """Take the main text, the records and the forms out of saved pages."""
+    """Take the main text, records and forms out of saved pages."""
     from deepsift.forms.extraction import Extractor
 
     if sources.count(Path("-")) > 1:
@@ -106,7 +106,7 @@ def train_forms(
     ],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The file to write.")],
 ) -> None:
-    """Make a form model: the built-in one, corrected by your own labelled forms."""
+    """Correct the built-in form model with your labelled forms."""
     from deepsift.forms.labels import read_examples
     from deepsift.forms.recognition import Recognizer
     from deepsift.forms.training import adapt

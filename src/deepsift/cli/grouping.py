@@ -40,7 +40,7 @@ def contacts(
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
-    """List the handles, numbers, addresses and wallets that kept pages advertise."""
+    """List the handles, numbers and wallets on kept pages."""
     with deepsift.Workspace(folder) as workspace:
         found = workspace.contacts(topic, site=site)
     if style == "table" and found:
@@ -51,11 +51,11 @@ def contacts(
 
 def campaigns(
     topic: Topic,
-    id: Annotated[int | None, typer.Argument(metavar="[ID]")] = None,
+    id: Annotated[int | None, typer.Argument(metavar="ID", help="The campaign to show.")] = None,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
-    """List the groups of sites that seem to be run together, or show what ties one."""
+    """List the sites that seem run together, or one group's ties."""
     with deepsift.Workspace(folder) as workspace:
         found = workspace.campaigns(topic) if id is None else [workspace.campaign(topic, id)]
     if id is not None and found[0].id != id:

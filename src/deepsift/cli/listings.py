@@ -27,7 +27,9 @@ _STATUS = ("topic", "state", "fetched", "kept", "harvest", "queued", "failed", "
 
 
 def status(
-    topic: Annotated[str | None, typer.Argument(metavar="[TOPIC]")] = None,
+    topic: Annotated[
+        str | None, typer.Argument(metavar="TOPIC", help="The topic to look into.")
+    ] = None,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
@@ -128,7 +130,7 @@ def records(topic: Topic, folder: Folder = None, style: Format = "table") -> Non
 
 
 def forms(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
-    """List the forms found, the queries sent through them, and their yield."""
+    """List the forms found, their queries and their yield."""
     with deepsift.Workspace(folder) as workspace:
         found = workspace.forms(topic)
     columns = ("action", "method", "type", "probability", "sent", "results", "kept", "refusal")

@@ -8,7 +8,7 @@ import typer
 import deepsift
 from deepsift.cli import amounts
 from deepsift.cli.flags import Folder, Topic
-from deepsift.cli.terminal import command, harmless, say
+from deepsift.cli.terminal import command, counted, harmless, say
 from deepsift.errors import InputError
 from deepsift.workspace.rows.watching import Removal
 
@@ -47,8 +47,7 @@ def prune(older_than: OlderThan = None, max_size: MaxSize = None, folder: Folder
 
 
 def describe(removal: Removal) -> str:
-    pages = f"{removal.pages:,} page{'s' * (removal.pages != 1)}"
-    return f"Removed {pages} and freed {removal.bytes / 1e6:,.2f} MB."
+    return f"Removed {counted(removal.pages, 'page')} and freed {removal.bytes / 1e6:,.2f} MB."
 
 
 def _confirm(what: str) -> None:

@@ -29,7 +29,7 @@ def review(
 
 def page(
     topic: Topic,
-    url: Annotated[str, typer.Argument(metavar="URL")],
+    url: Annotated[str, typer.Argument(metavar="URL", help="A fetched page.")],
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
@@ -47,9 +47,12 @@ def page(
 
 def verdict(
     topic: Topic,
-    target: Annotated[str | None, typer.Argument(metavar="[URL]")] = None,
+    target: Annotated[
+        str | None, typer.Argument(metavar="URL", help="A fetched page, or with --site a domain.")
+    ] = None,
     said: Annotated[
-        Literal["relevant", "irrelevant"] | None, typer.Argument(metavar="[relevant|irrelevant]")
+        Literal["relevant", "irrelevant"] | None,
+        typer.Argument(metavar="VERDICT", help="Whether it is on topic."),
     ] = None,
     site: Annotated[bool, typer.Option("--site", help="Judge the URL's whole site.")] = False,
     note: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")] = "",
@@ -72,7 +75,10 @@ def verdict(
 
 def exclude(
     topic: Topic,
-    domains: Annotated[list[str] | None, typer.Argument(metavar="[DOMAIN]...")] = None,
+    domains: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="DOMAIN", help="Each stands for its subdomains too."),
+    ] = None,
     files: Annotated[
         list[Path] | None, typer.Option("--file", metavar="FILE", help="Domains, one a line.")
     ] = None,

@@ -3,6 +3,7 @@
 import shlex
 import sys
 
+from deepsift.report.rows import counted as counted
 from deepsift.report.rows import harmless as harmless
 from deepsift.report.rows import harmless_lines
 

@@ -12,7 +12,7 @@ import typer
 from deepsift.cli import app
 from deepsift.cli.output import write
 from deepsift.cli.serving import serve_on_any_port
-from deepsift.cli.terminal import command, say
+from deepsift.cli.terminal import command, counted, say
 from deepsift.demo.web import DemoWeb
 from deepsift.errors import InputError
 from deepsift.store.folder import Store
@@ -36,7 +36,7 @@ def tour(folder: Path | None, *, linger: bool) -> None:
         score = _score(web, folder)  # before a verdict helps the judge
         _review(web, folder)
         _steps(folder)
-        say(score)
+        say(f"\n{score}")
         if linger:
             say("\nThe sites stay up, for the workbench and for any command above.")
             serve_on_any_port(folder)
@@ -100,5 +100,5 @@ def _score(web: DemoWeb, folder: Path) -> str:
         found = {page.url for page in workspace.pages(_TOPIC)}
     return (
         f"The crawl kept {len(found & web.on_topic)} of this web's {len(web.on_topic)} scam "
-        f"pages, and {len(found - web.on_topic)} others."
+        f"pages, and {counted(len(found - web.on_topic), 'other page')}."
     )

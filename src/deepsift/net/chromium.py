@@ -38,7 +38,8 @@ def locate() -> str:
     """Chromium's path. If it or Playwright is missing, the error says how to get it."""
     if find_spec("playwright") is None:
         raise DeepsiftError(
-            "Rendering needs the browser extra and Chromium: pip install 'deepsift[browser]'."
+            "Rendering needs Chromium and the browser extra. "
+            "In a clone, run: pip install '.[browser]'"
         )
     named = os.environ.get("DEEPSIFT_CHROMIUM")
     if path := next(filter(None, map(shutil.which, [named] if named else _NAMES)), None):

@@ -28,6 +28,10 @@ def harmless_lines(text: str) -> str:
     return "\n".join(map(harmless, text.split("\n")))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def names_of(kind: Any) -> list[str]:
     return [field.name for field in fields(kind)]
 

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from deepsift.report.rows import CONTROLS
+from deepsift.report.rows import CONTROLS, counted
 from deepsift.text.urls import defang
 from deepsift.workspace.rows import PageDetail
 
@@ -36,10 +36,6 @@ def templates() -> Environment:
 def link(path: str, /, **query: object) -> str:
     given = {name: value for name, value in query.items() if value}
     return f"{path}?{urlencode(given, doseq=True, quote_via=quote)}" if given else path
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _tamed(value: object) -> object:

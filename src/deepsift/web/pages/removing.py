@@ -5,8 +5,8 @@ from datetime import timedelta
 from fastapi import APIRouter, Request, Response
 
 from deepsift.errors import InputError
+from deepsift.report.rows import counted
 from deepsift.web.pages import fields
-from deepsift.web.pages.markup import counted
 from deepsift.web.pages.screens import Field, attempt, show, workspace
 from deepsift.web.pages.sites import sites
 from deepsift.web.pages.topics import home

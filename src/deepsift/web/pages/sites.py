@@ -5,10 +5,10 @@ from fastapi import APIRouter, Request, Response, UploadFile
 from deepsift.errors import InputError
 from deepsift.inputs.addresses import refang
 from deepsift.inputs.lists import read_domains
+from deepsift.report.rows import counted
 from deepsift.text.urls import defang
 from deepsift.topic.rulings import Said
 from deepsift.web.pages import fields
-from deepsift.web.pages.markup import counted
 from deepsift.web.pages.reviewing import give_verdict
 from deepsift.web.pages.screens import Field, PageNumber, attempt, sheet, show, workspace
 
