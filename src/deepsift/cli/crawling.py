@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import deepsift
-from deepsift.cli.flags import Folder, Format, Topic
+from deepsift.cli.flags import Folder, Format, Ray, Topic, Workers
 from deepsift.cli.output import show
 from deepsift.cli.terminal import command, say
 from deepsift.workspace.rows import EngineCheck
@@ -66,6 +66,11 @@ def crawl(
     save_only: Annotated[
         bool, _option(None, "Save the settings; fetch nothing.", "--save-only")
     ] = False,
+    database: Annotated[
+        str | None, _option("URL", "A PostgreSQL database for a new workspace.")
+    ] = None,
+    ray: Ray = None,
+    workers: Workers = None,
     folder: Folder = None,
 ) -> None:
     """Create a topic or go on with it. Its settings are remembered.
@@ -103,13 +108,13 @@ def crawl(
         "bank": bank,
         "bank_labels": bank_label,
     }
-    with deepsift.Workspace(folder) as workspace:
+    with deepsift.Workspace(folder, database=database) as workspace:
         given = {name: value for name, value in options.items() if value is not None}
         if save_only:
             workspace.configure(topic, **given)
             say(f"Saved. To start: {command('crawl', topic, workspace=folder)}")
         else:
-            run_crawl(workspace, topic, given)
+            run_crawl(workspace, topic, given | {"ray": ray, "workers": workers})
             _say_what_next(workspace, topic, folder)
 
 

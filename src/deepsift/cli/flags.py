@@ -18,3 +18,9 @@ Folder = Annotated[
     ),
 ]
 Format = Annotated[Style, typer.Option("--format", help="How to print the rows.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Fetch on a Ray cluster: HOST:PORT or auto.")
+]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="How many fetch on the cluster.  [one a node]")
+]

@@ -2,16 +2,16 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from threading import Event
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import deepsift
 from deepsift.cli import amounts, removing
-from deepsift.cli.flags import Folder, Format, Topic
+from deepsift.cli.flags import Folder, Format, Ray, Topic, Workers
 from deepsift.cli.output import show
 from deepsift.cli.terminal import say
 from deepsift.errors import DeepsiftError
@@ -21,7 +21,9 @@ _COLUMNS = ("seen_at", "kind", "url", "title", "detail")
 
 
 def watch(
-    topics: Annotated[list[str] | None, typer.Argument(metavar="[TOPIC]...")] = None,
+    topics: Annotated[
+        list[str] | None, typer.Argument(metavar="TOPIC", help="The topics to run again.")
+    ] = None,
     every: Annotated[
         str, typer.Option(metavar="TIME", help="From one round's start to the next.")
     ] = "6h",
@@ -32,17 +34,22 @@ def watch(
     ] = None,
     older_than: removing.OlderThan = None,
     max_size: removing.MaxSize = None,
+    ray: Ray = None,
+    workers: Workers = None,
     folder: Folder = None,
 ) -> None:
-    """Run topics again on a schedule, and report pages that are new, changed, down or back.
+    """Run topics again on a schedule, and report what changed.
 
-    Without a topic, all are watched. Ctrl-C stops, with nothing lost.
+    Pages are marked new, changed, down or back. Without a topic, all are watched. Ctrl-C stops,
+    with nothing lost.
     """
     from deepsift.cli.progress import stopping_on_signals
 
     gap, limits = amounts.interval(every), (amounts.age(older_than), amounts.size(max_size))
     with deepsift.Workspace(folder) as workspace, stopping_on_signals() as stop:
-        rounds = _Rounds(workspace, notify or (), limits, stop)
+        rounds = _Rounds(
+            workspace, {"notify": notify or (), "ray": ray, "workers": workers}, limits, stop
+        )
         rounds.run(topics or ())
         while not once and not stop.is_set():
             wait = max(0, rounds.started + gap - time.monotonic())
@@ -73,18 +80,18 @@ class _Rounds:
     def __init__(
         self,
         workspace: "deepsift.Workspace",
-        notify: Sequence[str],
+        options: Mapping[str, Any],
         limits: tuple[timedelta | None, int | None],
         stop: Event,
     ) -> None:
-        self._workspace, self._notify, self._stop = workspace, notify, stop
+        self._workspace, self._options, self._stop = workspace, options, stop
         self._age, self._size = limits
         self.started, self.has_failed = 0.0, False
 
     def run(self, topics: Sequence[str]) -> None:
         self.started = time.monotonic()
         found = self._workspace.watch(
-            topics, notify=self._notify, stop=self._stop, on_problem=self._complain
+            topics, stop=self._stop, on_problem=self._complain, **self._options
         )
         show(found, Change, "table", ("topic", *_COLUMNS[1:]))
         counts = Counter(change.kind for change in found)

@@ -1,6 +1,6 @@
 """Keeping and discarding: what a fetched page gets, now or when the judge thinks again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -21,9 +21,10 @@ from deepsift.page.parse import Page, page_of
 from deepsift.page.records import Record, find_records
 from deepsift.page.templates import fingerprint
 from deepsift.page.tree import Dom
-from deepsift.store import frontier, pages, saving
+from deepsift.store import frontier, pages, records, saving
 from deepsift.store.archive import ArchiveWriter, Capture
 from deepsift.store.database import Transaction
+from deepsift.store.frontier import Settled
 from deepsift.store.pages import Standing
 from deepsift.store.records import Judged
 from deepsift.store.saving import Content, Copy, Fetch
@@ -63,6 +64,18 @@ class Keeper:
             return content is not None
 
         rejudge(tx, self._learner, lesson, complete)
+        self._label(tx, completed)
+
+    def shelved(self, ids: Iterable[int]) -> set[int]:
+        return {id for id in ids if id in self._shelf}
+
+    def supply(self, tx: Transaction, wanted: Sequence[Standing]) -> None:
+        """Give pages that are queued for a copy the one on the shelf, which saves their fetch."""
+        listed = records.marks(tx, [page.lead.id for page in wanted])
+        contents = {a.lead.id: self._complete(tx, a, bare=a.lead.id not in listed) for a in wanted}
+        completed = {id: content for id, content in contents.items() if content}
+        frontier.settle(tx, (Settled(id, "fetched") for id in completed))
+        pages.rescore(tx, {}, {id: each.kept for id, each in completed.items()})  # for the index
         self._label(tx, completed)
 
     def _content(self, visit: Visit, response: Response, dom: Dom) -> Content:

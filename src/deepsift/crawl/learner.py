@@ -42,8 +42,7 @@ class Learner:
         self._topic = topic
         self._by_count, self._keeps_all = settings.strategy == "paper", settings.keep == "all"
         self.notebook = Notebook(tx, topic, settings)
-        self.margin = 0.1  # the chance that a lead must have to be worth a fetch these days
-        self.ranker, self._version = Ranker(), 0
+        self.ranker, self.version = Ranker(), 0
         self.rulings, self.revision = Rulings(), -1
         self.sync(tx)
         self.follow_people(tx)
@@ -71,8 +70,8 @@ class Learner:
 
     def sync(self, tx: Transaction) -> None:
         """Take up a model that another process has saved."""
-        if newer := topics.newer_model(tx, self._topic, self._version):
-            self._version, self.ranker = newer[0], model.load(newer[1])
+        if newer := topics.newer_model(tx, self._topic, self.version):
+            self.version, self.ranker = newer[0], model.load(newer[1])
 
     def snippet_score(self, text: str) -> float:
         return self.ranker.judge.record_scores([self.reader.cue(text)])[0]
@@ -92,7 +91,7 @@ class Learner:
         library = self.notebook.read_library(tx)
         sample = pages.sample(tx, self._topic, _FIRST, _LAST, [*self.rulings.pages][-_FIRST:])
         leads = [page.lead for page in sample]
-        notes = self.notebook.notes_of(tx, {lead.id: lead for lead in leads})
+        notes = self.notebook.notes_of(tx, sample)
         readings = [a.whole.reading for a in notes] + [a for a, _ in self.notebook.examples]
         if not readings:
             return None
@@ -107,7 +106,7 @@ class Learner:
         return Lesson(ranker, sample, scores[: len(sample)].tolist(), parts, words)
 
     def adopt(self, tx: Transaction, lesson: Lesson) -> None:
-        self._version = topics.save_model(tx, self._topic, model.dump(lesson.ranker))
+        self.version = topics.save_model(tx, self._topic, model.dump(lesson.ranker))
         self.ranker = lesson.ranker
         topics.save_keywords(tx, self._topic, lesson.keywords, "weight", "w_ij")
 
@@ -135,13 +134,14 @@ class Learner:
         self, tx: Transaction, fitted: judge.Judge, scores: Mapping[int, float], leads: list[Lead]
     ) -> Ranker:
         """A lead that is not on topic itself still pays if it leads to pages that are."""
-        ranker = Ranker(fitted, scores, meaning=self._meaning(scores, leads))
         recent = [lead.priority for lead in leads[-_RECENT:] if 0 < lead.priority < 1]
+        margin = self.ranker.margin
         if len(recent) > _RECENT / 2:
-            self.margin = min(1.2 * float(np.median(recent)), 0.35)
+            margin = min(1.2 * float(np.median(recent)), 0.35)
+        ranker = Ranker(fitted, scores, meaning=self._meaning(scores, leads), margin=margin)
         found: defaultdict[int | None, float] = defaultdict(float)
         kept = [(lead.parent, scores[lead.id]) for lead in leads if scores[lead.id] >= KEEP]
-        for parent, chance in kept + frontier.hopes(tx, self._topic, self.margin):
+        for parent, chance in kept + frontier.hopes(tx, self._topic, margin):
             found[parent] += chance
         leads = leads + frontier.without_page(tx, self._topic, _LAST // 4)
         gains = [max(scores.get(a.id, 0), a.is_hub * (1 - 1 / (1 + found[a.id]))) for a in leads]

@@ -1,6 +1,6 @@
 """How a topic reads its pages, and the notes on those that it may learn from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from deepsift.forms import echo
 from deepsift.page.parse import Page
 from deepsift.store import pages, records, topics
 from deepsift.store.database import Transaction
+from deepsift.store.pages import Standing
 from deepsift.topic.banks import bank_scores
 from deepsift.topic.disguises import disguises
 from deepsift.topic.encoder import Encoder
@@ -37,6 +38,7 @@ class Notebook:
         self.examples: list[tuple[Reading, bool]] = []
         self._notes: dict[int, Note] = {}
         self._links: dict[int, list[int]] = {}  # hashes of the URLs that each page links to
+        self._editions: dict[int, tuple[int, bool]] = {}  # behind the notes from stored text
         self.read_library(tx, force=True)
 
     @property
@@ -77,11 +79,13 @@ class Notebook:
             return 1.0, [1.0] * len(parts)
         note = self._notary.with_records(self._notes[id], page.title, page.text, parts)
         self._notes[id] = note
+        self._editions.pop(id, None)
         return note.score(judge), note.record_scores(judge)
 
-    def notes_of(self, tx: Transaction, leads: Mapping[int, Lead]) -> list[Note]:
+    def notes_of(self, tx: Transaction, sample: Sequence[Standing]) -> list[Note]:
         """Notes are made again from stored text where needed, and all others are forgotten."""
-        missing = [id for id in leads if id not in self._notes]
+        leads = {page.lead.id: page.lead for page in sample}
+        missing = {page.lead.id: page.edition for page in sample if not self._has_note(page)}
         stored, parts = pages.by_id(tx, missing), records.texts(tx, missing)
         for id, _, links in pages.links(tx, missing):
             title, text = stored[id].title, stored[id].text
@@ -89,6 +93,7 @@ class Notebook:
             self._notes[id] = self._notary.with_records(note, title, text, parts.get(id, ()))
         self._notes = {id: self._notes[id] for id in leads}
         self._links = {id: self._links[id] for id in leads}
+        self._editions = {id: a for id, a in (self._editions | missing).items() if id in leads}
         return list(self._notes.values())
 
     def link_matrix(self, leads: Sequence[Lead]) -> csr_array:
@@ -98,6 +103,11 @@ class Notebook:
         ends = np.cumsum([0, *map(len, rows), *[0] * len(self.examples)])
         targets = np.array([number for row in rows for number in row], dtype=int)
         return csr_array((np.ones(len(targets)), targets, ends), shape=(len(ends) - 1,) * 2)
+
+    def _has_note(self, page: Standing) -> bool:
+        """Another worker may have stored the page anew."""
+        is_current = self._editions.get(page.lead.id, page.edition) == page.edition
+        return is_current and page.lead.id in self._notes
 
     def _note_disguises(self, page: Page, reading: Reading) -> None:
         for keyword, hits in zip(self.reader.keywords, reading.hits, strict=False):
@@ -112,6 +122,7 @@ class Notebook:
 
     def _note(self, lead: Lead, title: str, text: str, links: Sequence[str]) -> Note:
         echoes = self.echoes(lead)
+        self._editions.pop(lead.id, None)
         self._notes[lead.id] = (
             self._notary.of_results() if echoes else self._notary.of_page(title, text)
         )

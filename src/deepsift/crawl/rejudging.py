@@ -16,9 +16,12 @@ Complete = Callable[[Standing, bool], bool]
 
 def rejudge(tx: Transaction, learner: Learner, lesson: Lesson, complete: Complete) -> None:
     old_marks = records.marks(tx, [page.lead.id for page in lesson.pages])
+    editions = pages.editions(tx, [page.lead.id for page in lesson.pages])
     scores, fates, marks = {}, {}, []
     for page, score, parts in zip(lesson.pages, lesson.scores, lesson.records, strict=True):
         id, keep = page.lead.id, learner.keeps_page(page.lead, score)
+        if editions.get(id) != page.edition:
+            continue  # a worker has stored it anew since it was studied
         is_wanted = keep or (any(map(learner.keeps, parts)) and not page.ruling)
         if is_wanted and not page.archived and not complete(page, id not in old_marks):
             continue
@@ -33,17 +36,22 @@ def rejudge(tx: Transaction, learner: Learner, lesson: Lesson, complete: Complet
     records.remark(tx, marks)
 
 
-def retrain(tx: Transaction, learner: Learner) -> None:
-    """Learn without a crawl. Pages that are now wanted get their copies in the next one."""
+def rejudge_later(tx: Transaction, learner: Learner, lesson: Lesson) -> None:
+    """Pages that are now wanted are queued, and get their copies from whoever crawls."""
 
     def queue(page: Standing, bare: bool) -> bool:
         frontier.revisit(tx, [page.lead.id])
         return True
 
+    rejudge(tx, learner, lesson, queue)
+
+
+def retrain(tx: Transaction, learner: Learner) -> None:
+    """Learn without a crawl."""
     learner.follow_people(tx)
     if learner.has_subject and (lesson := learner.study(tx)):
         learner.adopt(tx, lesson)
-        rejudge(tx, learner, lesson, queue)
+        rejudge_later(tx, learner, lesson)
 
 
 def _remarked(

@@ -12,6 +12,9 @@ class Shelf:
         self._held: OrderedDict[int, Visit] = OrderedDict()
         self._size = 0
 
+    def __contains__(self, id: int) -> bool:
+        return id in self._held
+
     def put(self, visit: Visit) -> None:
         self.take(visit.lead.id)
         self._held[visit.lead.id] = visit

@@ -170,7 +170,8 @@ class Surfacer:
         chances = learner.ranker.priorities(unseen, learner.reader).tolist() if unseen else []
         chances += [learner.snippet_score(cue) for url, cue in new if not url]
         good = " ".join(cue for _, cue in new if learner.snippet_score(cue) >= KEEP)
-        return sum(each for each in chances if each >= learner.margin), learner.telling_words(good)
+        gain = sum(each for each in chances if each >= learner.ranker.margin)
+        return gain, learner.telling_words(good)
 
 
 def _offer(form: forms.Stored, gain: float, kind: str, query: Query) -> tuple[Lead, Query] | None:

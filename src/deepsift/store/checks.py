@@ -10,11 +10,10 @@ from sqlalchemy import ColumnElement, Row, exists, func, or_, select
 from deepsift.store import pages as stored_pages
 from deepsift.store.database import Transaction, chunks, update_each, upsert
 from deepsift.store.frontier import PRUNED, State
-from deepsift.store.schema import captures, checks, fetches, pages, records, urls, verdicts
+from deepsift.store.pages import ON_TOPIC
+from deepsift.store.schema import captures, checks, fetches, pages, urls, verdicts
 
 _FIRST = 1e17  # a priority below that of seeds and redirects, and above every other
-_HAS_KEPT_RECORD = exists().where(records.c.fetch_id == pages.c.fetch_id, records.c.kept)
-ON_TOPIC = pages.c.kept | (pages.c.ruling.is_(None) & _HAS_KEPT_RECORD)
 _WITH_STATE = urls.outerjoin(pages, pages.c.id == urls.c.id).outerjoin(
     checks, checks.c.id == urls.c.id
 )

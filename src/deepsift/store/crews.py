@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 
 from deepsift.store.database import Transaction
-from deepsift.store.schema import hosts, urls, writers
+from deepsift.store.schema import hosts, pages, urls, writers
 from deepsift.store.writers import LEASE_SECONDS, Writer
+
+_EXACT = 1000  # pages
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +19,22 @@ class Member:
     seat: int
     lesson: int  # the version of the model that it has caught up with
     silence: float  # seconds since its last write
+
+
+class Tally:
+    """How many pages a topic has. Past the first, only new fetches are counted, even repeats."""
+
+    def __init__(self, topic: int) -> None:
+        self._topic, self._pages, self._last_fetch = topic, 0, 0
+
+    def count(self, tx: Transaction) -> int:
+        if self._pages < _EXACT:
+            self._pages = self._last_fetch = 0
+        query = select(func.count(), func.max(pages.c.fetch_id))
+        query = query.where(pages.c.topic_id == self._topic, pages.c.fetch_id > self._last_fetch)
+        new, last = tx.execute(query).one()
+        self._pages, self._last_fetch = self._pages + new, last or self._last_fetch
+        return self._pages
 
 
 def members(tx: Transaction, writer: Writer) -> list[Member]:

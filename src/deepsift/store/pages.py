@@ -10,11 +10,14 @@ from sqlalchemy import ColumnElement, Select, bindparam, exists, func, select
 from deepsift.store import frontier
 from deepsift.store.archive import Location
 from deepsift.store.database import Transaction, chunks, update_each
-from deepsift.store.schema import captures, commits, fetches, pages, urls
+from deepsift.store.schema import captures, commits, fetches, pages, records, urls
 from deepsift.topic.leads import Lead
 from deepsift.topic.rulings import Ruling
 
 _JOINED = pages.join(urls, urls.c.id == pages.c.id).join(fetches, fetches.c.id == pages.c.fetch_id)
+_HAS_KEPT_RECORD = exists().where(records.c.fetch_id == pages.c.fetch_id, records.c.kept)
+ON_TOPIC = pages.c.kept | (pages.c.ruling.is_(None) & _HAS_KEPT_RECORD)
+_ARCHIVED = exists().where(captures.c.fetch_id == pages.c.fetch_id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,11 @@ class Standing:
     template: int | None
     ruling: Ruling | None
     archived: bool
+
+    @property
+    def edition(self) -> tuple[int, bool]:
+        """While it stays the same, so do the stored text and records."""
+        return self.fetch_id, self.archived
 
 
 def last_fetch(tx: Transaction) -> int:
@@ -146,10 +154,19 @@ def doubtful(tx: Transaction, topic: int, bar: float, most: int) -> list[Standin
     return _standings(tx, pages.c.id.in_(ids))
 
 
+def awaiting_copy(tx: Transaction, ids: Collection[int]) -> list[Standing]:
+    """Those of these pages that were found to be on topic after all, and queued for their copy."""
+    return _standings(tx, pages.c.id.in_(ids) & (urls.c.state == "queued") & ON_TOPIC & ~_ARCHIVED)
+
+
+def editions(tx: Transaction, ids: Collection[int]) -> dict[int, tuple[int, bool]]:
+    query = select(pages.c.id, pages.c.fetch_id, _ARCHIVED).where(pages.c.id.in_(ids))
+    return {id: (fetch, bool(archived)) for id, fetch, archived in tx.execute(query)}
+
+
 def _standings(tx: Transaction, condition: ColumnElement[bool]) -> list[Standing]:
-    archived = exists().where(captures.c.fetch_id == pages.c.fetch_id)
     query = select(*frontier.COLUMNS, pages.c.fetch_id, pages.c.score, pages.c.kept)
-    query = query.add_columns(pages.c.template, pages.c.ruling, archived)
+    query = query.add_columns(pages.c.template, pages.c.ruling, _ARCHIVED)
     query = query.join_from(pages, urls, urls.c.id == pages.c.id).order_by(pages.c.fetch_id)
     return [
         Standing(frontier.lead_of(row), *row[-6:]) for row in tx.execute(query.where(condition))

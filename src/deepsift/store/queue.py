@@ -124,14 +124,18 @@ def _from_head(
     taken: Counter[str] = Counter()
     full: set[str] = set()
     query = select(head.c.id, head.c.host).where(*conditions).order_by(head.c.priority.desc())
+    extra = 0  # where most hosts are full, ever more rows are looked at in one go
     while len(chosen) < most:
         others = query.where(head.c.host.not_in(full), head.c.id.not_in(chosen))
-        if not (rows := tx.execute(others.limit(most - len(chosen))).all()):
+        if not (rows := tx.execute(others.limit(most - len(chosen) + extra)).all()):
             break
         for id, host in rows:
+            if len(chosen) == most:
+                break
             if taken[host] < room(host):
                 taken[host] += 1
                 chosen.append(id)
             else:
                 full.add(host)
+        extra = 4 * len(full)
     return frontier.by_id(tx, chosen)

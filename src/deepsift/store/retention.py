@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from sqlalchemy import BigInteger, ColumnElement, Select, Text, cast, exists, func, select
 
-from deepsift.store.checks import ON_TOPIC
 from deepsift.store.database import Transaction
+from deepsift.store.pages import ON_TOPIC
 from deepsift.store.schema import captures, fetches, pages, urls, verdicts
 
 Kind = Literal["version", "discarded", "kept"]

@@ -17,6 +17,7 @@ def dump(ranker: Ranker) -> bytes:
         weights=_sparse(judge.weights),
         lessons=_sparse(ranker.lessons),
         meaning=ranker.meaning,
+        margin=ranker.margin,
         scripts=np.array(list(judge.scales)),
         scales=np.array(list(judge.scales.values())),
         pages=np.array(list(ranker.scores), dtype=np.int64),
@@ -41,7 +42,8 @@ def _ranker(data: bytes) -> Ranker:
         scales = dict(zip(arrays["scripts"].tolist(), arrays["scales"].tolist(), strict=True))
         judge = Judge(_dense(arrays["weights"], SIZE), scales)
         scores = dict(zip(arrays["pages"].tolist(), arrays["scores"].tolist(), strict=True))
-        return Ranker(judge, scores, _dense(arrays["lessons"], TRAITS), arrays["meaning"])
+        lessons = _dense(arrays["lessons"], TRAITS)
+        return Ranker(judge, scores, lessons, arrays["meaning"], float(arrays["margin"]))
 
 
 def _sparse(values: Floats) -> Floats:

@@ -50,6 +50,7 @@ class Ranker:
     # Corrections to the prior: first for the measures, then for hashed traits.
     lessons: Floats = field(default_factory=lambda: np.zeros(TRAITS))
     meaning: Floats = field(default_factory=lambda: np.zeros(0))  # by `Meanings.direction`
+    margin: float = 0.1  # the chance that a lead must have to be worth a fetch these days
 
     def priorities(self, leads: Sequence[Lead], reader: Reader) -> Floats:
         return logistic(self._design(leads, reader) @ (self.lessons + _padded_prior()))

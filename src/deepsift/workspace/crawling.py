@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from threading import Event
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from deepsift.store import topics, writers
 from deepsift.store.folder import Store
@@ -11,6 +12,9 @@ from deepsift.workspace import reports
 from deepsift.workspace.base import Base
 from deepsift.workspace.options import Options, Plan, plan
 from deepsift.workspace.rows import EngineCheck, Status
+
+if TYPE_CHECKING:
+    from deepsift.crawl.local import Local
 
 
 class Crawling(Base):
@@ -20,16 +24,21 @@ class Crawling(Base):
         *,
         on_progress: Callable[[Status], None] | None = None,
         stop: Event | None = None,
+        ray: str | None = None,
+        workers: int | None = None,
         **options: Unpack[Options],
     ) -> Status:
-        """Create the topic or go on with it, until the run ends or `stop` is set."""
-        from deepsift.crawl.local import Local  # only a crawl should wait for the HTTP client to load
+        """Create the topic or go on with it, until the run ends or `stop` is set.
 
-        checked, store = self._plan(topic, options), self._store(create=True)
-        with store.database.write() as tx:
-            writer = Local().writer(tx, store, checked.save(tx).id, checked.settings)
+        With `ray`, a cluster's address, that many `workers` fetch there: by default one a node.
+        """
+        checked = self._plan(topic, options)
         report = _throttled(lambda: on_progress(self.status(topic)) if on_progress else None)
-        Local().crawl(store, writer, checked.settings, stop or Event(), report)
+        with self._runner(ray, workers) as runner:
+            store = self._store(create=True)
+            with store.database.write() as tx:
+                writer = runner.writer(tx, store, checked.save(tx).id, checked.settings)
+            runner.crawl(store, writer, checked.settings, stop or Event(), report)
         return self.status(topic)
 
     def configure(self, topic: str, **options: Unpack[Options]) -> Status:
@@ -64,6 +73,13 @@ class Crawling(Base):
     def status(self, topic: str) -> Status:
         with self._reading(topic) as (tx, found):
             return reports.status(tx, self._store(), found)
+
+    def _runner(self, ray: str | None, workers: int | None) -> AbstractContextManager["Local"]:
+        from deepsift.crawl.cluster import runner  # only a crawl should wait for it to load
+
+        is_new = not Store.exists(self.path)
+        is_shared = self._database is not None if is_new else self._store().database.is_shared
+        return runner(ray, workers, is_shared=is_shared)
 
     def _plan(self, name: str, options: Options) -> Plan:
         stored, has_subject = None, False

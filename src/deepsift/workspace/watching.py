@@ -9,7 +9,7 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from deepsift.errors import DeepsiftError, FetchError, InputError
-from deepsift.store import marks, writers
+from deepsift.store import marks
 from deepsift.text.urls import normalize
 from deepsift.workspace.base import find_topic
 from deepsift.workspace.crawling import Crawling
@@ -18,6 +18,7 @@ from deepsift.workspace.reports import moment
 from deepsift.workspace.rows.watching import Change
 
 if TYPE_CHECKING:
+    from deepsift.crawl.local import Local
     from deepsift.report.alerts import Address
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,8 @@ class Watching(Crawling):
         notify: Iterable[str] = (),
         stop: Event | None = None,
         on_problem: Callable[[str], None] | None = None,
+        ray: str | None = None,
+        workers: int | None = None,
     ) -> list[Change]:
         """One round over these topics, or all, and one digest to each address in `notify`.
 
@@ -42,8 +45,9 @@ class Watching(Crawling):
         names = list(dict.fromkeys(several(topics))) or self.topics()
         with self._store().database.read() as tx:
             ids, start = [find_topic(tx, name).id for name in names], marks.last_id(tx)
-        for problem in self._round(names, stop):
-            on_problem(problem)
+        with self._runner(ray, workers) as runner:
+            for problem in self._round(runner, names, stop):
+                on_problem(problem)
         with self._store().database.write() as tx:
             found = marks.after(tx, ids, start)
             marks.settle(tx, [] if addresses else found)
@@ -61,18 +65,17 @@ class Watching(Crawling):
         with self._reading(topic) as (tx, found):
             return list(map(_change, marks.newest(tx, found.id, url, limit)))
 
-    def _round(self, names: Sequence[str], stop: Event) -> Iterator[str]:
+    def _round(self, runner: "Local", names: Sequence[str], stop: Event) -> Iterator[str]:
         """Gives what goes wrong. Pages are marked down last, when most is known of the network."""
         from deepsift.crawl import rounds
-        from deepsift.crawl.local import Local
 
         store, started, done = self._store(), time.time(), []
         for name in takewhile(lambda _: not stop.is_set(), names):
             try:
                 with self._writing(name) as (tx, topic):
                     settings = plan(name, topic.settings, {}).settings
-                    writer = writers.Writer(tx, store, topic.id, settings.delay)
-                Local().crawl(store, writer, settings, stop, lambda: None, recheck=True)
+                    writer = runner.writer(tx, store, topic.id, settings)
+                runner.crawl(store, writer, settings, stop, lambda: None, recheck=True)
                 done.append(topic)
             except DeepsiftError as error:
                 yield f"{name}: {error}"

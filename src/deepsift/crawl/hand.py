@@ -1,0 +1,114 @@
+"""The clerk of one worker on a cluster."""
+
+import hashlib
+import time
+from functools import lru_cache
+
+from deepsift.crawl.clerk import IN_STEP, Clerk, Room, next_refit
+from deepsift.crawl.settings import Settings
+from deepsift.store import crews, pages, topics
+from deepsift.store.database import Transaction
+from deepsift.store.folder import Store
+from deepsift.store.runs import Run
+from deepsift.store.writers import Writer
+from deepsift.text.urls import host_of, site_of
+from deepsift.topic.leads import Lead
+
+_ABSENT = 10  # seconds without a write, after which a worker's sites go to the others
+
+
+class Hand(Clerk):
+    """It fetches its share of the sites with what the chief has learned, until told to stop."""
+
+    def __init__(
+        self, store: Store, writer: Writer, settings: Settings, run: int, seats: int
+    ) -> None:
+        super().__init__(store, writer, settings, run)
+        self._tally = crews.Tally(self.topic)
+        self._lesson = -1  # the version of the model that it has caught up with
+        # At first all count as present, as they are starting too.
+        self._seen = dict.fromkeys(range(seats), time.monotonic())
+        self._present: tuple[int, ...] = ()
+        self._mates: list[int] = []  # the writers in the other seats
+        self._theirs: dict[str, float] = {}  # their hosts, with the gaps
+
+    @property
+    def has_much_to_learn(self) -> bool:
+        return self._lesson != self.learner.version
+
+    def learn(self) -> None:
+        """Take up the chief's latest lesson, and pass on what only this worker has seen."""
+        notebook = self.learner.notebook
+        with self.writing() as tx:
+            self.learner.sync(tx)
+            notebook.read_library(tx)
+            topics.save_keywords(tx, self.topic, notebook.disguises.values())
+            wanted = pages.awaiting_copy(tx, self._keeper.shelved(self.learner.ranker.scores))
+            notebook.notes_of(tx, wanted)
+            self._keeper.supply(tx, wanted)
+            self.scout.take(tx, self._surfacer.open_new(tx))
+            crews.note_lesson(tx, self.writer, self.learner.version)
+            self._lesson = self.learner.version
+
+    def update_index(self) -> None:
+        """That is the chief's job."""
+
+    def _goes_on(self, tx: Transaction, run: Run) -> bool:
+        return True
+
+    def _look_around(self, tx: Transaction) -> None:
+        super()._look_around(tx)
+        self.fetched = self._tally.count(tx)
+        now = time.monotonic()
+        members = [each for each in crews.members(tx, self.writer) if each.silence < _ABSENT]
+        self._seen |= {each.seat: now - each.silence for each in members}
+        self._present = tuple(seat for seat, at in self._seen.items() if now - at < _ABSENT)
+        self._mates = [each.id for each in members if each.id != self.writer.id]
+
+    def _choose(self, tx: Transaction, most: int, room: Room, among: int | None) -> list[Lead]:
+        if not most or self._must_wait:
+            return []
+        if among is None:
+            self._theirs = {}
+            leads = super()._choose(tx, most, lambda a: room(a) if self._owns(a) else 0, None)
+        else:
+            leads = self._share_of_best(tx, most, room, among)
+        if self.has_much_to_learn:  # the lesson may have queued pages that we still hold
+            held = self._keeper.shelved(lead.id for lead in leads)
+            return [lead for lead in leads if lead.id not in held]
+        return leads
+
+    @property
+    def _must_wait(self) -> bool:
+        """A young crawl does not run ahead of its learning, which would waste the budget."""
+        if not self.learner.has_subject or self.fetched >= IN_STEP:
+            return False
+        return self.has_much_to_learn or self.fetched >= next_refit(len(self.learner.ranker.scores))
+
+    def _share_of_best(self, tx: Transaction, most: int, room: Room, among: int) -> list[Lead]:
+        """Choose as a lone worker would, since the best of our own sites may be poor."""
+        self._theirs, claims = crews.gaps(tx, self._mates), crews.claims(tx, self.topic)
+
+        def anyones_room(host: str) -> int:
+            gap = self._theirs.get(host)
+            return room(host) if gap is None else self._depth_at(gap) - claims[host]
+
+        best = super()._choose(tx, most, anyones_room, among)
+        return [
+            a for a in best if (host := host_of(a.url)) not in self._theirs and self._owns(host)
+        ]
+
+    def _closed(self, tx: Transaction) -> set[str]:
+        return super()._closed(tx) - self._theirs.keys()
+
+    def _owns(self, host: str) -> bool:
+        return seat_of(site_of(host), self._present) == self.writer.seat
+
+
+@lru_cache(maxsize=50_000)
+def seat_of(site: str, seats: tuple[int, ...]) -> int:
+    """A site stays with one worker, which holds its cookies, robots.txt and discarded pages.
+
+    By rendezvous hashing, so that only the sites of a worker that comes or goes move.
+    """
+    return max(seats, key=lambda seat: hashlib.blake2b(f"{seat} {site}".encode()).digest())

@@ -1,0 +1,71 @@
+"""What Ray runs on the cluster's nodes."""
+
+import gc
+import logging
+import socket
+import time
+from contextlib import closing
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from threading import Event
+
+from deepsift.crawl.hand import Hand
+from deepsift.crawl.local import work
+from deepsift.crawl.settings import Settings
+from deepsift.errors import DeepsiftError, WorkspaceError
+from deepsift.store.database import Disconnected
+from deepsift.store.folder import Store
+from deepsift.store.writers import StalledError, Writer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    database: str | None = field(repr=False)
+    topic: int
+    run: int
+    settings: Settings
+    crew: str
+    seats: int
+    release: str = field(default_factory=lambda: version("deepsift"))
+
+
+class Worker:
+    """It remembers nothing that matters, so Ray may start it again anywhere."""
+
+    def check(self, job: Job) -> None:
+        _open(job).database.close()
+
+    def work(self, job: Job, seat: int) -> None:
+        gc.set_threshold(200_000, 20, 20)  # as the command line does, and for the same reason
+        while True:  # if the database stays away, the chief ends the crawl
+            try:
+                return _work(job, seat)
+            except (Disconnected, StalledError) as error:
+                log.info("Worker %d starts afresh. %s", seat, error)
+                time.sleep(1)
+
+
+def _work(job: Job, seat: int) -> None:
+    store = _open(job)
+    with closing(store.database):
+        with store.database.write() as tx:
+            writer = Writer(tx, store, job.topic, job.settings.delay, job.crew, seat)
+        with closing(writer):
+            work(Hand(store, writer, job.settings, job.run, job.seats), Event(), lambda: None)
+
+
+def _open(job: Job) -> Store:
+    if (here := version("deepsift")) != job.release:
+        raise DeepsiftError(
+            f"{socket.gethostname()} has Deepsift {here}. Install {job.release} on every node."
+        )
+    if not Store.exists(job.folder):
+        raise WorkspaceError(
+            f"{socket.gethostname()} does not see the workspace in {job.folder}. "
+            "Mount that folder at the same path on every node."
+        )
+    return Store(job.folder, create=False, database=job.database)
