@@ -1,20 +1,36 @@
 import gzip
 import random
-import sqlite3
 import time
-from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 import tantivy
+from sqlalchemy import text
 from warcio.archiveiterator import ArchiveIterator
 
+from deepsift import Workspace
 from deepsift.errors import InputError, WorkspaceError
 from deepsift.store import scrubbing
 
 MARKER = "zqxjkvw"
 FORM = '<form action="/find"><input type="search" name="q" placeholder="Search {}"></form>'
+
+
+@pytest.fixture
+def workspace(tmp_path, database):
+    with Workspace(tmp_path / "data", database=database) as opened:
+        yield opened
+
+
+def on_server(workspace):
+    """The files of its PostgreSQL database, if it has one. The server's log is not among them."""
+    if not workspace._store().database.is_shared:
+        return []
+    sql(workspace, "CHECKPOINT")
+    query = "SELECT current_setting('data_directory'), oid FROM pg_database"
+    [(data, oid)] = sql(workspace, f"{query} WHERE datname = current_database()")
+    return list(Path(data, "base", str(oid)).iterdir())
 
 
 def holders(workspace, word=MARKER):
@@ -24,6 +40,7 @@ def holders(workspace, word=MARKER):
         a: gzip.decompress(a.read_bytes()) if a.suffix == ".gz" else a.read_bytes() for a in files
     }
     found = {a.relative_to(workspace.path).parts[0] for a in files if word.encode() in data[a]}
+    found |= {"server" for a in on_server(workspace) if word.encode() in a.read_bytes()}
     # The index compresses its terms. This count includes documents that are only marked deleted.
     index = tantivy.Index.open(str(workspace.path / "index" / "segments"))
     index.config_reader("manual")
@@ -42,14 +59,15 @@ def archived(workspace):
     return sorted(found)
 
 
-def sql(workspace, query, *values):
-    with closing(sqlite3.connect(workspace.path / "deepsift.db")) as database, database:
-        return database.execute(query, values).fetchall()
+def sql(workspace, query, **values):
+    with workspace._store().database.write() as tx:
+        result = tx.execute(text(query), values)
+        return result.all() if result.returns_rows else None
 
 
 def age(workspace, url, days):
-    query = "UPDATE fetches SET fetched_at = ? WHERE url_id IN (SELECT id FROM urls WHERE url = ?)"
-    sql(workspace, query, time.time() - days * 86_400, url)
+    query = "UPDATE fetches SET fetched_at=:at WHERE url_id IN (SELECT id FROM urls WHERE url = :u)"
+    sql(workspace, query, at=time.time() - days * 86_400, u=url)
 
 
 def offer(word, links=""):
@@ -71,6 +89,8 @@ def sites(serve, crawl, workspace):
     workspace.give_verdict("t", "relevant", site=bad.host, note=MARKER)
     workspace.campaigns("t")
     assert workspace.search(MARKER).matches
+    if workspace._store().database.is_shared:
+        sql(workspace, "ANALYZE")  # as the server does by itself
     assert {"archive", "index"} < holders(workspace)
     return bad, good
 
@@ -161,7 +181,9 @@ def test_pruning_by_size_takes_the_least_needed_first(serve, crawl, workspace, k
     workspace.prune(max_bytes=10**9)
 
     def size():
-        return sum(path.stat().st_size for path in workspace.path.rglob("*") if path.is_file())
+        database = workspace._store().database
+        files = [path for path in workspace.path.rglob("*") if path.is_file()]
+        return sum(a.stat().st_size for a in files) + (database.size() if database.is_shared else 0)
 
     for left in (["/a", "/b", "/c"], ["/a", "/c"]):
         limit = size() - 150_000

@@ -85,6 +85,8 @@ def test_the_password_is_taken_out_of_a_url(url, public):
         f"postgresql://me:{SECRET}%zz@127.0.0.1/c",
         f"postgresql://me:{SECRET}@127.0.0.1/c?colour=red",
         f"postgresql://me:{SECRET}@127.0.0.1/\udcff",
+        f"postgresql://me:{SECRET}@127.0.0.1/c?connect_timeout=soon",
+        f"postgresql://me:{SECRET}@127..1/c",
     ],
 )
 def test_a_malformed_url_is_not_quoted(tmp_path, url):
@@ -230,3 +232,13 @@ def test_a_vacuum_does_not_pass_over_what_a_reader_still_sees(opened, monkeypatc
             opened.vacuum()
     opened.vacuum()
     assert count(opened) == 2
+
+
+def test_a_vacuum_that_the_server_skips_is_not_called_done(opened, tmp_path, postgres, guarded):
+    user = guarded.split("/")[2].partition(":")[0]
+    postgres.execute(f"GRANT ALL ON ALL TABLES IN SCHEMA public TO {user}", opened.url)
+    url = opened.url.replace("deepsift@", f"{user}:{SECRET}@")
+    with closing(Store(tmp_path, create=False, database=url).database) as guest:
+        assert count(guest) == 1
+        with pytest.raises(WorkspaceError, match="tables' owner"):
+            guest.vacuum()

@@ -2,19 +2,21 @@ import time
 from contextlib import closing
 
 import pytest
+from sqlalchemy import text
 
 from deepsift.store import frontier, queue, schema
+from deepsift.store.folder import Store
 from deepsift.store.frontier import Settled
 from deepsift.store.queue import Queue
-from deepsift.store.sqlite import SQLite
 from deepsift.topic.leads import Lead
 
 
 @pytest.fixture
-def tx(tmp_path, monkeypatch):
+def tx(tmp_path, monkeypatch, database):
     monkeypatch.setattr(queue, "_HEAD", 20)
     monkeypatch.setattr(queue, "_HOSTS_AT_ONCE", 3)
-    with closing(SQLite(tmp_path / "db")) as database, database.write() as tx:
+    store = Store(tmp_path, create=True, database=database)
+    with closing(store.database), store.database.write() as tx:
         tx.execute(schema.topics.insert().values(id=1, name="t", settings={}))
         yield tx
 
@@ -48,13 +50,26 @@ def test_hosts_behind_a_giant_all_get_their_turn(tx, closed):
     assert found == expected | (set() if closed else {"giant/199", "giant/198"})
 
 
-def test_the_work_does_not_grow_with_the_frontier(tx):
-    def steps():
+def meter(tx):
+    """Counts from now on: SQLite's steps, or the rows and index entries that PostgreSQL reads."""
+    if tx.dialect.name == "sqlite":
         ticks = []
         tx.connection.driver_connection.set_progress_handler(lambda: ticks.append(1), 10)
+        return ticks.__len__
+    query = text(
+        "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname ~ '^urls'"
+    )
+    before = tx.scalar(query)
+    return lambda: int(tx.scalar(query) - before)
+
+
+@pytest.mark.parametrize("database", [None], ids=["sqlite"])
+def test_the_work_does_not_grow_with_the_frontier(tx):
+    def steps():
+        done = meter(tx)
         assert len(choose(tx, Queue(1), among=50)) == 3
         assert Queue(1).next_due(tx) <= time.time()
-        return len(ticks)
+        return done()
 
     add(tx, "small", 0)
     add(tx, "giant", *range(1, 100))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, exists, func, inspect, select, text
+from sqlalchemy import JSON, Connection, LargeBinary, Text, exists, func, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
 from deepsift.errors import WorkspaceError
@@ -26,6 +26,7 @@ STALL = 60  # seconds that a writer may sit idle before the server ends its turn
 READERS_PATIENCE = 10  # seconds
 _TURN = int.from_bytes(b"deepsift")  # the advisory lock by which writers take turns
 _TIMED_OUT = "55P03"
+_BLAND = ("state", "kind", "via", "ruling", "file")  # text that is never from a page or a person
 _NAME_ANOTHER = "Name the right database, or an empty one for a new workspace."
 # Our own snapshot counts, as a writer in any of the server's databases holds it back.
 _OLD_SNAPSHOTS = text("""
@@ -69,12 +70,13 @@ class Postgres(Database):
         if tx.scalar(text("SELECT identity FROM workspace")) != identity:
             raise WorkspaceError(
                 f"{self.name} belongs to another workspace than the one in {self.file.parent}. "
-                f"Name that workspace's folder with -w. Or: {_NAME_ANOTHER.lower()}"
+                "Name that workspace's folder with -w, or another database."
             )
         return True
 
     def create(self, tx: Transaction, identity: str) -> None:
         create(tx)
+        tx.exec_driver_sql("; ".join(_tuning()))
         tx.execute(text("CREATE TABLE workspace (identity TEXT PRIMARY KEY)"))
         tx.execute(text("INSERT INTO workspace VALUES (:identity)"), {"identity": identity})
 
@@ -100,6 +102,7 @@ class Postgres(Database):
 
     def vacuum(self) -> None:
         with self._transaction("SELECT 1") as alone:  # VACUUM cannot run in a transaction
+            alone.detach()  # its lock and its settings end with it
             try:
                 _wait_for_readers(alone)
                 _rewrite(alone)
@@ -107,8 +110,6 @@ class Postgres(Database):
                 if server.code(error.orig) != _TIMED_OUT:
                     raise
                 raise still_read() from error
-            finally:
-                alone.detach()  # its lock and its settings end with it
 
     def empty_log(self, tries: int = 20) -> bool:
         return True  # the log is the whole server's
@@ -170,6 +171,16 @@ class Postgres(Database):
             raise server.refusal(self.name, error.orig) from error.orig
 
 
+def _tuning() -> Iterator[str]:
+    # Each claim leaves a dead row at the very head of the frontier.
+    yield "ALTER TABLE urls SET (autovacuum_vacuum_scale_factor = 0.02)"
+    # The planner's statistics quote rows, and would go on doing so after a delete.
+    for table in schema.metadata.sorted_tables:
+        for column in table.c:
+            if isinstance(column.type, Text | JSON | LargeBinary) and column.name not in _BLAND:
+                yield f'ALTER TABLE {table.name} ALTER "{column.name}" SET STATISTICS 0'
+
+
 def _loose_references(tx: Transaction) -> Iterator[str]:
     """A restore may have left out the constraints that prevent them."""
     for table in schema.metadata.sorted_tables:
@@ -193,4 +204,11 @@ def _rewrite(alone: Connection) -> None:
     """Writers wait for their turn meanwhile, and readers for the table that is being written."""
     alone.exec_driver_sql(f"SELECT pg_advisory_lock({_TURN})")
     alone.exec_driver_sql(f"SET lock_timeout = '{READERS_PATIENCE}s'")
+    files = select(*map(func.pg_relation_filenode, schema.metadata.tables))
+    old = set(alone.execute(files).one())
     alone.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {', '.join(schema.metadata.tables)}")
+    if old.intersection(alone.execute(files).one()):  # it passes over them without an error
+        raise WorkspaceError(
+            "The data is deleted, but only the tables' owner can wipe it from the server's files. "
+            "Run `deepsift prune` as that user to finish."
+        )

@@ -74,7 +74,10 @@ def _settings(url: str) -> dict[str, Any]:
 
 
 def _connect(settings: dict[str, Any]) -> psycopg.Connection:
-    connection = psycopg.connect(**settings, autocommit=True)
+    try:
+        connection = psycopg.connect(**settings, autocommit=True)
+    except (UnicodeError, psycopg.ProgrammingError):  # from a host's name or an option's value
+        raise address.malformed() from None
     try:
         connection.execute(_SESSION)
     except BaseException:
