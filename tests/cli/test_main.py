@@ -81,3 +81,11 @@ def test_the_manual_has_every_command_and_flag(name):
     params = typer.main.get_command(app).commands[name].params
     flags = {flag for param in params for flag in param.opts if flag.startswith("-")}
     assert flags <= set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", common + section))
+
+
+@pytest.mark.parametrize("name", typer.main.get_command(app).commands)
+def test_help_is_whole_and_marks_each_argument_once(run, name):
+    usage = run(name, "--help").out.splitlines()[0]
+    assert re.fullmatch(rf"Usage: deepsift {name}( (\[[A-Z]+\]|{{[A-Z]+}})(\.\.\.)?)+", usage)
+    assert all(param.help for param in typer.main.get_command(app).commands[name].params)
+    assert not re.search(rf"^  {name} .*\.\.\.$", run("--help").out, re.MULTILINE)
