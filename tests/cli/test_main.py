@@ -75,7 +75,7 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize("name", typer.main.get_command(app).commands)
 def test_the_manual_has_every_command_and_flag(name):
     common, *sections = MANUAL.read_text(encoding="utf-8").split("\n## ")
-    pages = re.findall(rf"^\|.*`{name}`.*\| \[\w+\]\((\w+\.md)\) \|$", common, re.MULTILINE)
+    pages = re.findall(rf"^\|.*`{name}`.*\| \[\w+\]\((\w+\.md)\S* \|$", common, re.MULTILINE)
     own = [each for each in sections if re.match(rf"`{name}[ `]", each)]
     (section,) = own + [MANUAL.with_name(page).read_text(encoding="utf-8") for page in pages]
     params = typer.main.get_command(app).commands[name].params
