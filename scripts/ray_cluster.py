@@ -6,7 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 NODES, CPUS = 2, 2  # logical CPUs of a node, whatever the machine has
-OBJECT_STORE_BYTES = 100 * 2**20
+NODE = {
+    "num_cpus": CPUS,
+    "object_store_memory": 100 * 2**20,
+    "include_dashboard": False,
+    # At Ray's usual 15, a worker on a busy machine is starved while it holds the write lock.
+    "env_vars": {"RAY_worker_niceness": "0"},
+}
 SETTINGS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
@@ -42,9 +48,7 @@ def ray_cluster():
     cluster = Cluster()
     try:
         for _ in range(NODES):
-            cluster.add_node(
-                num_cpus=CPUS, object_store_memory=OBJECT_STORE_BYTES, include_dashboard=False
-            )
+            cluster.add_node(**NODE)
         yield cluster
     finally:
         cluster.shutdown()
