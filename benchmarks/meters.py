@@ -18,6 +18,7 @@ TOTALS = f"""
     SELECT sum(calls) FILTER (WHERE query !~ '^(BEGIN|SET|COMMIT|ROLLBACK)|pg_advisory_xact_lock'),
            sum(calls) FILTER (WHERE query IN ('COMMIT', 'ROLLBACK')),
            sum(calls) FILTER (WHERE query LIKE '%%pg_advisory_xact_lock%%'),
+           sum(rows) FILTER (WHERE query LIKE 'INSERT INTO fetches %%'),
            pg_current_wal_insert_lsn() - '0/0'
     FROM pg_stat_statements WHERE {OURS}"""
 COSTLIEST = f"""
@@ -63,7 +64,7 @@ class Meter:
         self.connection.close()
 
     def totals(self, url):
-        names = "statements", "transactions", "writes", "wal"
+        names = "statements", "transactions", "writes", "stored", "wal"
         row = self._ask(TOTALS, url).fetchone()
         return {name: int(value or 0) for name, value in zip(names, row, strict=True)}
 

@@ -45,7 +45,6 @@ COSTS = {
     "Transactions": ("transactions", 1),
     "Writing transactions": ("writes", 1),
     "WAL bytes": ("wal", 1),
-    "Response bytes": ("bytes", 1),
 }
 
 
@@ -90,8 +89,8 @@ class Trial:
                 time.sleep(0.1)
             time.sleep(SETTLING)
             span = self.span(command.pid, url)
-        if not span["pages"]:
-            sys.exit(f"The crawl fetched nothing in {self.options.seconds} seconds.")
+        if not span["stored" if url else "pages"]:
+            sys.exit(f"The crawl finished no page in {self.options.seconds} seconds.")
         start = {"Seconds to the first request": self.sites.first_at - began}
         return rates(span) | start | costs(span) | self.sizes(folder, url)
 
@@ -152,6 +151,7 @@ def size(paths):
 def rates(span):
     totals = {
         "Pages a second": span["pages"],
+        "Pages stored in PostgreSQL a second": span["stored"],
         "Requests on the wire": span["waited"],
         "Cores busy": span["all"],
         "Share of time with the write lock held": span["locked"],
@@ -160,7 +160,10 @@ def rates(span):
 
 
 def costs(span):
-    return {f"{a} a page": span[key] * unit / span["pages"] for a, (key, unit) in COSTS.items()}
+    """Commits may lag behind the sites, and it is a stored page that has had its full cost."""
+    pages = span["stored"] or span["pages"]
+    found = {f"{name} a page": span[key] * unit / pages for name, (key, unit) in COSTS.items()}
+    return found | {"Response bytes a page": span["bytes"] / span["pages"]}
 
 
 def cell(value):
