@@ -12,6 +12,7 @@ from deepsift.store import folder
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
+CHOOSERS = ("store", "cluster")  # these folders' tests choose their databases themselves
 
 
 def pytest_addoption(parser):
@@ -37,8 +38,8 @@ def database(request):
 
 @pytest.fixture(scope="module", autouse=True)
 def _all_on_postgres(request):
-    """With --postgres, for workspaces made in this process. Tests of one database are left be."""
-    if not request.config.getoption("--postgres") or request.path.parent.name == "store":
+    """With --postgres, for workspaces that are made in this process."""
+    if not request.config.getoption("--postgres") or request.path.parent.name in CHOOSERS:
         yield
         return
     server, usual, made = request.getfixturevalue("postgres"), folder.database_of, []

@@ -1,6 +1,7 @@
 """What both databases promise."""
 
 import math
+import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,11 +14,13 @@ from hypothesis import strategies as st
 from sqlalchemy import select, text
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import pages, schema, topics
+from deepsift.store import frontier, pages, schema, topics
 from deepsift.store.database import FORMAT, clock, migrate, stream, upsert
 from deepsift.store.folder import Store
 from deepsift.store.schema import commits, hosts
+from deepsift.text.urls import normalize
 from deepsift.topic.keywords import Keyword
+from deepsift.topic.leads import Lead
 
 
 @pytest.fixture
@@ -129,6 +132,16 @@ def test_a_keyword_too_long_for_an_index_is_left_out(opened):
         topic = topics.save(tx, "t", {}).id
         topics.save_keywords(tx, topic, [Keyword(endless), Keyword(endless[:200])])
         assert [each.word for each in topics.keywords(tx, topic)] == [endless[:200]]
+
+
+def test_every_host_that_a_link_can_name_fits_an_index(opened):
+    name = random.Random(0).randbytes(2000).hex()
+    links = [normalize(f"http://{name[:length]}.example/") for length in (245, 1000, 4000)]
+    assert links[0]
+    with opened.write() as tx:
+        topic = topics.save(tx, "t", {}).id
+        frontier.add(tx, topic, [(Lead(url, "link"), None) for url in links if url])
+        assert frontier.count(tx, topic) == {"queued": 1}
 
 
 def test_a_stream_that_outlives_its_transaction_harms_no_other(opened):

@@ -71,6 +71,7 @@ HARM = {
 }
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize(("harm", "words", "lost"), HARM.values(), ids=HARM)
 def test_harm_is_found_and_mended(workspace, site, harm, words, lost):
     harm(workspace)
@@ -89,6 +90,7 @@ def test_harm_is_found_and_mended(workspace, site, harm, words, lost):
     assert workspace.check() == []
 
 
+@pytest.mark.sqlite
 def test_the_index_must_hold_exactly_the_right_documents(workspace):
     sql(workspace, "UPDATE pages SET kept = 0 WHERE id = 1")
     assert [a.problem for a in workspace.check(repair=True)] == [
@@ -98,6 +100,7 @@ def test_the_index_must_hold_exactly_the_right_documents(workspace):
     assert [a.problem for a in workspace.check()] == ["Documents that it lacks: 1."]
 
 
+@pytest.mark.sqlite
 def test_a_damaged_database_is_reported_and_nothing_is_repaired_by_it(workspace):
     sql(workspace, "DELETE FROM fetches WHERE id = 2")
     before = contents(workspace)
@@ -109,6 +112,7 @@ def test_a_damaged_database_is_reported_and_nothing_is_repaired_by_it(workspace)
     assert {a.part for a in workspace.check()} == {"database"}
 
 
+@pytest.mark.sqlite
 def test_a_database_from_a_backup_loses_no_newer_record(workspace, site, caplog):
     backup = (workspace.path / "deepsift.db").read_bytes()
     workspace.crawl("u", seeds=[site.url], **LOCAL)
@@ -167,6 +171,7 @@ UNUSABLE = {
 }
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("words", UNUSABLE)
 def test_an_unusable_database_is_refused_and_nothing_is_touched(workspace, site, words):
     UNUSABLE[words](workspace)

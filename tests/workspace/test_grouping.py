@@ -51,6 +51,7 @@ def test_a_campaign_follows_verdicts_and_keeps_its_id(workspace, shops):
         workspace.campaign("t", 99)
 
 
+@pytest.mark.sqlite
 def test_a_database_that_refuses_writes_still_lists(workspace):
     file = workspace.path / "deepsift.db"
     workspace.close()
@@ -62,6 +63,7 @@ def test_a_database_that_refuses_writes_still_lists(workspace):
         assert database.execute("SELECT count(*) FROM traces").fetchone() == (0,)
 
 
+@pytest.mark.sqlite
 def test_a_second_listing_writes_nothing(workspace):
     first = workspace.campaigns("t")
     with closing(sqlite3.connect(workspace.path / "deepsift.db")) as writer:
