@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 from threading import Event
@@ -102,6 +103,18 @@ def test_a_shop_drawn_by_script_is_crawled(serve, crawl, workspace, drawn):
     assert drawn["/about"] is None
     assert drawn["/"].screenshot.startswith(b"\xff\xd8")
     assert '<li data-deepsift-box="1264 ' in drawn["/"].html
+
+
+def test_two_crawls_keep_the_delay_at_a_host_that_only_scripts_ask(serve, crawl, browser):
+    third = serve({"*": (200, {"Access-Control-Allow-Origin": "*"}, "")})
+    calls = [f"fetch('{third.url}/{number}')" for number in range(4)]
+    sites = {topic: serve({"/": drawing(*calls)}) for topic in "ab"}
+    crawl(sites["a"].url, topic="a", budget=0)  # so that both find the workspace made
+    with ThreadPoolExecutor() as pool:
+        crawls = [pool.submit(crawl, sites[a].url, topic=a, delay=0.4, budget=9) for a in sites]
+    assert [each.result().spent for each in crawls] == [5, 5]
+    assert len(third.paths) == 8
+    assert min(b.at - a.at for a, b in pairwise(third.hits)) >= 0.4
 
 
 @pytest.fixture

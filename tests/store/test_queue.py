@@ -63,7 +63,6 @@ def meter(tx):
     return lambda: int(tx.scalar(query) - before)
 
 
-@pytest.mark.parametrize("database", [None], ids=["sqlite"])
 def test_the_work_does_not_grow_with_the_frontier(tx):
     def steps():
         done = meter(tx)

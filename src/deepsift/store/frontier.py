@@ -91,8 +91,8 @@ def queued(topic: int) -> ColumnElement[bool]:
     return (urls.c.topic_id == topic) & (urls.c.state == "queued")
 
 
-def best(tx: Transaction, topic: int, most: int, *conditions: ColumnElement[bool]) -> list[Lead]:
-    query = select(*COLUMNS).where(queued(topic), *conditions).order_by(urls.c.priority.desc())
+def best(tx: Transaction, topic: int, most: int) -> list[Lead]:
+    query = select(*COLUMNS).where(queued(topic)).order_by(urls.c.priority.desc())
     return [lead_of(row) for row in tx.execute(query.limit(most))]
 
 

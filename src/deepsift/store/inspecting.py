@@ -16,7 +16,7 @@ from sqlalchemy import exists, select
 from deepsift.errors import WorkspaceError
 from deepsift.store import changes, schema, scrubbing, writers
 from deepsift.store.archive import Location, flaw, head_length
-from deepsift.store.database import Transaction
+from deepsift.store.database import Transaction, stream
 from deepsift.store.folder import Store
 from deepsift.store.schema import captures, fetches, pages, urls
 
@@ -68,7 +68,7 @@ def _records(tx: Transaction, folder: Path) -> Iterator[Finding]:
     query = select(captures, urls.c.url, urls.c.trial).select_from(captures)
     query = query.join(fetches, fetches.c.id == captures.c.fetch_id)
     query = query.join(urls, urls.c.id == fetches.c.url_id)
-    rows = tx.execute(query.order_by(captures.c.file, captures.c.start))
+    rows = stream(tx, query.order_by(captures.c.file, captures.c.start))
     for file, group in groupby(rows, lambda row: row.file):
         held, where = list(group), f"archive/{file}"
         try:

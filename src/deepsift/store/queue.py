@@ -3,8 +3,9 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from typing import Any
 
-from sqlalchemy import ColumnElement, Subquery, func, select
+from sqlalchemy import ColumnElement, Select, Subquery, select
 
 from deepsift.store import frontier
 from deepsift.store.database import Transaction
@@ -50,7 +51,7 @@ class Queue:
         now, times = time.time(), []
         for host in self._every_host(tx):
             ready = max(now, tx.scalar(select(hosts.c.next_at).where(hosts.c.name == host)) or 0)
-            waits = select(urls.c.not_before).where(self._queued, urls.c.host == host)
+            waits = self._on_host(host, urls.c.not_before)
             if tx.execute(waits.where(urls.c.not_before <= ready).limit(1)).first() is None:
                 ready = min(tx.scalars(waits))
             if ready == now:
@@ -84,8 +85,14 @@ class Queue:
                 host not in closed
                 and (left := min(room(host) - taken[host], most - len(found))) > 0
             ):
-                found += frontier.best(tx, self._topic, left, urls.c.host == host, *free)
+                query = self._on_host(host, *frontier.COLUMNS).where(*free).limit(left)
+                found += map(frontier.lead_of, tx.execute(query))
         return found
+
+    def _on_host(self, host: object, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+        """The best first. Given `==` and stale statistics, PostgreSQL may read every host's."""
+        query = select(*columns).where(self._queued, urls.c.host.between(host, host))
+        return query.order_by(urls.c.host.desc(), urls.c.priority.desc())
 
     def _every_host(self, tx: Transaction) -> Iterator[str]:
         last = ""
@@ -95,12 +102,12 @@ class Queue:
 
     def _hosts_after(self, tx: Transaction, name: str) -> dict[str, float]:
         """The next hosts by name, with their best priorities. Each is one step in an index."""
-        following = select(func.min(urls.c.host)).where(self._queued)
+        following = select(urls.c.host).where(self._queued).order_by(urls.c.host).limit(1)
         first = following.where(urls.c.host > name).scalar_subquery()
         walk = select(first.label("host")).cte(recursive=True)
         step = following.where(urls.c.host > walk.c.host).scalar_subquery()
         walk = walk.union_all(select(step).where(walk.c.host.is_not(None)))
-        top = select(func.max(urls.c.priority)).where(self._queued, urls.c.host == walk.c.host)
+        top = self._on_host(walk.c.host, urls.c.priority).limit(1)
         query = select(walk.c.host, top.scalar_subquery()).where(walk.c.host.is_not(None))
         return {host: priority for host, priority in tx.execute(query.limit(_HOSTS_AT_ONCE))}
 

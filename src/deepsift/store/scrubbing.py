@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select
 from deepsift.errors import WorkspaceError
 from deepsift.store import writers
 from deepsift.store.archive import ArchiveWriter, Location, head_length
-from deepsift.store.database import Transaction
+from deepsift.store.database import Transaction, still_read
 from deepsift.store.folder import Store
 from deepsift.store.schema import captures, commits
 
@@ -28,10 +28,7 @@ def scrub(store: Store) -> None:
         writers.excuse(tx, store)
     store.database.vacuum()
     if not store.database.empty_log():
-        raise WorkspaceError(
-            "The data is deleted, but a copy stays in the database's log while another program "
-            "reads the workspace. When that is done, run `deepsift prune` to finish."
-        )
+        raise still_read()
     with store.database.write() as tx:
         tx.execute(commits.update().values(must_scrub=False))
 
