@@ -43,6 +43,8 @@ A sitemap: page.feeds MAX_SIZE MAX_ENTRIES _MAX_DEPTH
 Stored text: store.saving DISCARDED_TEXT
 Requests to one host: net.pacer _AT_ONCE
 Requests in flight: crawl.loop _MOST_AT_ONCE
+Workers on a cluster: crawl.cluster MOST_WORKERS
+Restarts of one: crawl.crew RESTARTS
 `Crawl-delay`: crawl.visitor _LONGEST_REST
 Requests of one page: crawl.rendering MOST_REQUESTS
 Form requests: crawl.surfacer MOST_FOR_SITE

@@ -7,7 +7,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import count, pairwise
 from threading import Event
 
 import pytest
@@ -15,6 +15,7 @@ import ray
 from warcio.archiveiterator import ArchiveIterator
 
 from deepsift import DeepsiftError, Workspace, WorkspaceError
+from deepsift.crawl.chief import Chief
 from deepsift.store.writers import author_of
 
 USUAL = {"allow_net": ["127.0.0.1"], "delay": 0, "render": "never", "workers": 4}
@@ -150,6 +151,23 @@ def test_what_is_learned_on_some_sites_finds_pages_on_all(workspace, crawl, serv
     assert all(len(set(site.paths)) == len(site.paths) for site in sites)  # none again for a copy
     assert {a.url for a in workspace.search("sapphire", expand=False, limit=1000).matches} == wanted
     assert workspace.check() == []
+
+
+def test_a_chief_whose_lesson_is_lost_with_its_connection_goes_on(
+    crawl, serve, monkeypatch, caplog
+):
+    usual, lessons = Chief._rejudge, count(1)
+
+    def rejudge(self, tx, lesson):
+        usual(self, tx, lesson)
+        if next(lessons) == 2:
+            tx.exec_driver_sql("SELECT pg_terminate_backend(pg_backend_pid())")
+
+    monkeypatch.setattr(Chief, "_rejudge", rejudge)
+    sites = [serve(tree(10, lambda _: "replica watch")) for _ in range(3)]
+    status = crawl(sites, keywords=["replica watch"], workers=1)
+    assert (status.state, status.kept, status.spent) == ("finished", 30, requests(sites))
+    assert "was lost, and is back" in caplog.text
 
 
 def test_the_command_stops_on_a_signal_and_one_machine_goes_on(workspace, serve, nodes):

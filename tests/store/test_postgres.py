@@ -119,7 +119,7 @@ def test_only_postgresql_needs_the_extra(tmp_path):
                 print(workspace.configure("t", keywords="a", seeds="http://a.example/").state)
     """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
-    assert done.stdout == b"new\n" and b"pip install 'deepsift[distributed]'" in done.stderr
+    assert done.stdout == b"new\n" and b"pip install '.[distributed]'" in done.stderr
 
 
 def test_the_folder_remembers_all_but_the_password(tmp_path, guarded, monkeypatch, caplog):

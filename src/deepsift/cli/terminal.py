@@ -1,5 +1,6 @@
 """Words for the person at the terminal."""
 
+import os
 import shlex
 import sys
 
@@ -9,7 +10,10 @@ from deepsift.report.rows import harmless_lines
 
 
 def say(message: str = "") -> None:
-    print(harmless_lines(message), file=sys.stderr, flush=True)
+    try:
+        print(harmless_lines(message), file=sys.stderr, flush=True)
+    except BrokenPipeError:  # as after `2>&1 | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def command(*words: str, workspace: object = None) -> str:

@@ -15,7 +15,7 @@ from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.local import Local, Report, work
 from deepsift.crawl.settings import Settings
 from deepsift.crawl.worker import Job
-from deepsift.errors import DeepsiftError, InputError
+from deepsift.errors import InputError
 from deepsift.store import crews, writers
 from deepsift.store.database import Disconnected, Transaction
 from deepsift.store.folder import Store
@@ -52,7 +52,7 @@ def _checked(ray: str | None, workers: int | None, *, is_shared: bool) -> str:
             "or take this one there with `deepsift move --database URL`."
         )
     if not find_spec("ray"):
-        raise DeepsiftError("--ray needs its extra. In a clone, run: pip install '.[distributed]'")
+        raise InputError("--ray needs its extra. In a clone, run: pip install '.[distributed]'")
     return ray
 
 

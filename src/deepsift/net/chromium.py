@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from deepsift.errors import DeepsiftError
+from deepsift.errors import DeepsiftError, InputError
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright
@@ -37,7 +37,7 @@ _START_SECONDS, _STOP_SECONDS = 30, 5
 def locate() -> str:
     """Chromium's path. If it or Playwright is missing, the error says how to get it."""
     if find_spec("playwright") is None:
-        raise DeepsiftError(
+        raise InputError(
             "Rendering needs Chromium and the browser extra. "
             "In a clone, run: pip install '.[browser]'"
         )

@@ -14,7 +14,7 @@ try:
     from psycopg.conninfo import conninfo_to_dict
 except ImportError as error:
     raise InputError(
-        "PostgreSQL needs the distributed extra: pip install 'deepsift[distributed]'"
+        "PostgreSQL needs an extra. In a clone, run: pip install '.[distributed]'"
     ) from error
 
 # The URL may set each of these otherwise. Either side gives up a silent peer within a minute.
