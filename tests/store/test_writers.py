@@ -39,7 +39,7 @@ def writer(store, topic, *crew):
 
 
 def pace(rest=0, gap=0):
-    return SimpleNamespace(ready_at=lambda _: time.time() + rest, gap=lambda _: gap)
+    return SimpleNamespace(ready_at=lambda _: time.time() + rest, interval=lambda _: gap)
 
 
 def change(store, **values):

@@ -2,7 +2,7 @@
 
 import time
 
-from deepsift.crawl.clerk import Clerk, Room
+from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.learner import Lesson
 from deepsift.crawl.rejudging import rejudge_later
 from deepsift.crawl.settings import Settings
@@ -10,6 +10,7 @@ from deepsift.errors import DeepsiftError
 from deepsift.store import crews
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
+from deepsift.store.queue import Room
 from deepsift.store.runs import Run
 from deepsift.store.writers import LEASE_SECONDS, Writer
 from deepsift.topic.leads import Lead

@@ -2,14 +2,14 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from threading import Lock
 
 from deepsift.crawl.bounds import REFUSALS
 from deepsift.crawl.examiner import Examiner
-from deepsift.crawl.keeper import Keeper
+from deepsift.crawl.keeper import Keeper, languages
 from deepsift.crawl.learner import Learner, Lesson
 from deepsift.crawl.outcome import MAX_ATTEMPTS, Outcome
 from deepsift.crawl.rechecker import Rechecker
@@ -20,16 +20,15 @@ from deepsift.crawl.surfacer import Surfacer
 from deepsift.crawl.traps import Traps
 from deepsift.crawl.visitor import Visit
 from deepsift.net.pacer import Pacer
-from deepsift.store import frontier, pages, runs, verdicts
+from deepsift.store import frontier, pages, runs, saving, verdicts
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.frontier import Settled
-from deepsift.store.queue import Queue
+from deepsift.store.queue import Queue, Room
 from deepsift.store.writers import LEASE_SECONDS, Writer
 from deepsift.text.urls import host_of
 from deepsift.topic.leads import Lead
 
-Room = Callable[[str], int]  # how many more visits a host can take
 IN_STEP = 500  # pages, each of which can change what is best to fetch next
 _LOOKAHEAD = 3  # seconds of work that may be claimed for one host
 _MOST_FOR_HOST = 48
@@ -130,9 +129,12 @@ class Clerk:
             for each in readings
             if each.outcome.visit.lead.trial and each.outcome.state not in ("queued", "redirected")
         ]
-        self.writer.archive.sync()  # most of it, before other writers have to wait
+        # What is slow is done before other writers have to wait.
+        codes = languages({each.url_id: each.content for each in fetches if each.content})
+        self.writer.archive.sync()
         with self.writing() as tx:
-            self._keeper.save(tx, self.topic, self.run, fetches)
+            saving.save(tx, self.topic, self.run, fetches)
+            pages.set_languages(tx, codes)
             self._rechecker.save(tx)
             frontier.settle(tx, (outcome.settled() for outcome in outcomes))
             self._close_loops(tx, outcomes)
@@ -198,12 +200,12 @@ class Clerk:
         """How many visits to one host may be under way."""
         if self.pacer.ready_at(host) > time.time() + _LOOKAHEAD:
             return 0  # or new visits would keep a resting host leased for ever
-        return self._depth_at(self.pacer.gap(host))
+        return self._depth_at(self.pacer.interval(host))
 
-    def _depth_at(self, gap: float) -> int:
+    def _depth_at(self, interval: float) -> int:
         if self.settings.strategy == "dfs":
             return 1  # each page decides which comes next
-        return min(_MOST_FOR_HOST, 1 + int(_LOOKAHEAD / max(gap, 0.01)))
+        return min(_MOST_FOR_HOST, 1 + int(_LOOKAHEAD / max(interval, 0.01)))
 
     def _closed(self, tx: Transaction) -> set[str]:
         return self.writer.hosts.closed(tx, _LOOKAHEAD)

@@ -2,9 +2,10 @@
 
 import logging
 import re
+import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -14,7 +15,7 @@ from deepsift.crawl.chief import Chief
 from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.local import Local, Report, work
 from deepsift.crawl.settings import Settings
-from deepsift.crawl.worker import Job
+from deepsift.crawl.worker import SWITCH_INTERVAL, Job
 from deepsift.errors import InputError
 from deepsift.store import crews, writers
 from deepsift.store.database import Disconnected, Transaction
@@ -35,7 +36,9 @@ def runner(ray: str | None, workers: int | None, *, is_shared: bool) -> Iterator
     address = _checked(ray, workers, is_shared=is_shared)
     from deepsift.crawl import crew  # Ray is slow to import, and an extra
 
-    with crew.connected(address):
+    with crew.connected(address), ExitStack() as stack:
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(SWITCH_INTERVAL)
         yield Cluster(workers or max(1, min(crew.nodes(), MOST_WORKERS)))
 
 

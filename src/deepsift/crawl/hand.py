@@ -4,11 +4,12 @@ import hashlib
 import time
 from functools import lru_cache
 
-from deepsift.crawl.clerk import IN_STEP, Clerk, Room, next_refit
+from deepsift.crawl.clerk import IN_STEP, Clerk, next_refit
 from deepsift.crawl.settings import Settings
 from deepsift.store import crews, pages, topics
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
+from deepsift.store.queue import Room
 from deepsift.store.runs import Run
 from deepsift.store.writers import Writer
 from deepsift.text.urls import host_of, site_of

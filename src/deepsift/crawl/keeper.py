@@ -1,6 +1,6 @@
 """Keeping and discarding: what a fetched page gets, now or when the judge thinks again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -50,11 +50,6 @@ class Keeper:
         """What the judge alone makes of a page, leaving its notes on the stored version be."""
         return self._assess(replace(visit, lead=replace(visit.lead, id=0)), dom)
 
-    def save(self, tx: Transaction, topic: int, run: int, fetches: Sequence[Fetch]) -> None:
-        saving.save(tx, topic, run, fetches)
-        self._label(tx, {each.url_id: each.content for each in fetches if each.content})
-        self._sites.save(tx)
-
     def rejudge(self, tx: Transaction, lesson: Lesson) -> None:
         completed: dict[int, Content] = {}
 
@@ -64,7 +59,7 @@ class Keeper:
             return content is not None
 
         rejudge(tx, self._learner, lesson, complete)
-        self._label(tx, completed)
+        pages.set_languages(tx, languages(completed))
 
     def shelved(self, ids: Iterable[int]) -> set[int]:
         return {id for id in ids if id in self._shelf}
@@ -76,7 +71,7 @@ class Keeper:
         completed = {id: content for id, content in contents.items() if content}
         frontier.settle(tx, (Settled(id, "fetched") for id in completed))
         pages.rescore(tx, {}, {id: each.kept for id, each in completed.items()})  # for the index
-        self._label(tx, completed)
+        pages.set_languages(tx, languages(completed))
 
     def _content(self, visit: Visit, response: Response, dom: Dom) -> Content:
         content = self._assess(visit, dom)
@@ -145,10 +140,9 @@ class Keeper:
         copy = self._copy(visit, visit.response, dom)
         return Content(parsed, page.score, page.kept, page.template, judged, copy)
 
-    def _label(self, tx: Transaction, contents: dict[int, Content]) -> None:
-        """Languages are far cheaper in a batch."""
-        texts = {
-            id: each.copy.main_text or each.page.text for id, each in contents.items() if each.copy
-        }
-        found = zip(texts, identify_languages(list(texts.values())) if texts else [], strict=True)
-        pages.set_languages(tx, {id: each.label for id, each in found if each.label != UNKNOWN})
+
+def languages(contents: Mapping[int, Content]) -> dict[int, str]:
+    """Of the pages that have a copy. They are far cheaper in a batch."""
+    texts = {id: a.copy.main_text or a.page.text for id, a in contents.items() if a.copy}
+    found = zip(texts, identify_languages(list(texts.values())) if texts else [], strict=True)
+    return {id: each.label for id, each in found if each.label != UNKNOWN}

@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+import sys
 import time
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -19,6 +20,9 @@ from deepsift.store.folder import Store
 from deepsift.store.writers import StalledError, Writer
 
 log = logging.getLogger(__name__)
+# Python's usual 5 ms would be spent at each statement, waiting for a thread that reads pages,
+# while all other workers wait for their turn at the database.
+SWITCH_INTERVAL = 0.0002
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Worker:
 
     def work(self, job: Job, seat: int) -> None:
         gc.set_threshold(200_000, 20, 20)  # as the command line does, and for the same reason
+        sys.setswitchinterval(SWITCH_INTERVAL)
         while True:  # if the database stays away, the chief ends the crawl
             try:
                 return _work(job, seat)

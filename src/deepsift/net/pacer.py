@@ -16,6 +16,7 @@ class _Host:
     gap: float
     ended: float = -math.inf  # the last request, on the monotonic clock
     held: float = 0  # until then, on the wall clock
+    took: float = 0  # seconds, by the last request
     sending: int = 0
     users: int = 0  # sending or waiting
     line: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -39,9 +40,10 @@ class _Host:
                     self.sending += 1
                     return
 
-    def release(self) -> None:
+    def release(self, started: float) -> None:
         self.sending -= 1
         self.ended = time.monotonic()
+        self.took = self.ended - started
         self.freed.set()
 
 
@@ -61,10 +63,11 @@ class Pacer:
         state.users += 1
         try:
             await state.admit(self._may_send)
+            started = time.monotonic()
             try:
                 yield
             finally:
-                state.release()
+                state.release(started)
         finally:
             state.users -= 1
 
@@ -87,6 +90,12 @@ class Pacer:
 
     def gap(self, host: str) -> float:
         return self._hosts[host].gap if host in self._hosts else self._delay
+
+    def interval(self, host: str) -> float:
+        """About how long from one request's start to the next. It is never less than the gap."""
+        if (state := self._hosts.get(host)) is None:
+            return self._delay
+        return state.gap + int(state.took) / (1 if state.gap else _AT_ONCE)  # steady, if coarse
 
     def _touch(self, host: str) -> _Host:
         state = self._hosts.pop(host, None) or _Host(self._delay)

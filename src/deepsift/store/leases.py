@@ -13,7 +13,7 @@ from deepsift.store.schema import hosts, urls, writers
 
 class Pace(Protocol):
     def ready_at(self, host: str) -> float: ...
-    def gap(self, host: str) -> float: ...
+    def interval(self, host: str) -> float: ...
 
 
 class Clock:
@@ -62,7 +62,8 @@ class Leases:
         query = select(hosts).where((hosts.c.writer_id == self._writer) | hosts.c.name.in_(names))
         known = {row.name: row for row in tx.execute(query)}
         ours = {name: row.gap for name, row in known.items() if row.writer_id == self._writer}
-        self._take(tx, {name: pace.gap(name) for name in names if ours.get(name) != pace.gap(name)})
+        gaps = {name: pace.interval(name) for name in names}
+        self._take(tx, {name: gap for name, gap in gaps.items() if ours.get(name) != gap})
         idle = [row for name, row in known.items() if not (name in names or self.borrowed[name])]
         # A host that was passed to us is kept through its rest, or we would lose our turn.
         done = [row for row in idle if row.name in self._used or row.next_at <= self.clock.now]
@@ -83,7 +84,7 @@ class Leases:
             return None
         if row and row.wanted_by and host in self._used:
             return None
-        self._take(tx, {host: pace.gap(host)})
+        self._take(tx, {host: pace.interval(host)})
         self._used.add(host)
         return self.clock.local(row.next_at if row else 0)
 

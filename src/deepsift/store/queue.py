@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, Subquery, select
@@ -13,8 +14,10 @@ from deepsift.store.schema import hosts, urls
 from deepsift.text.urls import host_of
 from deepsift.topic.leads import Lead
 
+Room = Callable[[str], int]  # how many more visits a host can take
 _HEAD = 6000  # the best leads, among which the choice is exact
 _HOSTS_AT_ONCE = 200
+_PASSED_OVER = 30  # hosts; a longer list would cost more than the rows that it saves
 
 
 class Queue:
@@ -28,7 +31,7 @@ class Queue:
         most: int,
         *,
         closed: Collection[str],
-        room: Callable[[str], int],
+        room: Room,
         among: int | None,
     ) -> list[Lead]:
         """The best leads that are due, on hosts that are not `closed`, with up to `room` a host.
@@ -38,12 +41,15 @@ class Queue:
         if not most:
             return []
         head = self._head()
-        conditions = [head.c.not_before <= time.time(), head.c.host.not_in(closed)]
-        floor = None if among is None else _priority_at(tx, head, among, conditions)
+        open_room = cache(lambda host: 0 if host in closed else room(host))
+        conditions = [head.c.not_before <= time.time()]
+        floor = None
+        if among is not None:
+            floor = _priority_at(tx, head, among, [*conditions, head.c.host.not_in(closed)])
         conditions += [] if floor is None else [head.c.priority >= floor]
-        chosen = _from_head(tx, head, most, room, conditions)
+        chosen = _from_head(tx, head, most, open_room, conditions)
         if len(chosen) < most and floor is None and self._is_long(tx):
-            chosen += self._from_hosts(tx, most - len(chosen), chosen, closed, room)
+            chosen += self._from_hosts(tx, most - len(chosen), chosen, open_room)
         return chosen
 
     def next_due(self, tx: Transaction) -> float | None:
@@ -66,14 +72,7 @@ class Queue:
     def _is_long(self, tx: Transaction) -> bool:
         return tx.scalar(select(urls.c.id).where(self._queued).offset(_HEAD).limit(1)) is not None
 
-    def _from_hosts(
-        self,
-        tx: Transaction,
-        most: int,
-        chosen: list[Lead],
-        closed: Collection[str],
-        room: Callable[[str], int],
-    ) -> list[Lead]:
+    def _from_hosts(self, tx: Transaction, most: int, chosen: list[Lead], room: Room) -> list[Lead]:
         """A few busy hosts may fill the head with a million URLs, so others are found by name."""
         tops = self._hosts_after(tx, self._last_host)
         self._last_host = list(tops)[-1] if len(tops) == _HOSTS_AT_ONCE else ""
@@ -81,10 +80,7 @@ class Queue:
         free = urls.c.not_before <= time.time(), urls.c.id.not_in([lead.id for lead in chosen])
         found: list[Lead] = []
         for host in sorted(tops, key=tops.__getitem__, reverse=True):
-            if (
-                host not in closed
-                and (left := min(room(host) - taken[host], most - len(found))) > 0
-            ):
+            if (left := min(room(host) - taken[host], most - len(found))) > 0:
                 query = self._on_host(host, *frontier.COLUMNS).where(*free).limit(left)
                 found += map(frontier.lead_of, tx.execute(query))
         return found
@@ -121,28 +117,24 @@ def _priority_at(
 
 
 def _from_head(
-    tx: Transaction,
-    head: Subquery,
-    most: int,
-    room: Callable[[str], int],
-    conditions: list[ColumnElement[bool]],
+    tx: Transaction, head: Subquery, most: int, room: Room, conditions: list[ColumnElement[bool]]
 ) -> list[Lead]:
-    chosen: list[int] = []
-    taken: Counter[str] = Counter()
-    full: set[str] = set()
+    """Each look goes further, and passes over the full hosts that took up most of the last."""
     query = select(head.c.id, head.c.host).where(*conditions).order_by(head.c.priority.desc())
-    extra = 0  # where most hosts are full, ever more rows are looked at in one go
-    while len(chosen) < most:
-        others = query.where(head.c.host.not_in(full), head.c.id.not_in(chosen))
-        if not (rows := tx.execute(others.limit(most - len(chosen) + extra)).all()):
-            break
+    chosen: dict[int, None] = {}  # in order
+    taken: Counter[str] = Counter()
+    passed: set[str] = set()
+    reach = 4 * most
+    while True:
+        rows = tx.execute(query.where(head.c.host.not_in(passed)).limit(reach)).all()
+        refused: Counter[str] = Counter()
         for id, host in rows:
-            if len(chosen) == most:
-                break
-            if taken[host] < room(host):
+            if taken[host] >= room(host):
+                refused[host] += 1
+            elif id not in chosen and len(chosen) < most:
+                chosen[id] = None
                 taken[host] += 1
-                chosen.append(id)
-            else:
-                full.add(host)
-        extra = 4 * len(full)
-    return frontier.by_id(tx, chosen)
+        if len(chosen) == most or len(rows) < reach:
+            return frontier.by_id(tx, list(chosen))
+        passed.update(host for host, _ in refused.most_common(_PASSED_OVER))
+        reach *= 4
