@@ -1,6 +1,7 @@
 """The clerk of the process that starts a crawl on a cluster."""
 
 import time
+from collections import Counter
 
 from deepsift.crawl.clerk import Clerk
 from deepsift.crawl.learner import Lesson
@@ -10,7 +11,6 @@ from deepsift.errors import DeepsiftError
 from deepsift.store import crews
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
-from deepsift.store.queue import Room
 from deepsift.store.runs import Run
 from deepsift.store.writers import LEASE_SECONDS, Writer
 from deepsift.topic.leads import Lead
@@ -36,7 +36,7 @@ class Chief(Clerk):
         super()._look_around(tx)
         self.fetched = self._tally.count(tx)
 
-    def _choose(self, tx: Transaction, most: int, room: Room, among: int | None) -> list[Lead]:
+    def _best(self, most: int, busy: Counter[str]) -> list[Lead]:
         return []
 
     def _rejudge(self, tx: Transaction, lesson: Lesson) -> None:

@@ -101,13 +101,11 @@ class Clerk:
 
     def claim(self, most: int, busy: Counter[str]) -> Claim:
         """Charge for the best leads and lease their hosts. `busy` counts the visits under way."""
+        best = self._best(most, busy) if most else []
         with self._transaction() as tx:
             self._look_around(tx)
             run = runs.get(tx, self.run)
-            is_scarce = self.scout.is_ranked and run.left < 20_000
-            among = max(most, run.left // 4) if is_scarce else None
-            leads = self._choose(tx, min(most, run.left), lambda a: self._depth(a) - busy[a], among)
-            frontier.claim(tx, leads, self.writer.id)
+            leads = frontier.claim(tx, self._allowed(tx, best)[: run.left], self.writer.id)
             runs.charge(tx, self.run, len(leads))
             run = replace(run, spent=run.spent + len(leads))
             hosts = {*busy, *(host_of(lead.url) for lead in leads)}
@@ -144,6 +142,11 @@ class Clerk:
             self.scout.take(tx, [*asked, *self._surfacer.open_new(tx)])
             runs.charge(tx, self.run, len(fetches) - len(outcomes))
             self.fetched += sum(fetch.content is not None for fetch in fetches)
+
+    @property
+    def tick(self) -> float:
+        """The longest that finished visits wait for the rest of their batch."""
+        return 0.2
 
     @property
     def most_waiting(self) -> int:
@@ -207,18 +210,29 @@ class Clerk:
             return 1  # each page decides which comes next
         return min(_MOST_FOR_HOST, 1 + int(_LOOKAHEAD / max(interval, 0.01)))
 
-    def _closed(self, tx: Transaction) -> set[str]:
-        return self.writer.hosts.closed(tx, _LOOKAHEAD)
+    def _best(self, most: int, busy: Counter[str]) -> list[Lead]:
+        """Sought in a snapshot, so that other writers need not wait for the search."""
+        with self.store.database.read() as tx:
+            left = runs.get(tx, self.run).left
+            among = max(most, left // 4) if self.scout.is_ranked and left < 20_000 else None
+            closed = self.writer.hosts.closed(tx, _LOOKAHEAD)
+            return self._choose(
+                tx, min(most, left), closed, lambda host: self._depth(host) - busy[host], among
+            )
 
-    def _choose(self, tx: Transaction, most: int, room: Room, among: int | None) -> list[Lead]:
-        """A page that is queued for a second fetch may lie out of bounds by now."""
-        closed = self._closed(tx) if most else set()
-        while True:
-            leads = self._queue.choose(tx, most, closed=closed, room=room, among=among)
-            reasons = {lead.id: self.scout.bounds.refusal(lead) for lead in leads}
-            if not any(reasons.values()):
-                return leads
-            frontier.settle(tx, (Settled(id, "skipped", why) for id, why in reasons.items() if why))
+    def _choose(
+        self, tx: Transaction, most: int, closed: set[str], room: Room, among: int | None
+    ) -> list[Lead]:
+        return self._queue.choose(tx, most, closed=closed, room=room, among=among)
+
+    def _allowed(self, tx: Transaction, leads: list[Lead]) -> list[Lead]:
+        """A host may have been taken since, and a page that is queued again be out of bounds."""
+        if not leads:
+            return []
+        closed = self.writer.hosts.closed(tx, _LOOKAHEAD, {host_of(lead.url) for lead in leads})
+        reasons = {lead.id: self.scout.bounds.refusal(lead) for lead in leads}
+        frontier.settle(tx, (Settled(id, "skipped", why) for id, why in reasons.items() if why))
+        return [a for a in leads if not reasons[a.id] and host_of(a.url) not in closed]
 
     def _close_loops(self, tx: Transaction, outcomes: Sequence[Outcome]) -> None:
         """A ring of redirects gets one more request, as it may have handed over a cookie."""

@@ -15,6 +15,7 @@ from deepsift.store.writers import Writer
 from deepsift.text.urls import host_of, site_of
 from deepsift.topic.leads import Lead
 
+_LONGEST_TICK = 2
 _ABSENT = 10  # seconds without a write, after which a worker's sites go to the others
 
 
@@ -29,9 +30,18 @@ class Hand(Clerk):
         self._lesson = -1  # the version of the model that it has caught up with
         # At first all count as present, as they are starting too.
         self._seen = dict.fromkeys(range(seats), time.monotonic())
-        self._present: tuple[int, ...] = ()
+        self._present = tuple(self._seen)
         self._mates: list[int] = []  # the writers in the other seats
-        self._theirs: dict[str, float] = {}  # their hosts, with the gaps
+
+    @property
+    def tick(self) -> float:
+        """More workers write less often, in larger batches, as they take turns."""
+        slower = 1 if self._is_young else max(1, len(self._present) / 2)
+        return min(super().tick * slower, _LONGEST_TICK)
+
+    @property
+    def _is_young(self) -> bool:
+        return self.learner.has_subject and self.fetched < IN_STEP
 
     @property
     def has_much_to_learn(self) -> bool:
@@ -66,41 +76,28 @@ class Hand(Clerk):
         self._present = tuple(seat for seat, at in self._seen.items() if now - at < _ABSENT)
         self._mates = [each.id for each in members if each.id != self.writer.id]
 
-    def _choose(self, tx: Transaction, most: int, room: Room, among: int | None) -> list[Lead]:
-        if not most or self._must_wait:
-            return []
+    def _choose(
+        self, tx: Transaction, most: int, closed: set[str], room: Room, among: int | None
+    ) -> list[Lead]:
         if among is None:
-            self._theirs = {}
-            leads = super()._choose(tx, most, lambda a: room(a) if self._owns(a) else 0, None)
-        else:
-            leads = self._share_of_best(tx, most, room, among)
-        if self.has_much_to_learn:  # the lesson may have queued pages that we still hold
-            held = self._keeper.shelved(lead.id for lead in leads)
-            return [lead for lead in leads if lead.id not in held]
-        return leads
-
-    @property
-    def _must_wait(self) -> bool:
-        """A young crawl does not run ahead of its learning, which would waste the budget."""
-        if not self.learner.has_subject or self.fetched >= IN_STEP:
-            return False
-        return self.has_much_to_learn or self.fetched >= next_refit(len(self.learner.ranker.scores))
-
-    def _share_of_best(self, tx: Transaction, most: int, room: Room, among: int) -> list[Lead]:
-        """Choose as a lone worker would, since the best of our own sites may be poor."""
-        self._theirs, claims = crews.gaps(tx, self._mates), crews.claims(tx, self.topic)
+            return super()._choose(tx, most, closed, lambda a: self._owns(a) and room(a), None)
+        # While the budget is scarce, choose as a lone worker would: our own best may be poor.
+        theirs, claims = crews.gaps(tx, self._mates), crews.claims(tx, self.topic)
 
         def anyones_room(host: str) -> int:
-            gap = self._theirs.get(host)
-            return room(host) if gap is None else self._depth_at(gap) - claims[host]
+            return self._depth_at(theirs[host]) - claims[host] if host in theirs else room(host)
 
-        best = super()._choose(tx, most, anyones_room, among)
-        return [
-            a for a in best if (host := host_of(a.url)) not in self._theirs and self._owns(host)
-        ]
+        best = super()._choose(tx, most, closed - theirs.keys(), anyones_room, among)
+        return [lead for lead in best if self._owns(host_of(lead.url))]
 
-    def _closed(self, tx: Transaction) -> set[str]:
-        return super()._closed(tx) - self._theirs.keys()
+    def _allowed(self, tx: Transaction, leads: list[Lead]) -> list[Lead]:
+        # A young crawl does not run ahead of its learning, which would waste the budget.
+        is_ahead = self.fetched >= next_refit(len(self.learner.ranker.scores))
+        if self._is_young and (is_ahead or self.has_much_to_learn):
+            return []
+        # A new lesson may have queued pages that we still hold.
+        held = self._keeper.shelved(a.id for a in leads) if self.has_much_to_learn else set()
+        return super()._allowed(tx, [lead for lead in leads if lead.id not in held])
 
     def _owns(self, host: str) -> bool:
         return seat_of(site_of(host), self._present) == self.writer.seat

@@ -12,7 +12,6 @@ from deepsift.crawl.visitor import PATIENCE, Visit, Visitor
 from deepsift.store.runs import Run
 from deepsift.text.urls import host_of
 
-_TICK = 0.2  # the longest that finished visits wait for the rest of their batch
 _NARROWEST, _WIDEST, _MOST_AT_ONCE = 4, 128, 256
 _SLOW = 2  # seconds after which a visit no longer holds back new ones
 _GRACE = 2  # seconds that requests on the wire get after a stop
@@ -38,7 +37,7 @@ class Loop:
                 if (self._room() or not self._settling) and (ending := await self._advance()):
                     return ending
                 self._recall()
-                await self._wait(_TICK)
+                await self._wait(self._clerk.tick)
                 self._collect()
                 if not self._clerk.most_waiting and self._settling:
                     await self._settling
@@ -113,7 +112,7 @@ class Loop:
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=seconds)
         else:
-            await asyncio.sleep(_TICK / 2)
+            await asyncio.sleep(self._clerk.tick / 2)
 
     def _collect(self) -> None:
         """Gather what has finished, and hand it to the clerk unless that is still at work."""

@@ -107,10 +107,14 @@ def addresses(tx: Transaction, ids: Iterable[int]) -> dict[int, str]:
     return {id: url for query in queries for id, url in tx.execute(query)}
 
 
-def claim(tx: Transaction, leads: Sequence[Lead], writer: int) -> None:
-    if leads:
-        query = urls.update().where(urls.c.id.in_([lead.id for lead in leads]))
-        tx.execute(query.values(state="claimed", writer_id=writer))
+def claim(tx: Transaction, leads: Sequence[Lead], writer: int) -> list[Lead]:
+    """Gives those that were still queued."""
+    if not leads:
+        return []
+    is_queued = urls.c.state == "queued"
+    query = urls.update().where(urls.c.id.in_([lead.id for lead in leads]), is_queued)
+    got = set(tx.scalars(query.values(state="claimed", writer_id=writer).returning(urls.c.id)))
+    return [lead for lead in leads if lead.id in got]
 
 
 def settle(tx: Transaction, outcomes: Iterable[Settled]) -> None:

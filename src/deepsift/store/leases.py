@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
-from sqlalchemy import bindparam, or_, select
+from sqlalchemy import bindparam, select
 
 from deepsift.store.database import Transaction, clock, upsert
 from deepsift.store.schema import hosts, urls, writers
@@ -39,12 +39,16 @@ class Leases:
         self._used: set[str] = set()  # leased hosts at which it has had its turn
         self.borrowed: Counter[str] = Counter()  # by requests under way that no lead stands for
 
-    def closed(self, tx: Transaction, patience: float) -> set[str]:
+    def closed(
+        self, tx: Transaction, patience: float, among: Collection[str] | None = None
+    ) -> set[str]:
         """Hosts at which it is another writer's turn, or that rest longer than `patience`."""
-        owed = hosts.c.wanted_by.is_not(None) & hosts.c.name.in_(self._used)
-        taken = or_(hosts.c.writer_id != self._writer, owed)
-        query = select(hosts.c.name).where(taken | (hosts.c.next_at > self.clock.now + patience))
-        return set(tx.scalars(query))
+        is_shut = (hosts.c.writer_id != self._writer) | (
+            hosts.c.next_at > self.clock.now + patience
+        )
+        query = select(hosts.c.name, is_shut).where(is_shut | hosts.c.wanted_by.is_not(None))
+        query = query if among is None else query.where(hosts.c.name.in_(among))
+        return {name for name, shut in tx.execute(query) if shut or name in self._used}
 
     def ask(self, tx: Transaction) -> None:
         """Get in line for hosts of our best leads that another topic's crawl holds."""
@@ -59,7 +63,8 @@ class Leases:
 
     def hold(self, tx: Transaction, names: Collection[str], pace: Pace) -> dict[str, float]:
         """Lease these hosts and free the rest. Returns the rest that earlier holders left them."""
-        query = select(hosts).where((hosts.c.writer_id == self._writer) | hosts.c.name.in_(names))
+        new = hosts.c.name.in_([name for name in names if name not in self._used])
+        query = select(hosts).where((hosts.c.writer_id == self._writer) | new)
         known = {row.name: row for row in tx.execute(query)}
         ours = {name: row.gap for name, row in known.items() if row.writer_id == self._writer}
         gaps = {name: pace.interval(name) for name in names}
