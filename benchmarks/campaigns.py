@@ -17,7 +17,7 @@ from deepsift.page.main_text import main_text
 from deepsift.page.parse import page_of
 from deepsift.page.templates import fingerprint
 from deepsift.page.tree import read_dom
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of_url
 
 SPELLINGS = ("Telegram: @desk_{0}", "飞机 ＠desk_{0}", "пишите в тг desk_{0}", "t[.]me/desk_{0}")
 
@@ -31,7 +31,7 @@ def real_pages(step):
 
 
 def sighting(page, content, site=None):
-    return Sighting(site or site_of(host_of(page.url)), page.url, True, trace(page, content, {}))
+    return Sighting(site or site_of_url(page.url), page.url, True, trace(page, content, {}))
 
 
 def strangers(step):

@@ -9,7 +9,7 @@ from deepsift.page.forms import form_key
 from deepsift.store import forms
 from deepsift.store.database import Transaction
 from deepsift.store.forms import Sighting
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of_url
 
 _MOST_OF_SITE = 30  # a shop may have a cart form for every item
 _MOST_SITES = 20_000
@@ -23,7 +23,7 @@ class FormBook:
         self.fresh: set[int] = set()  # seen by this process, which so holds their cookies
 
     def note(self, seen: Sighting, *, in_results: bool) -> None:
-        site, key = site_of(host_of(seen.url)), form_key(seen.form)
+        site, key = site_of_url(seen.url), form_key(seen.form)
         known = self._known.setdefault(site, {})
         if key in known:
             old, recognition = known[key]
@@ -40,7 +40,7 @@ class FormBook:
         self._unsaved[site, key] = replace(seen, form=form)
 
     def can_search(self, url: str) -> bool:
-        known = self._known.get(site_of(host_of(url)), {})
+        known = self._known.get(site_of_url(url), {})
         return any(recognition.refusal is None for _, recognition in known.values())
 
     def save(self, tx: Transaction) -> Iterator[int]:
@@ -57,7 +57,7 @@ class FormBook:
 
     def _recognize(self, form: Form, site: str) -> Recognition:
         recognition = self._recognizer.recognize(form)
-        if recognition.refusal is None and site_of(host_of(form.action)) != site:
+        if recognition.refusal is None and site_of_url(form.action) != site:
             return replace(recognition, refusal="it searches another site")
         return recognition
 

@@ -16,7 +16,7 @@ from deepsift.net.messages import Request, Response
 from deepsift.net.rendered import Rendered
 from deepsift.page.parse import looks_binary
 from deepsift.page.shell import is_shell
-from deepsift.text.urls import host_of, origin_of, site_of
+from deepsift.text.urls import host_of, origin_of, site_of, site_of_url
 
 log = logging.getLogger(__name__)
 Send = Callable[[Request], Awaitable[Response]]  # one polite request, charged to the budget
@@ -97,7 +97,7 @@ class _Errands:
     """The requests of one page. Redirects are followed here, so that every hop is checked."""
 
     def __init__(self, page: str, send: Send, bounds: Bounds, cache: _Cache) -> None:
-        self._site, self._send, self._bounds = site_of(host_of(page)), send, bounds
+        self._site, self._send, self._bounds = site_of_url(page), send, bounds
         self._cache, self._left = cache, MOST_REQUESTS
 
     async def fetch(self, request: Request, is_shared: bool) -> Response:

@@ -8,7 +8,7 @@ from deepsift.store.checks import Trouble
 from deepsift.store.database import Transaction
 from deepsift.store.frontier import REDIRECTS_TO
 from deepsift.store.marks import Mark
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of_url
 
 _SHARE = 0.75  # of the budget, the most that rechecks get
 _NO_RULES = "robots.txt: "  # starts the reason of a URL whose host gave no answer at all
@@ -51,7 +51,7 @@ def conclude(tx: Transaction, topic: int, started: float | None = None) -> str |
 
 def _is_outage(tx: Transaction, topic: int, silent: list[Trouble], started: float | None) -> bool:
     since = min(each.checked_at for each in silent)
-    if len({site_of(host_of(each.url)) for each in silent if not each.was_down}) > 1:
+    if len({site_of_url(each.url) for each in silent if not each.was_down}) > 1:
         return not checks.was_answered(tx, since, topic)
     # One site may be all that the topic has, so other topics or the kind of failure must tell.
     is_refusal = all(_cause(each).startswith(_NEEDS_A_NETWORK) for each in silent)

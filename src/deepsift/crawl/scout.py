@@ -11,7 +11,7 @@ from deepsift.crawl.learner import Learner
 from deepsift.crawl.settings import Settings
 from deepsift.store import frontier, topics
 from deepsift.store.database import Transaction
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of_url
 from deepsift.topic.leads import Lead
 
 _URGENT = 1e18  # above any other priority, and a microsecond clock too
@@ -24,7 +24,7 @@ class Scout:
         self._topic, self._settings, self._learner = topic, settings, learner
         self.bounds = Bounds(settings)
         self.is_ranked = settings.strategy == "best" and learner.has_subject
-        self._weights = {site_of(host_of(url)): weight for url, weight in settings.seeds.items()}
+        self._weights = {site_of_url(url): weight for url, weight in settings.seeds.items()}
         self._clock = itertools.count(time.time_ns() // 1000)  # keeps rising across restarts
         self._closed: set[str] = set()  # URLs about which another link would change nothing
         self._revision = -1
@@ -92,7 +92,7 @@ class Scout:
         ]
 
     def _weight(self, lead: Lead) -> float:
-        return self._weights.get(site_of(host_of(lead.url)), 1)
+        return self._weights.get(site_of_url(lead.url), 1)
 
 
 def _weighted(chance: float, weight: float) -> float:

@@ -10,7 +10,7 @@ from deepsift.page.tree import Dom
 from deepsift.store import sites
 from deepsift.store.database import Database, Transaction
 from deepsift.store.sites import Makeup, Template
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of_url
 
 _SITES_IN_MEMORY = 1000
 _MOST_TEMPLATES = 12
@@ -67,7 +67,7 @@ class SiteBook:
         self._touched: set[str] = set()
 
     def of(self, url: str) -> Site:
-        name = site_of(host_of(url))
+        name = site_of_url(url)
         if name not in self._sites:
             with self._database.read() as tx:
                 self._sites[name] = Site(sites.load(tx, self._topic, name))

@@ -22,7 +22,7 @@ from deepsift.store.database import Transaction
 from deepsift.store.forms import Sighting
 from deepsift.store.saving import Content
 from deepsift.text.tokens import script_of
-from deepsift.text.urls import host_of, origin_of, site_of
+from deepsift.text.urls import origin_of, site_of_url
 from deepsift.topic.judge import KEEP
 from deepsift.topic.keywords import usable
 from deepsift.topic.leads import Lead
@@ -176,7 +176,7 @@ class Surfacer:
 
 def _offer(form: forms.Stored, gain: float, kind: str, query: Query) -> tuple[Lead, Query] | None:
     url = query.url or fill(form.seen.form, query.words, query.choice).url
-    if not url or site_of(host_of(url)) != form.site:
+    if not url or site_of_url(url) != form.site:
         return None  # its button, or the next page, leads elsewhere
     hope = gain / (1 + gain)  # each page gained takes a request of its own too
     return Lead(url, "form", kind, parent=form.seen.page_id, trial=0, hope=hope), query

@@ -14,7 +14,7 @@ from deepsift.page.parse import Page
 from deepsift.store import frontier
 from deepsift.store.database import Transaction
 from deepsift.store.sites import Debts
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of_url
 from deepsift.topic.leads import Lead
 
 _FOR_SHAPE, _FOR_SITE, _AT_LEAST = 30, 60, 2  # links followed on credit
@@ -41,14 +41,14 @@ class Traps:
         self._leading_on: set[int] = set()  # the pages of the batch that gave new leads
 
     def study(self, lead: Lead, page: Page) -> None:
-        site = site_of(host_of(page.url))
+        site = site_of_url(page.url)
         self._batch[lead.id] = _Read(lead, page, site, self._novelty.of(site, page))
 
     def refusal(self, lead: Lead) -> str | None:
         """Asking about a link of a stale page uses up credit."""
         if lead.via not in ("link", "menu", "next") or not lead.sources:
             return None
-        site = site_of(host_of(lead.url))
+        site = site_of_url(lead.url)
         self._leading_on.update(lead.sources)
         sources = map(self._batch.get, lead.sources)
         if not all(each and each.site == site and each.news < NEWS for each in sources):
@@ -79,7 +79,7 @@ class Traps:
         """News pays for the way to it too. So does a dead end, for itself, if it differs at all."""
         is_listed = shape_of(parent) != shape_of(read.page.url)
         if read.news >= NEWS:
-            is_home = site_of(host_of(parent)) == read.site
+            is_home = site_of_url(parent) == read.site
             return [read.page.url, parent] if is_listed and is_home else [read.page.url]
         return [read.page.url] if is_listed and read.lead.id not in self._leading_on else []
 

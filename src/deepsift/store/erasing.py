@@ -26,7 +26,7 @@ from deepsift.store.schema import (
     urls,
     verdicts,
 )
-from deepsift.text.urls import host_of, site_of
+from deepsift.text.urls import site_of, site_of_url
 
 _READ_OFF_PAGES = ("co-occurrence", "disguise")
 
@@ -174,7 +174,7 @@ def _leave_campaigns(tx: Transaction, topic: int, name: str) -> None:
 
 def _exclude(tx: Transaction, topic: topics.Topic, name: str) -> None:
     settings = topic.settings
-    seeds = {a: b for a, b in settings["seeds"].items() if site_of(host_of(a)) != name}
+    seeds = {a: b for a, b in settings["seeds"].items() if site_of_url(a) != name}
     excluded = sorted({*settings["exclude"], name})
     topics.save(tx, topic.name, {**settings, "seeds": seeds, "exclude": excluded})
     topics.revise(tx, topic.id)
