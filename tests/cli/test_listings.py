@@ -70,9 +70,9 @@ def test_the_environment_names_the_workspace_unless_a_flag_does(crawled, run, mo
     assert run("status", "-w", "deepsift-data").status == 0
 
 
-def run_into(output, *words):
+def run_into(output, *words, errors=subprocess.PIPE):
     command = [sys.executable, "-m", "deepsift", *words]
-    return subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True, timeout=60)
+    return subprocess.run(command, stdout=output, stderr=errors, text=True, timeout=60)
 
 
 def test_a_closed_pipe_is_no_failure(crawled):
@@ -82,6 +82,17 @@ def test_a_closed_pipe_is_no_failure(crawled):
         for words in (["pages", "t"], ["search", "watch", "--no-expand"]):
             done = run_into(pipe, *words)
             assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_crawl_goes_on_when_nobody_reads_its_messages(crawled, serve):
+    site = serve({"/": "<p>watch"})
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as pipe:
+        done = run_into(
+            pipe, "crawl", "t", "--seed", site.url, "--allow-net=127.0.0.1", errors=pipe
+        )
+    assert (done.returncode, site.paths) == (0, ["/"])
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

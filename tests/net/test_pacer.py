@@ -1,5 +1,6 @@
 import asyncio
 import time
+from unittest.mock import Mock
 
 from deepsift.net import pacer as module
 from deepsift.net.pacer import Pacer
@@ -42,6 +43,17 @@ def test_slow_down_only_raises():
     pacer.slow_down("a", 0.001)
     assert (pacer.gap("a"), pacer.gap("b")) == (0.01, 0)
     assert most_at_once(visits(pacer, "aaa")) == 1
+
+
+def test_the_interval_counts_how_long_a_host_takes(monkeypatch):
+    async def slow_visit(pacer):
+        async with pacer.turn("a"):
+            clock.monotonic = lambda: 8
+
+    for delay, interval in ((3, 3 + 8), (0, 8 / 4)):
+        monkeypatch.setattr(module, "time", clock := Mock(time=time.time, monotonic=lambda: 0))
+        asyncio.run(slow_visit(pacer := Pacer(delay)))
+        assert (pacer.interval("a"), pacer.interval("b")) == (interval, delay)
 
 
 def test_ready_at():
