@@ -206,6 +206,33 @@ def test_a_workers_error_ends_the_crawl_with_its_cause(workspace, crawl, serve):
     assert workspace.status("t").state == "interrupted"
 
 
+def test_workers_get_in_as_the_command_did_and_remember_nothing(
+    tmp_path, postgres, nodes, serve, monkeypatch
+):
+    site, password = serve(tree(3)), "пароль&?@ %"
+    postgres.execute(f"CREATE USER analyst PASSWORD '{password}'")
+    url = postgres.new_database("OWNER analyst").replace("deepsift@", "analyst@")
+    monkeypatch.setenv("PGPASSWORD", password)  # the nodes were started without it
+    with Workspace(tmp_path, database=url) as workspace:
+        workspace.configure("t", seeds=[f"{site.url}/0"], keep="all")
+    remembered = (tmp_path / "postgresql.json").read_text()
+
+    monkeypatch.setenv("DEEPSIFT_DATABASE", f"{url}?connect_timeout=20")
+    with Workspace(tmp_path) as workspace:
+        assert workspace.crawl("t", ray=nodes.address, **USUAL | {"workers": 1}).kept == 3
+    assert (tmp_path / "postgresql.json").read_text() == remembered
+
+
+def test_another_programs_port_is_given_up_after_one_try(workspace, postgres, nodes):
+    words = [sys.executable, "-m", "deepsift", "crawl", "t", "-w", workspace.path, "--keep", "all"]
+    words += ["--database", workspace._database, "--ray", f"127.0.0.1:{postgres.port}"]
+    words += ["--seed", "http://127.0.0.1:1/"]
+    hasty = os.environ | {"RAY_py_gcs_connect_timeout_s": "1"}
+    done = subprocess.run(words, env=hasty, capture_output=True, text=True, timeout=90, check=False)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "Cannot join the Ray cluster" in done.stderr
+
+
 def test_a_cluster_that_is_not_there_is_named(workspace):
     with pytest.raises(DeepsiftError, match=r"Cannot join the Ray cluster at 127\.0\.0\.1:1:"):
         workspace.crawl("t", seeds=["http://127.0.0.1:1/"], keep="all", ray="127.0.0.1:1")

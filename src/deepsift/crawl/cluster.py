@@ -86,7 +86,7 @@ class Cluster(Local):
 
     def _job(self, clerk: Clerk) -> Job:
         store, settings = clerk.store, replace(clerk.settings, engines=())  # their keys stay here
-        place = store.folder.absolute(), store.database.url
+        place = store.folder.absolute(), store.database.secret_url()
         return Job(*place, clerk.topic, clerk.run, settings, clerk.writer.crew, self._workers)
 
 

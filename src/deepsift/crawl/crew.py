@@ -39,10 +39,11 @@ def _connect(address: str) -> None:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     on_term = signal.getsignal(signal.SIGTERM)
     try:
-        if address != "auto":  # or Ray would try for minutes
+        if address != "auto":  # a closed port is told at once, and in plain words
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), 10).close()
-        ray.init(address, logging_level=logging.ERROR)
+        with _one_try():
+            ray.init(address, logging_level=logging.ERROR)
     except (OSError, RayError, RuntimeError, ValueError) as error:
         raise DeepsiftError(
             f"Cannot join the Ray cluster at {address}: {_gist(error)} Start it with "
@@ -51,6 +52,19 @@ def _connect(address: str) -> None:
     finally:
         with suppress(ValueError, TypeError):  # in another thread, where Ray left it alone
             signal.signal(signal.SIGTERM, on_term)
+
+
+@contextmanager
+def _one_try() -> Iterator[None]:
+    """At some other program's port, Ray's usual twenty tries would take a quarter of an hour."""
+    name = "RAY_gcs_server_port_wait_time_s"
+    is_ours = name not in os.environ
+    os.environ.setdefault(name, "1")
+    try:
+        yield
+    finally:
+        if is_ours:
+            os.environ.pop(name, None)
 
 
 def nodes() -> int:
@@ -63,11 +77,12 @@ class Crew:
             num_cpus=_CPUS, scheduling_strategy="SPREAD", max_restarts=RESTARTS, max_task_retries=-1
         )
         self._job, self._actors = job, [actor.remote() for _ in range(job.seats)]
+        self._checks: list[ray.ObjectRef[None]] = []
         self._shifts: list[ray.ObjectRef[None]] = []
 
     def start(self, stop: Event) -> None:
         """All begin together if they can, so that sites need not change hands."""
-        checks = [actor.check.remote(self._job) for actor in self._actors]
+        self._checks = checks = [actor.check.remote(self._job) for actor in self._actors]
         ready = _wait(checks, 1, _FOR_FIRST, stop) and _wait(checks, len(checks), _FOR_REST, stop)
         if stop.is_set():
             return
@@ -94,8 +109,8 @@ class Crew:
         try:
             while ask_to_stop() and time.monotonic() < deadline:
                 time.sleep(0.1)
-            if self._shifts:  # or Ray would report them as failed
-                ray.wait(self._shifts, num_returns=len(self._shifts), timeout=2)
+            if calls := self._shifts or self._checks:  # or Ray would report them as failed
+                ray.wait(calls, num_returns=len(calls), timeout=2)
         finally:
             for actor in self._actors:
                 ray.kill(actor)
@@ -125,4 +140,6 @@ def _finished(calls: "list[ray.ObjectRef[None]]", number: int, seconds: float) -
 
 
 def _gist(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") + "."
+    """Without the traceback that may follow, or advice on a flag that is not ours."""
+    said = str(error).strip().partition("\n")[0].partition(" Please specify")[0]
+    return said.rstrip(".") + "."

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import socket
 import sys
 import time
@@ -28,7 +29,7 @@ SWITCH_INTERVAL = 0.0002
 @dataclass(frozen=True)
 class Job:
     folder: Path
-    database: str | None = field(repr=False)
+    database: str = field(repr=False)
     topic: int
     run: int
     settings: Settings
@@ -73,4 +74,5 @@ def _open(job: Job) -> Store:
             f"{socket.gethostname()} does not see the workspace in {job.folder}. "
             "Mount that folder at the same path on every node."
         )
-    return Store(job.folder, create=False, database=job.database)
+    os.environ["DEEPSIFT_DATABASE"] = job.database  # as an argument, it would be remembered
+    return Store(job.folder, create=False)

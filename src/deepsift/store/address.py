@@ -6,7 +6,7 @@ import re
 import uuid
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from deepsift.errors import InputError, WorkspaceError
 
@@ -38,6 +38,13 @@ def without_password(url: str) -> str:
 
 def has_password(url: str) -> bool:
     return without_password(url).partition(":")[2] != url.partition(":")[2]
+
+
+def with_password(url: str, password: str) -> str:
+    if not password:
+        return url
+    start, _, query = url.partition("?")
+    return f"{start}?{query}{query and '&'}password={quote(password, '', errors='surrogateescape')}"
 
 
 def chosen(given: str | None, remembered: str = "") -> str:

@@ -31,11 +31,14 @@ class Database(ABC):
     """`file` is SQLite's file, or the one that names the PostgreSQL database."""
 
     is_shared = False  # whether processes on other machines can use it
-    url: str | None = None  # with its password, so never print it
 
     def __init__(self, file: Path) -> None:
         self.file, self._upkeep_file = file, file.parent / "locks" / "upkeep"
         self._upkeep = filelock.FileLock(self._upkeep_file)
+
+    def secret_url(self) -> str:
+        """By which another machine gets in, so never print it. Empty unless it is shared."""
+        return ""
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Transaction]:

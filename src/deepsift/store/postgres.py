@@ -41,9 +41,13 @@ class Postgres(Database):
 
     def __init__(self, file: Path, url: str) -> None:
         super().__init__(file)
-        self.url, self.name = url, address.without_password(url)
+        self._url, self.name = url, address.without_password(url)
         self._engine = server.engine(url)
         self._was_reached = False
+
+    def secret_url(self) -> str:
+        with self.read() as tx:
+            return address.with_password(self._url, server.password(tx))
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")

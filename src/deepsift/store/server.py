@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from sqlalchemy import BindTyping, Engine, create_engine
+from sqlalchemy import BindTyping, Connection, Engine, create_engine
 
 from deepsift.errors import InputError, WorkspaceError
 from deepsift.store import address
@@ -84,6 +84,11 @@ def _connect(settings: dict[str, Any]) -> psycopg.Connection:
         connection.close()
         raise
     return connection
+
+
+def password(connection: Connection) -> str:
+    """Wherever libpq found it: in the URL, a variable or a file."""
+    return str(connection.connection.pgconn.password.decode(errors="surrogateescape"))
 
 
 def code(error: BaseException | None) -> str:
