@@ -165,6 +165,11 @@ def test_a_pointer_that_cannot_be_read_is_named(opened, tmp_path, change, words)
     assert words in refusal(tmp_path)
 
 
+def test_a_slip_in_a_pointer_written_by_hand_is_located(opened, tmp_path):
+    opened.file.write_text('{"format": 1,\n"url": postgresql://db/cases}')
+    assert "at line 2" in refusal(tmp_path)
+
+
 def test_a_creation_that_was_cut_short_is_finished(opened, tmp_path):
     opened.file.rename(tmp_path / address.PENDING)
     assert configure(tmp_path) == ["t"] and not (tmp_path / "deepsift.db").exists()

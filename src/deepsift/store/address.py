@@ -13,6 +13,7 @@ from deepsift.errors import InputError, WorkspaceError
 SETTLED = "postgresql.json"
 PENDING = "postgresql.pending"  # the same, until the database is known to be whole
 _FORMAT = 1
+_EXAMPLE = '{"format": 1, "url": "postgresql://user@host/name", "identity": "..."}'
 _SECRETS = ("password", "sslpassword")
 # As libpq reads it, which allows several hosts and the path of a socket.
 _URL = re.compile(
@@ -74,7 +75,11 @@ class Pointer:
         except FileNotFoundError:
             return None
         except (ValueError, LookupError, TypeError, AttributeError, InputError) as error:
-            raise WorkspaceError(f"{file} is damaged. Restore it from a backup.") from error
+            where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+            raise WorkspaceError(
+                f"{file} is damaged{where}. Restore it from a backup, or write it as {_EXAMPLE} "
+                "with the value of `SELECT identity FROM workspace`."
+            ) from error
 
     def write(self, file: Path) -> None:
         draft = file.with_name(f"{file.name}.{uuid.uuid4().hex}")
