@@ -11,7 +11,7 @@ in a fast one: `--latency 0` shows the latter. The pages are small, and so are t
 Each crawl goes on from a copy of one workspace, which is past the narrow start of a topic's crawl.
 Rates and costs are those of a span in mid-crawl, in which the sites count the pages. Sizes on disk
 are of the whole workspace at the end, with its queue. A topic learns anew after some hundreds of
-pages, which a short span may hold or miss: take its costs with `--seconds 60`.
+pages, which a span shorter than the usual may hold or miss.
 """
 
 import argparse
@@ -33,7 +33,7 @@ from slow_sites import slow_sites
 
 SITES = 1000
 CASES = {"all": ["--keep", "all"], "topic": ["-k", "replica watch"]}
-SETTLING, PATIENCE = 5, 120  # seconds
+SETTLING, PATIENCE = 20, 120  # seconds
 LEAST_GAIN = 0.7  # of a rate in proportion to the workers
 # Each row's title, and the running total that it gives a page, in what unit.
 COSTS = {
@@ -194,9 +194,9 @@ def parse():
     add = parser.add_argument
     add("--only", choices=CASES)
     add("--workers", type=int, nargs="+", default=[1, 2, 4], help="0: PostgreSQL without Ray")
-    add("--latency", type=float, default=2, help="a site's mean, in seconds")
+    add("--latency", type=float, default=8, help="a site's mean, in seconds")
     add("--delay", type=float, default=1, help="between requests to a host")
-    add("--seconds", type=float, default=12, help="of the measured span")
+    add("--seconds", type=float, default=60, help="of the measured span")
     add("--warm-up", type=int, default=2000, metavar="PAGES")
     add("--statements", action="store_true", help="list those that cost the database most")
     add("--check", action="store_true", help="fail if more workers gain too little")
