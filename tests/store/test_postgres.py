@@ -241,8 +241,8 @@ def test_a_vacuum_does_not_pass_over_what_a_reader_still_sees(opened, monkeypatc
 
 def test_a_vacuum_that_the_server_skips_is_not_called_done(opened, tmp_path, postgres, guarded):
     user = guarded.split("/")[2].partition(":")[0]
-    postgres.execute(f"GRANT ALL ON ALL TABLES IN SCHEMA public TO {user}", opened.url)
-    url = opened.url.replace("deepsift@", f"{user}:{SECRET}@")
+    postgres.execute(f"GRANT ALL ON ALL TABLES IN SCHEMA public TO {user}", opened.secret_url())
+    url = opened.secret_url().replace("deepsift@", f"{user}:{SECRET}@")
     with closing(Store(tmp_path, create=False, database=url).database) as guest:
         assert count(guest) == 1
         with pytest.raises(WorkspaceError, match="tables' owner"):
