@@ -1,5 +1,6 @@
 """Crawls on two Ray nodes, judged by what the sites saw and by what the workspace holds."""
 
+import json
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, pairwise
 from threading import Event
+from urllib.request import urlopen
 
 import pytest
 import ray
@@ -17,6 +19,7 @@ from warcio.archiveiterator import ArchiveIterator
 from deepsift import DeepsiftError, Workspace, WorkspaceError
 from deepsift.crawl.chief import Chief
 from deepsift.store.writers import author_of
+from deepsift.web.server import listen, serving
 
 USUAL = {"allow_net": ["127.0.0.1"], "delay": 0, "render": "never", "workers": 4}
 
@@ -76,8 +79,12 @@ def actors():
 
 
 def archived(workspace):
+    return responses_in((workspace.path / "archive").iterdir())
+
+
+def responses_in(paths):
     found = Counter()
-    for path in (workspace.path / "archive").iterdir():
+    for path in paths:
         with path.open("rb") as file:
             responses = (a for a in ArchiveIterator(file) if a.rec_type == "response")
             found.update(a.rec_headers["WARC-Target-URI"] for a in responses)
@@ -128,6 +135,21 @@ def test_workers_spend_exactly_the_budget_and_a_watch_goes_on(workspace, crawl, 
     changes = workspace.watch(ray=nodes.address)
     assert [a.url for a in changes if a.kind == "down"] == [f"{sites[0].url}/0"]
     assert requests(sites) == 2 * 137
+
+
+def test_the_files_of_several_workers_are_served_and_exported(workspace, crawl, serve, tmp_path):
+    sites = [serve(tree(3)) for _ in range(16)]
+    crawl(sites, keep="all")
+    every = {f"{site.url}/{number}": 1 for site in sites for number in range(3)}
+    assert len(set(map(author_of, (workspace.path / "archive").iterdir()))) > 1
+
+    workspace.export("t", tmp_path / "all.warc.gz")
+    assert responses_in([tmp_path / "all.warc.gz"]) == every
+    with (
+        serving(workspace, listen("127.0.0.1", 0, None)) as address,
+        urlopen(f"{address}/api/export?topic=t&format=jsonl") as response,
+    ):
+        assert Counter(json.loads(line)["url"] for line in response) == every
 
 
 def test_what_is_learned_on_some_sites_finds_pages_on_all(workspace, crawl, serve):
