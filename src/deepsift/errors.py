@@ -35,3 +35,7 @@ class FetchError(DeepsiftError):
 
 class RefusedAddressError(FetchError):
     """The address guard stopped a connection, so nothing was sent."""
+
+
+class ProxyError(DeepsiftError):
+    """The proxy does not work. No site is to blame, so the work stops and nothing is marked."""
