@@ -119,24 +119,63 @@ def test_rechecks_take_turns_and_leave_budget_for_discovery(serve, crawl, watch,
     assert sorted(rechecked) == sorted(first)
 
 
-def test_pages_that_we_may_not_ask_for_are_not_down(shop, watch, workspace):
+def test_a_new_payment_link_is_a_change_and_is_stored(shop, watch, workspace):
+    pay = OFFER.format("a", 90) + '<a href="bitcoin:{}">Pay</a>'
+    shop.routes["/a"] = pay.format("1First")
+    watch()
+    shop.routes["/a"], size = pay.format("1Second"), archived(workspace)
+    assert watch() == {"/a": ("changed", "1 link added, 1 removed")}
+    assert archived(workspace) > size
+    assert watch() == {}
+
+
+@pytest.mark.parametrize("title", ["Closed HTTP 429", "check --proxy"])
+def test_a_replacement_is_down_whatever_its_title(shop, watch, title):
+    shop.routes["/a"] = PARKED.replace("Parked", title)
+    assert watch()["/a"][0] == "down"
+
+
+def test_pages_that_we_may_not_ask_for_are_unchecked_until_they_are_back(shop, watch, workspace):
     shop.routes["/robots.txt"] = "User-agent: *\nDisallow: /a"
+    assert watch() == {"/a": ("unchecked", "robots.txt forbids it")}
     assert watch() == {}
     assert "/a" not in shop.paths and "/b" in shop.paths
+    del shop.routes["/robots.txt"]
+    assert watch() == {"/a": ("back", "")}
     shop.hits.clear()
     workspace.exclude("t", [shop.host])
     assert watch() == {} and shop.hits == []
 
 
+@pytest.mark.parametrize(
+    ("status", "kind"), [(500, "unchecked"), (429, "unchecked"), (521, "down")]
+)
+def test_an_error_of_robots_txt_is_named_as_such(shop, watch, status, kind):
+    shop.routes["/robots.txt"] = (status, {}, "")
+    assert watch()["/a"] == (kind, f"robots.txt: HTTP {status}")
+
+
+def test_refusals_everywhere_prove_a_network(serve, crawl, watch, workspace):
+    sites = [serve({"/": "Offers"}) for _ in range(3)]
+    crawl(*(site.url for site in sites))
+    for site in sites:
+        site.shutdown()
+        site.server_close()
+    watch(on_problem=pytest.fail)
+    assert [(a.kind, a.detail) for a in workspace.changes("t")] == 3 * [
+        ("down", "connection refused")
+    ]
+
+
 def test_silence_everywhere_is_our_own_fault(serve, crawl, watch):
     one, two = serve({"/": "Offers"}), serve({"/": "Offers"})
     crawl(one.url, two.url)
-    one.routes["/robots.txt"] = two.routes["/robots.txt"] = (503, {}, "")
+    one.routes["/robots.txt"] = two.routes["/robots.txt"] = lambda hit: 1 / 0
     problems = []
     assert watch(on_problem=problems.append) == {}
-    assert "No site answered (HTTP 503)" in problems[0]
+    assert "No site answered (the connection was dropped)" in problems[0]
     del two.routes["/robots.txt"]
-    assert watch() == {"/": ("down", "HTTP 503")}
+    assert watch() == {"/": ("down", "the connection was dropped")}
 
 
 def test_a_lone_site_that_is_silent_is_down_once_another_topic_gets_an_answer(serve, crawl, watch):

@@ -8,7 +8,7 @@ from deepsift.crawl.keeper import Keeper
 from deepsift.crawl.learner import Learner
 from deepsift.crawl.outcome import Outcome
 from deepsift.crawl.visitor import Visit
-from deepsift.page.parse import page_of
+from deepsift.page.parse import Page, page_of
 from deepsift.page.shell import is_shell
 from deepsift.store import checks, marks
 from deepsift.store.checks import Before
@@ -45,8 +45,10 @@ class Rechecker:
         fetch = self._keeper.judge(replace(outcome, dom=None) if unsaved else outcome)
         if before and outcome.state == "fetched":
             self._alive.append(id)
-            if before.down or (change and before.is_held and before.is_known):
-                self._marks.append(Mark(id, "back" if before.down else "changed", change))
+            if before.down or before.is_unchecked:
+                self._marks.append(Mark(id, "back", change))
+            elif change and before.is_held and before.is_known:
+                self._marks.append(Mark(id, "changed", change))
         return outcome, fetch, unsaved or fetch.content
 
     def save(self, tx: Transaction) -> None:
@@ -66,7 +68,8 @@ class Rechecker:
         if before.was_rendered and not visit.rendered and is_shell(visit.response.body):
             return replace(outcome, state="skipped", reason="it could not be rendered"), same, ""
         text = page.text[:DISCARDED_TEXT] if len(old.text) == DISCARDED_TEXT else page.text
-        if not (change := difference(f"{old.title}\n{old.text}", f"{page.title}\n{text}")):
+        stored = Page(old.url, old.title, old.text, before.links)
+        if not (change := difference(stored, replace(page, text=text))):
             return outcome, same, ""
         if before.is_held:
             now = self._keeper.appraise(visit, outcome.dom)

@@ -12,8 +12,7 @@ from deepsift.text.urls import site_of_url
 
 _SHARE = 0.75  # of the budget, the most that rechecks get
 _NO_RULES = "robots.txt: "  # starts the reason of a URL whose host gave no answer at all
-_NOT_THE_PAGES_FAULT = ("HTTP 429", "HTTP 407", "check --proxy")
-_NEEDS_A_NETWORK = ("connection refused", "unknown host", "HTTP 5")
+_SERVER_GONE = (502, 503, 504, *range(520, 531))  # said of a whole site, by what stands before it
 _FRILLS = re.compile(r"^https?://(www\.)?|/$")
 
 
@@ -29,38 +28,54 @@ def mark_new(tx: Transaction, topic: int) -> None:
 
 
 def conclude(tx: Transaction, topic: int, started: float | None = None) -> str | None:
-    """Mark the pages that are down. Returns the symptom if our own network seems to be.
+    """Mark what is down or unchecked. Returns the symptom if our own network seems to be.
 
     Only now is it known where redirects end, and whether any site could be reached.
     `started` is when the round began for its first topic.
     """
     troubles = checks.troubles(tx, topic)
-    silent = [each for each in troubles if each.is_silent and _is_failure(each)]
-    is_outage = bool(silent) and _is_outage(tx, topic, silent, started)
-    down = [
-        each
-        for each in troubles
-        if each.is_on_topic and not (each.is_silent and is_outage) and _is_down(tx, topic, each)
-    ]
+    silent = [each for each in troubles if _is_silent(each)]
+    is_outage = bool(silent) and _is_outage(tx, troubles, silent, started)
+    told = [a for a in troubles if a.is_on_topic and not (is_outage and _is_silent(a))]
+    down = [each for each in told if _is_down(tx, topic, each)]
+    unchecked = [a for a in told if _is_barred(a) and not (a.was_unchecked or a.was_down)]
     checks.close(tx, [each.id for each in troubles])
     checks.close(tx, [each.id for each in down], down=True)
     marks.add(tx, topic, [Mark(a.id, "down", _cause(a)) for a in down if not a.was_down])
+    marks.add(tx, topic, [Mark(a.id, "unchecked", a.reason) for a in unchecked])
     is_news = is_outage and not all(each.was_down or not each.is_on_topic for each in silent)
     return _cause(silent[0]) if is_news else None
 
 
-def _is_outage(tx: Transaction, topic: int, silent: list[Trouble], started: float | None) -> bool:
+def _is_outage(
+    tx: Transaction, troubles: list[Trouble], silent: list[Trouble], started: float | None
+) -> bool:
+    """A refusal or an error proves a network, as an answer does."""
+    if any(_status(each) or _cause(each) == "connection refused" for each in troubles):
+        return False
     since = min(each.checked_at for each in silent)
     if len({site_of_url(each.url) for each in silent if not each.was_down}) > 1:
-        return not checks.was_answered(tx, since, topic)
+        return not checks.was_answered(tx, since)
     # One site may be all that the topic has, so other topics or the kind of failure must tell.
-    is_refusal = all(_cause(each).startswith(_NEEDS_A_NETWORK) for each in silent)
-    return not (is_refusal or checks.was_answered(tx, started or since))
+    is_unknown = all(_cause(each) == "unknown host" for each in silent)
+    return not (is_unknown or checks.was_answered(tx, started or since))
 
 
-def _is_failure(trouble: Trouble) -> bool:
-    """A page that we may not ask for is not down."""
-    return trouble.state == "failed" or trouble.reason.startswith(_NO_RULES)
+def _status(trouble: Trouble) -> int | None:
+    of_rules = re.fullmatch(rf"{_NO_RULES}HTTP (\d+)", trouble.reason)
+    return int(of_rules[1]) if of_rules else trouble.status
+
+
+def _is_barred(trouble: Trouble) -> bool:
+    """Whether we may not ask for the page, which shows nothing either way."""
+    status = _status(trouble)
+    if trouble.reason.startswith(_NO_RULES):
+        return status is not None and status not in _SERVER_GONE
+    return trouble.state == "skipped" or status == 429
+
+
+def _is_silent(trouble: Trouble) -> bool:
+    return _status(trouble) is None and not _is_barred(trouble)
 
 
 def _is_down(tx: Transaction, topic: int, trouble: Trouble) -> bool:
@@ -68,7 +83,7 @@ def _is_down(tx: Transaction, topic: int, trouble: Trouble) -> bool:
         end = paths.destination(tx, topic, trouble.reason.removeprefix(REDIRECTS_TO))
         has_moved = end is not None and end.state in ("fetched", "queued")
         return not (end and has_moved and _bare(end.lead.url) == _bare(trouble.url))
-    return _is_failure(trouble) and not trouble.reason.endswith(_NOT_THE_PAGES_FAULT)
+    return trouble.state != "fetched" and not _is_barred(trouble)
 
 
 def _bare(url: str) -> str:
@@ -76,4 +91,4 @@ def _bare(url: str) -> str:
 
 
 def _cause(trouble: Trouble) -> str:
-    return trouble.reason.removeprefix(_NO_RULES)
+    return trouble.reason if _status(trouble) else trouble.reason.removeprefix(_NO_RULES)

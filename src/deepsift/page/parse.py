@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from turbohtml import Element, Node
 
 from deepsift.page import tree
 from deepsift.page.decoding import is_wide
 from deepsift.page.tree import Dom
-from deepsift.text.urls import tidy
+from deepsift.text.urls import host_of, tidy
 
 _LONGEST_TITLE = 500
 _LONGEST_ANCHOR = 200
 _LONGEST_CONTACT = 500
-_CONTACTS = ", ".join(
-    f"a[href^='{scheme}:' i]" for scheme in ("mailto", "tel", "sms", "tg", "whatsapp", "viber")
-)
+_CONTACTS = "a[href*=':']:not([href^='http']), form[action*='//']"
+_APP_LINK = re.compile(r"(?!https?:|javascript:|data:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _REFRESH = re.compile(
@@ -39,7 +39,7 @@ class Page:
     links: tuple[Link, ...] = ()  # one for each address
     feeds: tuple[str, ...] = ()
     refresh: str | None = None  # where a <meta> refresh leads
-    contacts: tuple[Link, ...] = ()  # links that call, write or open a chat
+    contacts: tuple[Link, ...] = ()  # links that call, write or pay, and forms sent elsewhere
 
 
 def parse_page(markup: str | bytes, url: str = "", charset: str | None = None) -> Page:
@@ -106,8 +106,19 @@ def _feeds(dom: Dom) -> Iterator[str]:
 
 
 def _contacts(dom: Dom) -> tuple[Link, ...]:
-    found = ((each.attr("href") or "").strip() for each in dom.document.select(_CONTACTS))
+    found = filter(None, (_outlet(each, dom) for each in dom.document.select(_CONTACTS)))
     return tuple(Link(url[:_LONGEST_CONTACT]) for url in dict.fromkeys(found))
+
+
+def _outlet(element: Element, dom: Dom) -> str | None:
+    if href := (element.attr("href") or "").strip():
+        return href if _APP_LINK.match(href) else None
+    action = dom.resolve(element.attr("action") or "")
+    if action is None or host_of(action) == host_of(dom.url):
+        return None
+    hidden = element.select("input[type='hidden' i][name]")  # a pay button names its payee there
+    fields = urlencode([(each.attr("name"), each.attr("value") or "") for each in hidden])
+    return f"{action}{'&' if '?' in action else '?'}{fields}" if fields else action
 
 
 def _refresh(dom: Dom) -> str | None:

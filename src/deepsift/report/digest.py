@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 from deepsift.text.urls import defang
 
-_KINDS = ("new", "down", "back", "changed")  # in the order in which they get room
+_NEWS = ("new", "down", "back", "changed")
+_KINDS = (*_NEWS, "unchecked")  # in the order in which they get room
 _MOST_LISTED, _LONGEST_TEXT = 100, 1800  # chat services cut messages off from 2,000 characters
 _LONGEST_URL, _LONGEST_WORDS = 300, 120
 # The full-width twins read the same, but start no markup, mention or command.
@@ -50,7 +51,7 @@ def digest_of(items: Sequence[Item]) -> Digest:
     summary = ", ".join(f"{counted[kind]} {kind}" for kind in _KINDS if counted[kind])
     chosen = sorted(items, key=lambda item: _KINDS.index(item.kind))[:_MOST_LISTED]
     listed = list(map(_entry, chosen))
-    counts = {kind: counted[kind] for kind in _KINDS}
+    counts = dict.fromkeys(_NEWS, 0) | counted
     text = _text(listed, len(items))
     return Digest(f"Deepsift: {summary}", text, counts, listed, len(items) - len(listed))
 

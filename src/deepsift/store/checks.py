@@ -7,11 +7,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, exists, func, or_, select
 
+from deepsift.page.parse import Link
 from deepsift.store import pages as stored_pages
 from deepsift.store.database import Transaction, chunks, update_each, upsert
 from deepsift.store.frontier import PRUNED, State
 from deepsift.store.pages import ON_TOPIC
-from deepsift.store.schema import captures, checks, fetches, pages, urls, verdicts
+from deepsift.store.schema import captures, checks, fetches, marks, pages, urls, verdicts
 
 _FIRST = 1e17  # a priority below that of seeds and redirects, and above every other
 _WITH_STATE = urls.outerjoin(pages, pages.c.id == urls.c.id).outerjoin(
@@ -28,7 +29,9 @@ class Before:
     is_known: bool
     was_rendered: bool
     down: bool
+    is_unchecked: bool
     conditions: tuple[tuple[str, str], ...]
+    links: tuple[Link, ...]  # of the version
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,11 +45,17 @@ class Trouble:
     checked_at: float
     was_down: bool
     is_on_topic: bool
-    is_silent: bool  # no answer came, or only one that a gateway might give
+    was_unchecked: bool
+    status: int | None  # of the answer in this round
 
 
 def _has_capture(kind: str) -> ColumnElement[bool]:
     return exists().where(captures.c.fetch_id == pages.c.fetch_id, captures.c.kind == kind)
+
+
+def _is_unchecked() -> ColumnElement[bool]:
+    latest = select(marks.c.kind).where(marks.c.page_id == urls.c.id).order_by(marks.c.id.desc())
+    return latest.limit(1).scalar_subquery().is_not_distinct_from("unchecked")
 
 
 def is_watched(tx: Transaction, topic: int) -> bool:
@@ -110,7 +119,7 @@ def before(tx: Transaction, ids: Collection[int]) -> dict[int, Before]:
     if not ids or not (ids := set(tx.scalars(seen))):
         return {}  # as in nearly every batch of an ordinary crawl
     columns = [ON_TOPIC.label("on_topic"), _has_capture("response").label("archived")]
-    columns += [_has_capture("dom").label("rendered")]
+    columns += [_has_capture("dom").label("rendered"), _is_unchecked().label("unchecked")]
     query = select(urls.c.id, checks.c.pending, checks.c.known, checks.c.down, *columns)
     rows = tx.execute(query.select_from(_WITH_STATE).where(urls.c.id.in_(ids))).all()
     versions = stored_pages.by_id(tx, ids)
@@ -132,8 +141,15 @@ def _before(
         is_known=bool(row.known),
         was_rendered=row.rendered,
         down=bool(row.down),
+        is_unchecked=bool(row.unchecked),
         conditions=_conditions(tx, row.id) if may_ask else (),
+        links=_links(tx, version.fetch_id) if version else (),
     )
+
+
+def _links(tx: Transaction, fetch: int) -> tuple[Link, ...]:
+    pairs = tx.scalar(select(fetches.c.links).where(fetches.c.id == fetch))
+    return tuple(Link(*pair) for pair in pairs or ())
 
 
 def _conditions(tx: Transaction, url: int) -> tuple[tuple[str, str], ...]:
@@ -155,7 +171,7 @@ def troubles(tx: Transaction, topic: int) -> list[Trouble]:
     )
     status = latest.order_by(fetches.c.id.desc()).limit(1).scalar_subquery()
     columns: list[ColumnElement[Any]] = [*urls.c["id", "url", "state", "reason"]]
-    columns += [checks.c.checked_at, checks.c.down, ON_TOPIC, func.coalesce(status, 500) >= 500]
+    columns += [checks.c.checked_at, checks.c.down, ON_TOPIC, _is_unchecked(), status]
     query = select(*columns).select_from(
         checks.join(urls, urls.c.id == checks.c.id).outerjoin(pages, pages.c.id == urls.c.id)
     )
@@ -164,9 +180,7 @@ def troubles(tx: Transaction, topic: int) -> list[Trouble]:
     return [Trouble(*row) for row in rows]
 
 
-def was_answered(tx: Transaction, since: float, topic: int | None = None) -> bool:
-    """Whether some site has answered this topic, or any, since that time."""
+def was_answered(tx: Transaction, since: float) -> bool:
+    """Whether some site has answered any topic since that time."""
     query = select(fetches.c.fetched_at).where(fetches.c.status < 500)
-    if topic is not None:
-        query = query.where(exists().where(urls.c.id == fetches.c.url_id, urls.c.topic_id == topic))
     return (tx.scalar(query.order_by(fetches.c.id.desc()).limit(1)) or 0) >= since

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, func, select
 from deepsift.store.database import Transaction, update_each
 from deepsift.store.schema import fetches, marks, pages, topics, urls
 
-Kind = Literal["new", "changed", "down", "back"]
+Kind = Literal["new", "changed", "down", "back", "unchecked"]
 
 
 @dataclass(frozen=True, slots=True)
