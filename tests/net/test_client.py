@@ -155,27 +155,11 @@ def test_only_local_engines_pass_by_the_proxy(serve):
     assert (engine.paths, proxy.paths) == (["/"], ["http://engine.test/"])
 
 
-@pytest.mark.parametrize("scheme", ["http", "https"])
-def test_proxy_failures_hide_the_password(serve, scheme):
-    proxy = serve({"*": (407, {}, "")})
-    error = fetch(f"{scheme}://shop.test/", proxy=f"http://me:secret@{proxy.host}")
-    assert isinstance(error, FetchError)
-    assert "proxy" in str(error) and "secret" not in str(error)
-
-
 @pytest.mark.parametrize("proxy", ["socks5://me:secret@h:1", "h:3128", "http://me:secret/@h"])
 def test_bad_proxy(proxy):
     with pytest.raises(InputError, match="http://") as caught:
         Client(Guard(), timeout=1, proxy=proxy)
     assert "secret" not in str(caught.value)
-
-
-def test_environment_proxies_are_ignored(serve, monkeypatch):
-    proxy, site = serve({}), serve({})
-    monkeypatch.setenv("http_proxy", proxy.url)
-    monkeypatch.setenv("no_proxy", "")
-    fetch(site.url + "/")
-    assert (site.paths, proxy.paths) == (["/"], [])
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from threading import Event
 from deepsift.crawl.clerk import Claim, Clerk
 from deepsift.crawl.prospector import Prospector, Reply
 from deepsift.crawl.visitor import PATIENCE, Visit, Visitor
+from deepsift.errors import ProxyError
 from deepsift.store.runs import Run
 from deepsift.text.urls import host_of
 
@@ -29,11 +30,12 @@ class Loop:
         self._asking: asyncio.Task[None] | None = None
         self._replies: list[Reply] = []
         self._indexed_at = time.monotonic()
+        self._outage: ProxyError | None = None  # it stops the loop, and is raised once all is saved
 
     async def run(self, stop: Event, report: Callable[[], None]) -> str | None:
         """Returns why the run is finished, or None if it was stopped."""
         try:
-            while not (stop.is_set() or self._clerk.writer.must_stop):
+            while not (stop.is_set() or self._clerk.writer.must_stop or self._outage):
                 if (self._room() or not self._settling) and (ending := await self._advance()):
                     return ending
                 self._recall()
@@ -44,6 +46,8 @@ class Loop:
                     self._settling = None
                 report()
             await self._wind_down()
+            if self._outage:
+                raise self._outage
             return None
         finally:
             for task in self._requests:
@@ -118,8 +122,11 @@ class Loop:
         """Gather what has finished, and hand it to the clerk unless that is still at work."""
         done = [task for task in self._tasks if task.done()]
         for task in done:
-            if not task.cancelled():
-                task.result()  # a fault in our own code must not pass for a failed page
+            error = None if task.cancelled() else task.exception()
+            if isinstance(error, ProxyError):
+                self._outage = error
+            elif error:
+                raise error  # a fault in our own code must not pass for a failed page
         self._finished += [self._visits.pop(task)[0] for task in done if task in self._visits]
         if self._settling in done:
             self._settling = None
@@ -151,7 +158,7 @@ class Loop:
             self._indexed_at = time.monotonic()
 
     async def _wind_down(self) -> None:
-        """What was not sent is given back, and what is on the wire may finish."""
+        """What is on the wire may finish. The rest is given back, with its charge."""
         for task in self._requests:
             if task not in self._visits or self._visits[task][0].sent_at is None:
                 task.cancel()

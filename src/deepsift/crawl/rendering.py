@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from deepsift.crawl.bounds import Bounds
 from deepsift.crawl.settings import Settings
-from deepsift.errors import DeepsiftError, FetchError
+from deepsift.errors import DeepsiftError, FetchError, ProxyError
 from deepsift.net.browser import Browser
 from deepsift.net.client import redirect_target
 from deepsift.net.messages import Request, Response
@@ -55,7 +55,7 @@ class Renderer:
     async def render(self, document: Response, send: Send) -> Rendered | None:
         errands = _Errands(document.url, send, self._bounds, self._cache)
         try:
-            return await self._browser.render(document, errands.fetch)
+            rendered = await self._browser.render(document, errands.fetch)
         except DeepsiftError as error:
             if self._mode == "always":
                 raise
@@ -65,6 +65,9 @@ class Renderer:
                 )
             self._mode = "never"
             return None
+        if errands.outage:
+            raise errands.outage  # what was drawn without its scripts is not the page
+        return rendered
 
 
 class _Cache:
@@ -99,11 +102,16 @@ class _Errands:
     def __init__(self, page: str, send: Send, bounds: Bounds, cache: _Cache) -> None:
         self._site, self._send, self._bounds = site_of_url(page), send, bounds
         self._cache, self._left = cache, MOST_REQUESTS
+        self.outage: ProxyError | None = None
 
     async def fetch(self, request: Request, is_shared: bool) -> Response:
-        return await (
-            self._cache.get(request, self._follow) if is_shared else self._follow(request)
-        )
+        try:
+            return await (
+                self._cache.get(request, self._follow) if is_shared else self._follow(request)
+            )
+        except ProxyError as error:
+            self.outage = error
+            raise FetchError("the proxy does not work") from None
 
     async def _follow(self, request: Request) -> Response:
         while True:

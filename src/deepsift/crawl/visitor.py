@@ -10,7 +10,7 @@ from functools import partial
 
 from deepsift.crawl.bounds import Bounds
 from deepsift.crawl.rendering import Renderer
-from deepsift.errors import FetchError, RefusedAddressError
+from deepsift.errors import FetchError, ProxyError, RefusedAddressError
 from deepsift.net.client import Client, retry_after
 from deepsift.net.messages import Request, Response
 from deepsift.net.pacer import Pacer
@@ -30,7 +30,7 @@ _ROBOTS_KEPT = 10_000
 
 @dataclass
 class Visit:
-    """Filled in as it goes, so that one cut short still says whether it was sent."""
+    """Filled in as it goes, so that the loop can tell whether it is on the wire."""
 
     lead: Lead
     request: Request
@@ -62,6 +62,13 @@ class Visitor:
         self._troubles: Counter[str] = Counter()  # a host's failures in a row
 
     async def visit(self, visit: Visit) -> None:
+        try:
+            await self._visit(visit)
+        except (asyncio.CancelledError, ProxyError):
+            visit.sent_at = None  # the lead goes back as it came, and is charged when it is fetched
+            raise
+
+    async def _visit(self, visit: Visit) -> None:
         try:
             robots = await self._permission(visit.request.url)
             visit.sitemaps = robots.sitemaps

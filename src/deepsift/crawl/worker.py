@@ -16,6 +16,7 @@ from deepsift.crawl.hand import Hand
 from deepsift.crawl.local import work
 from deepsift.crawl.settings import Settings
 from deepsift.errors import DeepsiftError, WorkspaceError
+from deepsift.net.proxies import adopt, proxy_variables
 from deepsift.store.database import Disconnected
 from deepsift.store.folder import Store
 from deepsift.store.writers import StalledError, Writer
@@ -36,6 +37,7 @@ class Job:
     crew: str
     seats: int
     release: str = field(default_factory=lambda: version("deepsift"))
+    proxies: dict[str, str] = field(default_factory=proxy_variables, repr=False)  # the command's
 
 
 class Worker:
@@ -75,4 +77,5 @@ def _open(job: Job) -> Store:
             "Mount that folder at the same path on every node."
         )
     os.environ["DEEPSIFT_DATABASE"] = job.database  # as an argument, it would be remembered
+    adopt(job.proxies)
     return Store(job.folder, create=False)

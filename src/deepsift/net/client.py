@@ -1,4 +1,4 @@
-"""The HTTP client: one request on the wire for each call, and every failure a `FetchError`."""
+"""The HTTP client: one request on the wire for each call, and a failure is a `FetchError`."""
 
 import asyncio
 import os
@@ -18,12 +18,19 @@ from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from yarl import URL
 
-from deepsift.errors import FetchError
+from deepsift.errors import FetchError, ProxyError
 from deepsift.net.bodies import ACCEPT_ENCODING, read_body
-from deepsift.net.failures import ForbiddenSocketError, explain, proxy_failure
+from deepsift.net.failures import (
+    BAD_LOGIN,
+    ForbiddenSocketError,
+    explain,
+    may_be_the_proxy,
+    refused_tunnels,
+)
 from deepsift.net.framing import MAX_HEAD, ForgivingHandler
 from deepsift.net.guard import Guard
 from deepsift.net.messages import Request, Response
+from deepsift.net.proxies import Proxy
 from deepsift.net.routes import Route, Router
 from deepsift.text.urls import normalize, origin_of
 
@@ -31,6 +38,8 @@ REDIRECTS = frozenset({300, 301, 302, 303, 307, 308})
 _MAX_HEADERS = 1000
 # Under the five seconds after which common servers hang up, as a request is never sent again.
 _KEEP_ALIVE = 4
+_NOWHERE = "http://proxy-check.invalid/"
+_LEAST_FOR_PROXY = 5  # seconds that it gets to show that it works
 
 
 def _user_agent() -> str:
@@ -69,30 +78,61 @@ class Client:
             await session.close()
 
     async def send(self, request: Request) -> Response:
-        """Send one request. Redirects are not followed and nothing is retried."""
-        route = None
+        """Send one request. Redirects are not followed and nothing is retried.
+
+        A failure that is the proxy's, and not the site's, is a `ProxyError`.
+        """
+        proxy = None
         try:
             url = _verbatim(request.url)
-            route = self._router.route(url)
+            route, proxy = self._router.route(url)
             async with asyncio.timeout(self._timeout):
-                return await self._exchange(request, url, route)
-        except FetchError:
+                response = await self._exchange(request, url, route, proxy)
+        except (FetchError, ProxyError):
             raise
-        except TimeoutError:
-            raise FetchError(f"timed out after {self._timeout:g} s", transient=True) from None
         except Exception as error:  # whatever one server provokes must not end the crawl
-            raise explain(error, proxied=route is Route.PROXIED) from None
+            if proxy and may_be_the_proxy(error, proxy):
+                await self._check(proxy, "OPTIONS")
+            raise self._failure(error, proxy) from None
+        if proxy and response.status == 407 and url.scheme == "http":
+            await self._check(proxy, "GET")  # only a real request is sure to need the password
+        return response
 
-    async def _exchange(self, request: Request, url: URL, route: Route) -> Response:
+    async def _exchange(
+        self, request: Request, url: URL, route: Route, proxy: Proxy | None
+    ) -> Response:
         async with self._sessions[route].request(
-            request.method, url, headers=request.headers, data=request.body, allow_redirects=False
+            request.method,
+            url,
+            headers=request.headers,
+            data=request.body,
+            allow_redirects=False,
+            proxy=proxy.url if proxy else None,
         ) as reply:
             assert isinstance(reply, _Reply)
-            if route is Route.PROXIED and reply.status == 407:
-                raise proxy_failure(reply.status)
             headers = tuple([_header(name, value) for name, value in reply.raw_headers])
-            address = "" if route is Route.PROXIED else reply.address
+            address = "" if proxy else reply.address
             return Response(request.url, reply.status, headers, await read_body(reply), address)
+
+    async def _check(self, proxy: Proxy, method: str) -> None:
+        """A site can cause any failure that a proxy can, so ask for what only the proxy answers."""
+        request = Request(_NOWHERE, method, (("Max-Forwards", "0"),))
+        try:
+            async with asyncio.timeout(max(self._timeout, _LEAST_FOR_PROXY)):
+                status = (await self._exchange(request, URL(_NOWHERE), Route.PROXIED, proxy)).status
+        except TimeoutError:
+            raise proxy.failure("it does not answer") from None
+        except Exception as error:
+            raise proxy.failure(str(explain(error, proxied=False))) from None
+        if status == 407:
+            raise proxy.failure(BAD_LOGIN)
+
+    def _failure(self, error: Exception, proxy: Proxy | None) -> FetchError | ProxyError:
+        if isinstance(error, TimeoutError):
+            return FetchError(f"timed out after {self._timeout:g} s", transient=True)
+        if proxy and (cause := refused_tunnels(error)):
+            return proxy.failure(cause)
+        return explain(error, proxied=proxy is not None)
 
     def _open(self, route: Route) -> aiohttp.ClientSession:
         factory = self._guarded_socket if route is Route.GUARDED else None
@@ -104,7 +144,6 @@ class Client:
         connector._factory = partial(handler, asyncio.get_running_loop())
         session = aiohttp.ClientSession(
             connector=connector,
-            proxy=self._router.proxy if route is Route.PROXIED else None,
             headers=_HEADERS,
             cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),  # "unsafe": IP hosts too
             timeout=aiohttp.ClientTimeout(),

@@ -10,7 +10,9 @@ import aiohttp
 
 from deepsift.errors import FetchError
 from deepsift.net.guard import refusal
+from deepsift.net.proxies import Proxy
 
+BAD_LOGIN = "it wants a valid user name and password"
 _UNKNOWN_HOST = (socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NONAME))
 
 
@@ -31,7 +33,8 @@ def explain(error: Exception, *, proxied: bool) -> FetchError:
         case aiohttp.ClientSSLError():
             return FetchError("the TLS handshake failed", transient="EOF" in str(error.os_error))
         case aiohttp.ClientHttpProxyError():
-            return proxy_failure(error.status)
+            transient = error.status >= 500 or error.status == 429
+            return FetchError(f"the proxy answered HTTP {error.status}", transient=transient)
         case aiohttp.ClientProxyConnectionError() | aiohttp.ClientConnectorDNSError() if proxied:
             return FetchError("the proxy cannot be reached; check --proxy", transient=True)
         case aiohttp.ClientConnectorError():
@@ -40,10 +43,18 @@ def explain(error: Exception, *, proxied: bool) -> FetchError:
             return _not_answered(error)
 
 
-def proxy_failure(status: int) -> FetchError:
-    if status == 407:
-        return FetchError("the proxy wants a valid user name and password; check --proxy")
-    return FetchError(f"the proxy answered HTTP {status}", transient=status >= 500 or status == 429)
+def may_be_the_proxy(error: Exception, proxy: Proxy) -> bool:
+    """It is not if the proxy has answered a request for a tunnel, either way."""
+    if isinstance(error, aiohttp.ClientSSLError):
+        return (error.host, error.port) == (proxy.url.raw_host, proxy.url.port)
+    return not isinstance(error, aiohttp.ClientHttpProxyError)
+
+
+def refused_tunnels(error: Exception) -> str | None:
+    """Why the proxy opens no tunnel at all, if that is what the error says."""
+    if not isinstance(error, aiohttp.ClientHttpProxyError):
+        return None
+    return {407: BAD_LOGIN, 501: "it is no HTTP proxy"}.get(error.status)
 
 
 def _not_connected(error: aiohttp.ClientConnectorError) -> FetchError:

@@ -6,8 +6,8 @@ from enum import Enum, auto
 
 from yarl import URL
 
-from deepsift.errors import InputError
 from deepsift.net.guard import Guard, refusal
+from deepsift.net.proxies import Proxies, Proxy
 from deepsift.text.urls import normalize
 
 _ADDRESS = re.compile(r"[0-9.]+|.*:.*")
@@ -22,36 +22,25 @@ class Route(Enum):
 
 class Router:
     def __init__(self, guard: Guard, proxy: str | None, trusted: Iterable[str]) -> None:
-        self.proxy = _proxy_url(proxy) if proxy else None
+        self._proxies = Proxies(proxy)
         self._guard = guard
         self._trusted = {
             _endpoint(URL(url, encoded=True)) for url in map(normalize, trusted) if url
         }
 
-    def route(self, url: URL) -> Route:
+    def route(self, url: URL) -> tuple[Route, Proxy | None]:
         host, _ = endpoint = _endpoint(url)
-        if endpoint in self._trusted:
-            return Route.PROXIED if self.proxy and not _is_local(host) else Route.TRUSTED
-        if not self.proxy:
-            return Route.GUARDED
+        is_trusted = endpoint in self._trusted
+        # --proxy has no list of exemptions, so an engine on this network could not be reached.
+        if is_trusted and self._proxies.given and _is_local(host):
+            return Route.TRUSTED, None
+        if (proxy := self._proxies.of(url)) is None:
+            return Route.TRUSTED if is_trusted else Route.GUARDED, None
         # Names are the proxy's to resolve: a look-up from here would give the crawl away.
-        if (address := _evident_address(host)) and not self._guard.permits(address):
+        address = None if is_trusted else _evident_address(host)
+        if address and not self._guard.permits(address):
             raise refusal(address)
-        return Route.PROXIED
-
-
-def _proxy_url(proxy: str) -> URL:
-    try:
-        url = URL(proxy.strip())
-        if url.scheme in ("http", "https") and url.raw_host and url.port:
-            return url
-    except ValueError:
-        pass
-    # The value is not shown, since it may hold a password.
-    raise InputError(
-        "The proxy must be an http:// or https:// URL, such as http://user:password@host:3128, "
-        "with any / ? # in the password percent-escaped. For SOCKS, put an HTTP proxy in front."
-    )
+        return Route.PROXIED, proxy
 
 
 def _endpoint(url: URL) -> tuple[str, int | None]:
