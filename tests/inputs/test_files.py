@@ -14,7 +14,12 @@ def text_of(path):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("高仿\n", "gbk"),
+        ("аптека онлайн\nтаблетки без рецепта\nдоставка\n", "koi8-r"),
+        ("аптека онлайн\nтаблетки без рецепта\n", "cp866"),
+        ("온라인 약국\n처방전 없이 구매\n", "euc-kr"),
+        ("BMW replica\n高仿\n", "utf-8"),  # it starts as a bitmap does
+        ("https://a.example/?q=+RolexWatches\n", "ascii"),  # valid UTF-7
+        ("a~{<:Ky~}\n", "ascii"),  # valid HZ
         ("replica watch\n高仿\n复刻\n", "gbk"),
         ("高仿手錶\n復刻\n", "big5"),
         ("часы\n", "cp1251"),
@@ -29,11 +34,9 @@ def test_short_files_are_decoded(write, text, encoding):
     assert text_of(write(text.encode(encoding))) == text
 
 
-def test_a_guess_from_few_letters_is_shown(write, caplog):
-    text_of(write("高仿"))
-    assert not caplog.text
-    text_of(write("watch\r\n高仿".encode("gbk")))
-    assert "line 2" in caplog.text and "高仿" in caplog.text and "UTF-8" in caplog.text
+def test_utf8_may_begin_after_the_sample(write):
+    text = "watch\n" * SAMPLE_BYTES + "高仿\n"
+    assert text_of(write(text)) == text
 
 
 def test_a_character_may_straddle_the_end_of_the_sample(write):

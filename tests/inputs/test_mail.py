@@ -34,11 +34,19 @@ def test_bodies_are_decoded_and_attachments_left_out(tmp_path, name, body, chars
     assert texts(tmp_path / name, bytes(mail)) == [body]
 
 
-def test_a_mislabelled_body_is_read():
-    body = "本店长期供应各类茶叶和茶具，欢迎新老顾客来电咨询，全国各地都可以送货。"
-    assert (
-        read_body(b"Content-Type: text/plain; charset=x\n\n" + body.encode("gbk"), "a")[0] == body
-    )
+def test_a_message_that_fails_is_reported_and_the_others_are_read(tmp_path, caplog):
+    start = b"From ann@shop.example Mon May  4 10:00:00 2026\n"
+    bad = b"Content-Type: text/plain; charset=unheard-of\n\nTwo\n"
+    mailbox = start.join([b"", bytes(message("One")), bad, bytes(message("Three"))])
+    assert texts(tmp_path / "a.mbox", mailbox) == ["One", "Three"]
+    assert "a.mbox, message 2: skipped" in caplog.text and "unheard-of" in caplog.text
+    assert texts(tmp_path / "a.eml", bad) == []
+
+
+def test_bytes_outside_the_declared_charset_are_reported(tmp_path, caplog):
+    raw = b"Content-Type: text/plain; charset=utf-8\n\nPay \xff now"
+    assert texts(tmp_path / "a.eml", raw) == ["Pay \ufffd now"]
+    assert "a.eml: some characters are unreadable" in caplog.text
 
 
 @pytest.mark.parametrize("ending", [b"\r", b"\r\n"])
@@ -80,7 +88,7 @@ PIECES = [b"Content-Type: ", b"multipart/mixed; boundary=a", b"\n--a\n", b"chars
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=8)))
 def test_any_bytes_give_text_or_a_clear_error(pieces):
     try:
-        body, _ = read_body(b"".join(pieces), "a.eml")
+        body, _ = read_body(b"".join(pieces), "a.eml") or ("", False)
     except InputError as error:
         assert "a.eml" in str(error)
     else:

@@ -158,19 +158,20 @@ def _read_warc(stream: Stream, name: str, id: str) -> Iterator[Document]:
 
 
 def _read_mail(stream: Stream, name: str, id: str) -> Iterator[Document]:
-    yield _message(read_whole(stream, name), name, id)
+    yield from _message(read_whole(stream, name), name, id)
 
 
 def _read_mbox(stream: Stream, name: str, id: str) -> Iterator[Document]:
     for number, raw in enumerate(mail.split_mbox(stream, name), 1):
-        yield _message(raw, f"{name}, message {number}", f"{id}:{number}")
+        yield from _message(raw, f"{name}, message {number}", f"{id}:{number}")
 
 
-def _message(raw: bytes, name: str, id: str) -> Document:
-    body, is_html = mail.read_body(raw, name)
-    if is_html:
-        return Document(id, html=body, is_mail=True)
-    return Document(id, text=mail.without_quotes(body), is_mail=True)
+def _message(raw: bytes, name: str, id: str) -> Iterator[Document]:
+    match mail.read_body(raw, name):
+        case (body, True):
+            yield Document(id, html=body, is_mail=True)
+        case (body, False):
+            yield Document(id, text=mail.without_quotes(body), is_mail=True)
 
 
 def _read_table(stream: Stream, name: str, id: str) -> Iterator[Document]:

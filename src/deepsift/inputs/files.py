@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import logging
 import os
 import sys
 import zlib
@@ -20,11 +19,6 @@ Stream: TypeAlias = "io.BufferedReader[Any]"
 STDIN = Path("-")
 GZIP = b"\x1f\x8b"
 SAMPLE_BYTES = 200_000
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_LEGACY = ("gb18030", "big5", "cp1251", "cp1252")
-_ENOUGH_TO_GUESS = 24  # characters outside ASCII
-
-log = logging.getLogger(__name__)
 
 
 def name_of(path: Path) -> str:
@@ -135,9 +129,7 @@ def decode(data: bytes, name: str) -> str:
 
 def read_lines(stream: Stream, name: str, longest: int = limits.LARGEST_DOCUMENT) -> Iterator[str]:
     """The lines of a text file. Every kind of line ending becomes a line feed."""
-    sample = peek(stream, SAMPLE_BYTES)
-    encoding = _encoding(sample)
-    _warn_of_weak_guess(sample, encoding, name)
+    encoding = _encoding(peek(stream, SAMPLE_BYTES))
     with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as lines:
         number = 0
         try:
@@ -157,23 +149,10 @@ def read_lines(stream: Stream, name: str, longest: int = limits.LARGEST_DOCUMENT
 def _encoding(sample: bytes) -> str:
     import chardet
 
-    guess = chardet.detect(sample, include_encodings=_UNICODE + _LEGACY, compat_names=False)
-    return "utf-8" if guess["encoding"] in (None, "ascii") else str(guess["encoding"])
-
-
-def _warn_of_weak_guess(sample: bytes, encoding: str, name: str) -> None:
-    """A word or two may be valid in several encodings, so show how they were read."""
-    if encoding.startswith("utf"):
-        return
-    text = sample.decode(encoding, "replace")
-    letters = "".join(char for char in text if not char.isascii())
-    if 0 < len(letters) < _ENOUGH_TO_GUESS:
-        line = len(text[: text.index(letters[0]) + 1].splitlines())
-        log.warning(
-            "%s, line %d: too few letters to be sure of the encoding. Read as %s, giving %r."
-            " If that looks wrong, save the file as UTF-8.",
-            *(name, line, encoding, letters),
-        )
+    # These two are spelt in ASCII, and an address such as `?q=+RolexWatches` passes for one.
+    found = chardet.detect(sample, exclude_encodings=("utf-7", "hz"), compat_names=False)
+    # ASCII may go on as UTF-8, and there is no name for text that starts like a bitmap: "BMW".
+    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
 
 
 def _undecoded(line: str) -> bool:

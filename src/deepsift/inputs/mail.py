@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import logging
 import re
 from collections.abc import Iterator
 from email.message import EmailMessage, MIMEPart
@@ -11,10 +12,11 @@ from typing import Any, cast
 
 from deepsift.errors import InputError
 from deepsift.inputs import limits
-from deepsift.inputs.files import Stream, decode, too_large
+from deepsift.inputs.files import Stream, too_large
 
 MBOX_START = re.compile(rb"(?:\xef\xbb\xbf)?From \S+ .*\d:\d\d")
 _LONGEST_START = 1000
+_CURE = "Save its text as a UTF-8 file."
 _ESCAPED_FROM = re.compile(rb"^>(?=>*From )")
 _QUOTED = re.compile(r"\s*>")
 # "On Monday, Ann wrote:" in any language: it ends with a colon, and has an address or a date.
@@ -26,8 +28,8 @@ _EARLIER = re.compile(
     r"\s*\*?(?:Sent|发送时间|寄件日期|Отправлено|Надіслано)\s*[:：])",
     re.MULTILINE | re.IGNORECASE,
 )
-# Mail labelled with these often holds characters that only their supersets have.
-_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs", "iso-8859-1": "cp1252"}
+
+log = logging.getLogger(__name__)
 
 
 class _TangledError(Exception):
@@ -69,41 +71,31 @@ def split_mbox(stream: Stream, name: str) -> Iterator[bytes]:
         yield bytes(message)
 
 
-def read_body(raw: bytes, name: str) -> tuple[str, bool]:
-    """A message's body, and whether it is HTML. Attachments are left out."""
+def read_body(raw: bytes, name: str) -> tuple[str, bool] | None:
+    """A message's body and whether it is HTML, without attachments. None if it cannot be read."""
     raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
     try:
         message = cast(_Part, email.message_from_bytes(raw, _Part, policy=_Policy()))
-        parts = [message.get_body((kind,)) for kind in ("plain", "html")]
-        bodies = [(_decoded(part, name), part is parts[1]) for part in parts if part is not None]
+        parts = (message.get_body((kind,)) for kind in ("plain", "html"))
+        bodies = ((_text(a), a.get_content_subtype() == "html") for a in parts if a is not None)
+        text, is_html = next((body for body in bodies if body[0].strip()), ("", False))
     except _TangledError:
         raise InputError(
             f"{name}: this mail has more than {limits.MOST_MAIL_PARTS:,} parts, or more than"
             f" {limits.DEEPEST} levels of them. Save its text alone."
         ) from None
     except (ValueError, LookupError, AttributeError, RecursionError) as error:
-        raise InputError(f"{name}: this mail is damaged. Save it again as .eml.") from error
-    return next((body for body in bodies if body[0].strip()), ("", False))
+        # Spam is often broken, and one such message must not stop a mailbox.
+        log.warning("%s: skipped, as it cannot be read: %.100r. %s", name, str(error), _CURE)
+        return None
+    if "\ufffd" in text:
+        log.warning("%s: some characters are unreadable in its stated charset. %s", name, _CURE)
+    return text, is_html
 
 
-def _decoded(part: MIMEPart, name: str) -> str:
-    data = part.get_payload(decode=True)
-    if not isinstance(data, bytes):
-        return ""
-    charset = part.get_content_charset("utf-8")
-    try:
-        text = data.decode(_SUPERSETS.get(charset, charset))
-    except (LookupError, ValueError):
-        text = _guessed(data, name)
-    return re.sub("\r\n?", "\n", text).encode(errors="replace").decode()
-
-
-def _guessed(data: bytes, name: str) -> str:
-    """Spam is often mislabelled or broken, and one such message must not stop a mailbox."""
-    try:
-        return decode(data, name)
-    except InputError:
-        return data.decode(errors="replace")
+def _text(part: MIMEPart) -> str:
+    """With line feeds, and without the lone surrogates that UTF-7 can spell."""
+    return re.sub("\r\n?", "\n", part.get_content()).encode(errors="replace").decode()
 
 
 def without_quotes(text: str) -> str:

@@ -6,10 +6,9 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 
-from deepsift.page.tree import reading_codec
+from deepsift.page.decoding import decode_data, is_wide
 
 PLACEHOLDER = re.compile(r"\{([^{}?]*)(\??)\}")  # its name, and a mark if it is optional
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w.:-]+)""")
 _ROOT = "OpenSearchDescription"
 
 
@@ -40,15 +39,10 @@ def read_endpoints(body: bytes, charset: str | None = None) -> tuple[Endpoint, .
 
 def _parse(body: bytes, charset: str | None) -> Element | None:
     """Decoded here, because the XML parser knows no multi-byte legacy encoding."""
-    if body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        codec = "utf-16"
-    elif body.find(_ROOT.encode(), 0, 16384) < 0:
+    if not is_wide(body) and body.find(_ROOT.encode(), 0, 16384) < 0:
         return None
-    else:
-        declared = _DECLARED.match(body)
-        codec = reading_codec(declared[1].decode() if declared else charset or "") or "utf-8"
     try:
-        return fromstring(body.decode(codec, "replace").lstrip("\ufeff \t\r\n"))
+        return fromstring(decode_data(body, charset).lstrip("\ufeff \t\r\n"))
     except (ParseError, ValueError):
         return None
 

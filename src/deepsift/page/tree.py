@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import turbohtml
 from turbohtml import Document, Element, Node, Text
 
-from deepsift.page.decoding import build
+from deepsift.page.decoding import build, decode_like, decode_plain, known_encoding
 from deepsift.page.skeleton import BREAK, Skeleton, skeleton_of
 from deepsift.text.urls import normalize, origin_of
 
@@ -27,7 +27,6 @@ _VAGUE = frozenset(
     "text/xml".split()
 )
 _HTML = re.compile(rb"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
-_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _MOST_FRAMES = 20
 _WEB = ("http://", "https://")
 _LONGEST_REMEMBERED = 300
@@ -82,16 +81,14 @@ def read_dom(markup: str | bytes, url: str = "", charset: str | None = None) -> 
     _make_readable(document)
     element = document.select_one("base[href]")
     base = (element and normalize(element.attr("href") or "", url)) or url
-    return Dom(document, url, base, _codec_of(document), has_scripts, markup, linked_data)
+    return Dom(document, url, base, _codec_of(document.encoding), has_scripts, markup, linked_data)
 
 
 def read_served(body: bytes, url: str, media_type: str, charset: str | None) -> Dom:
     """The same for the body of a response, which may be plain text."""
     if is_markup(media_type, body):
         return read_dom(body, url, charset)
-    text = body.decode("utf-16", "replace") if body.startswith(_WIDE_BOMS) else None
-    plain = b"<plaintext>" + body.removeprefix(codecs.BOM_UTF8)
-    return read_dom(plain if text is None else f"<plaintext>{text}", url, charset)
+    return read_dom(f"<plaintext>{decode_plain(body, charset)}", url)
 
 
 def is_markup(media_type: str, body: bytes) -> bool:
@@ -102,35 +99,18 @@ def is_markup(media_type: str, body: bytes) -> bool:
 
 def source_of(dom: Dom) -> str:
     """The markup as text, for what the tree does not record."""
-    if isinstance(dom.markup, str):
-        return dom.markup
-    wide = dom.markup.startswith(_WIDE_BOMS)
-    return dom.markup.decode("utf-16" if wide else dom.codec, "replace").removeprefix("\ufeff")
-
-
-def reading_codec(label: str) -> str | None:
-    """The Python codec for a charset's label, if browsers know the label."""
-    document = _labelled(label)
-    return None if document is None else _codec_of(document)
+    return dom.markup if isinstance(dom.markup, str) else decode_like(dom.document, dom.markup)
 
 
 def sending_codec(label: str) -> str | None:
-    """The same for the text of a form: GBK is read as its superset, but never written so."""
-    document = _labelled(label)
-    if document is None:
+    """The Python codec for the text of a form: GBK is read as its superset, never written so."""
+    if (encoding := known_encoding(label)) is None:
         return None
-    return "gbk" if (document.encoding or "").lower() == "gbk" else _codec_of(document)
+    return "gbk" if encoding == "GBK" else _codec_of(encoding)
 
 
-def _labelled(label: str) -> Document | None:
-    try:
-        return turbohtml.parse(b"", encoding=label.strip()) if label.strip() else None
-    except (LookupError, ValueError):
-        return None
-
-
-def _codec_of(document: Document) -> str:
-    label = (document.encoding or "utf-8").lower()
+def _codec_of(encoding: str | None) -> str:
+    label = (encoding or "utf-8").lower()
     try:
         codec = codecs.lookup(_CODECS.get(label, label)).name
     except LookupError:
