@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deepsift.errors import InputError
 from deepsift.text.query import And, Not, Or, Site, Words, expand, expandable, parse_query, wanted
 
 A, B, C = map(Words, "abc")
@@ -46,6 +47,13 @@ def test_quotes(quotes):
         ("shop.example:443", "shop.example:443"),
         ("пример.рф", "xn--e1afmkfd.xn--p1ai"),
         ("[::1]:8000", "[::1]:8000"),
+        ("pharm[.]example", "pharm.example"),
+        ("hxxps://www[.]pharm[.]example/a", "www.pharm.example"),
+        ("hXXp[:]//pharm(DOT)example", "pharm.example"),
+        ("https[://]pharm [.] example,", "pharm.example"),
+        ("127[.]0[.]0[.]1[:]81", "127.0.0.1:81"),
+        ('"pharm[.]example"', "pharm.example"),
+        (" pharm.example", "pharm.example"),
     ],
 )
 def test_sites(typed, domain):
@@ -53,10 +61,47 @@ def test_sites(typed, domain):
 
 
 @pytest.mark.parametrize(
-    "text", ['"a b', "(a b", "a) b", "a b OR", "AND a b", "a b NOT", "(" * 999 + "a b" + ")" * 999]
+    ("text", "meant"),
+    [
+        *((text, "a b") for text in ['"a b', "(a b", "a) b", "a b OR", "AND a b", "a b NOT"]),
+        ('a -b "c', "a -b c"),
+        ("a -b OR", "a -b"),
+        ("a OR AND b ()", "a OR b"),
+        ("a NOT OR b", "a -b"),
+        ("a NOT ) b", "a -b"),
+        ("a --b –c", "a -b -c"),
+        ('"a -b site:c', "a -b site:c"),
+        ('a -"b c', 'a -"b c"'),
+        ('a -"b c -d', 'a -"b c" -d'),
+        ('"a -b "c d"', 'a -b "c d"'),
+        ('24" a -"b c"', '24 a -"b c"'),
+        ("(a OR b -c site:d", "(a OR b) -c site:d"),
+        ("a OR b) -c", "(a OR b) -c"),
+        ("a -(b OR c -d", "a -(b OR c) -d"),
+        ("a -(-b", "a -(-b)"),
+        ("a (site:b OR site:c", "a (site:b OR site:c)"),
+        ('a -site:b "', "a -site:b"),
+        ('a site:"b', "a site:b"),
+    ],
 )
-def test_a_malformed_query_is_plain_words(text):
-    assert parse_query(text) == And((A, B))
+def test_a_malformed_query_is_mended(text, meant):
+    assert parse_query(text) == parse_query(meant)
+
+
+@given(st.permutations(["a", "b", "-x", "site:s"]), st.sampled_from('"()'), st.integers(0, 4))
+def test_a_stray_mark_keeps_exclusions_and_sites(words, mark, at):
+    query = parse_query(" ".join([*words[:at], mark, *words[at:]]))
+    assert set(conjuncts(query)) == {A, B, Not(Words("x")), Site("s")}
+
+
+def conjuncts(query):
+    return [a for part in query.parts for a in conjuncts(part)] if type(query) is And else [query]
+
+
+def test_endless_nesting_is_refused():
+    with pytest.raises(InputError, match="20 levels"):
+        parse_query("(" * 999 + "a -b" + ")" * 999)
+    assert parse_query("NOT " * 999 + "a") == Not(A)
 
 
 def test_a_lone_operator_is_a_word():

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import TypeAlias
 
+from deepsift.errors import InputError
 from deepsift.text.fold import fold
+from deepsift.text.masks import DOT
 from deepsift.text.tokens import RUN
 from deepsift.text.urls import host_of, normalize
 
@@ -56,65 +58,112 @@ Query: TypeAlias = Words | Lookalikes | Site | Not | And | Or
 Related: TypeAlias = Mapping[str, Sequence[tuple[str, float]]]
 
 _QUOTES = '"“”„«»「」『』＂'
-_BARE = f"[^\\s(){_QUOTES}（），、；]+"
-_MINUS = r"[-－](?=[^-－\s)）])"
-_TOKEN = re.compile(f"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|[(){_QUOTES}（）]|({_MINUS})|{_BARE}")
+_BARE = f"[^\\s(){_QUOTES}（），、；]"
+_MINUS = r"(?<![-－–−])[-－–−]++(?=[^\s)）])"
+_SITE = f"site[:：](?:\\s*[{_QUOTES}]|\\s+(?={_BARE}+[.(]))?((?:{DOT}|{_BARE})+)"
+_TOKEN = re.compile(f"({_MINUS})|(?i:{_SITE})|[(){_QUOTES}（）]|{_BARE}+")
+_PHRASE = re.compile(f"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]")
+# Where the words after an open quote end: at an operator, an exclusion or a site.
+_SYNTAX = re.compile(f"[()（）]|(?<!\\S)(?:{_MINUS}|(?:AND|OR|NOT)(?!\\S)|(?i:site[:：]))")
+_SCHEME = re.compile(r"^[a-z*\[\]]+:\]?//\]?")
 _WIDE = {"（": "(", "）": ")"}
 _OPERATORS = ("AND", "OR", "NOT")
-_SITE = re.compile(r"site[:：](?:https?://)?[*.]*(.+)", re.IGNORECASE)
 _DEEPEST = 20
 _LONGEST_KEY = 6  # in words
 
 
-class _MalformedError(Exception):
-    pass
-
-
 def parse_query(text: str) -> Query:
-    """The tree of a query. One that is malformed is read as plain words."""
-    tokens = deque(_tokens(text))
-    try:
-        query = _either(tokens, 0)
-    except _MalformedError:
-        return _plain(text)
-    return _plain(text) if tokens else query
+    """The tree of a query. One that is malformed is mended, and keeps its exclusions and sites."""
+    tokens = list(_tokens(text))
+    if all(token in _OPERATORS for token in tokens):
+        return _join(And, map(Words, (word for word in text.split() if word in _OPERATORS)))
+    return _either(deque(_balanced(tokens)))
 
 
 def _tokens(text: str) -> Iterator[str]:
-    for match in _TOKEN.finditer(text):
-        yield "NOT" if match[1] else _WIDE.get(match[0], match[0])
+    at, last = 0, ""
+    has_stray = sum(map(text.count, _QUOTES)) % 2 == 1
+    while match := _TOKEN.search(text, at):
+        token, at = "NOT" if match[1] else _WIDE.get(match[0], match[0]), match.end()
+        if match[2]:
+            is_quoted = any(quote in token for quote in _QUOTES)
+            token, at = f"site:{match[2]}", at + (is_quoted and text[at : at + 1] in _QUOTES)
+        elif token in _QUOTES:
+            phrase = _PHRASE.match(text, match.start())
+            if phrase and not (has_stray and _SYNTAX.search(phrase[0][1:])):
+                token, at = phrase[0], phrase.end()
+            elif last == "NOT":  # or all words but the first would be asked for
+                end = syntax.start() if (syntax := _SYNTAX.search(text, at)) else len(text)
+                token, at, has_stray = f'"{text[at:end]}"', end, False
+            else:
+                has_stray = False
+                continue
+        yield (last := token)
 
 
-def _plain(text: str) -> Query:
-    words = re.findall(_BARE, text)
-    return _join(And, map(_leaf, [word for word in words if word not in _OPERATORS] or words))
+def _balanced(tokens: list[str]) -> list[str]:
+    """With each missing parenthesis where it leaves exclusions and sites to the whole query."""
+    kept: list[str] = []
+    opened: list[int] = []
+    unopened = 0
+    for token in tokens:
+        if token == "(":
+            opened.append(len(kept))
+        elif token == ")" and opened:
+            opened.pop()
+        elif token == ")":
+            if not kept or kept[-1] in _OPERATORS:
+                continue
+            unopened += 1
+        kept.append(token)
+        if len(opened) + unopened > _DEEPEST:
+            raise InputError(
+                f"The query has more than {_DEEPEST} levels of parentheses. Take some out."
+            )
+    for start in reversed(opened):
+        kept.insert(_end_of_group(kept, start), ")")
+    return ["("] * unopened + kept
 
 
-def _either(tokens: deque[str], depth: int) -> Query:
-    parts = [_both(tokens, depth)]
+def _end_of_group(tokens: list[str], start: int) -> int:
+    """Before the first exclusion or site that follows a whole term of an unclosed group."""
+    depth = 0
+    for at in range(start + 1, len(tokens)):
+        narrows = tokens[at] == "NOT" or tokens[at].startswith("site:")
+        if narrows and not depth and tokens[at - 1] not in ("(", "OR", "NOT"):
+            return at
+        depth += (tokens[at] == "(") - (tokens[at] == ")")
+    return len(tokens)
+
+
+def _either(tokens: deque[str]) -> Query:
+    parts = [_both(tokens)]
     while _take(tokens, "OR"):
-        parts.append(_both(tokens, depth))
+        parts.append(_both(tokens))
     return _join(Or, parts)
 
 
-def _both(tokens: deque[str], depth: int) -> Query:
-    parts = [_single(tokens, depth)]
-    while _take(tokens, "AND") or (tokens and tokens[0] not in ("OR", ")")):
-        parts.append(_single(tokens, depth))
+def _both(tokens: deque[str]) -> Query:
+    parts = []
+    while tokens and tokens[0] not in ("OR", ")"):
+        if not _take(tokens, "AND"):
+            parts.append(_single(tokens))
     return _join(And, parts)
 
 
-def _single(tokens: deque[str], depth: int) -> Query:
-    if not tokens or depth > _DEEPEST or tokens[0] in ("AND", "OR", ")", *_QUOTES):
-        raise _MalformedError
-    if _take(tokens, "NOT"):
-        return _negate(_single(tokens, depth + 1))
-    if not _take(tokens, "("):
-        return _leaf(tokens.popleft())
-    group = _either(tokens, depth + 1)
-    if not _take(tokens, ")"):
-        raise _MalformedError
-    return group
+def _single(tokens: deque[str]) -> Query:
+    """A term and the operators before it, of which only NOT means anything."""
+    negated = False
+    while tokens and tokens[0] in _OPERATORS:
+        negated ^= tokens.popleft() == "NOT"
+    if not tokens or tokens[0] == ")":
+        return And(())
+    if _take(tokens, "("):
+        term = _either(tokens)
+        tokens.popleft()
+    else:
+        term = _leaf(tokens.popleft())
+    return _negate(term) if negated else term
 
 
 def _take(tokens: deque[str], token: str) -> bool:
@@ -128,7 +177,7 @@ def _negate(query: Query) -> Query:
 
 
 def _leaf(token: str) -> Query:
-    if (site := _SITE.fullmatch(token)) and (domain := _domain(site[1])):
+    if token.startswith("site:") and (domain := _domain(token.removeprefix("site:"))):
         return Site(domain)
     if not RUN.search(fold(token)):
         return And(())  # punctuation is not indexed, so it cannot be asked for
@@ -136,6 +185,9 @@ def _leaf(token: str) -> Query:
 
 
 def _domain(typed: str) -> str:
+    """The host of a domain or an address, which may be defanged."""
+    typed = _SCHEME.sub("", re.sub(DOT, ".", typed.lower())).replace("[:]", ":")
+    typed = typed.lstrip("*.").rstrip(",;")
     # Each scheme drops its own default port, so the longer host has the port that was typed.
     urls = [normalize(f"{scheme}://{typed}") for scheme in ("http", "https")]
     host = max((host_of(url) for url in urls if url), key=len, default="")

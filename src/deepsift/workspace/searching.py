@@ -32,7 +32,7 @@ from deepsift.workspace.rows import Match, Results
 
 _Source = pages.Stored | records.Stored
 
-_CANDIDATES = 200  # best text matches that the other evidence may reorder
+_FIRST_TIER, _GROWTH = 500, 4  # best text matches that the other evidence may reorder
 _TOPIC_SHARE, _LINK_SHARE = 0.2, 0.1
 _AT_ONCE = 20  # texts that one statement reads
 _SUSPECTS = 20  # texts that are read for a word's weak disguises
@@ -57,7 +57,7 @@ def search(
     words, names = wanted(query), {topic.id: topic.name for topic in within}
     plain = [" ".join(unmasked_runs(fold(word))) for word in words]
     matches: dict[tuple[str, str], Match] = {}
-    for source, score in _sure_then_weak(tx, index, typed, query, only, limit + _CANDIDATES):
+    for source, score in _sure_then_weak(tx, index, typed, query, only):
         # Two topics may have kept the same.
         key = source.url, source.text if isinstance(source, records.Stored) else ""
         if key not in matches:
@@ -92,18 +92,40 @@ def _second(day: date, clock: time) -> int:
 
 
 def _sure_then_weak(
-    tx: Transaction, index: Index, typed: Query, query: Query, among: Among, limit: int
+    tx: Transaction, index: Index, typed: Query, query: Query, among: Among
 ) -> Iterator[tuple[_Source, float]]:
     """Weak disguises are looked for only if the caller still wants more after the sure matches."""
-    sure = _ranked(tx, dict(index.search(query, among, limit)))
-    yield from _read(tx, sure)
+    seen: set[int] = set()
+    last = 1.0
+    for source, last in _in_order(tx, index, query, among, seen):
+        yield source, last
     words = [a for a in expandable(typed) if RUN.fullmatch(a) and len(a) <= _LONGEST_DISGUISED]
     spellings = {a: _weak_spellings(tx, index, a, among) for a in words[:_MOST_DISGUISED]}
     if any(spellings.values()):
-        found, shown = index.search(expand(typed, spellings), among, limit), dict(sure)
-        ceiling = _WEAK_SHARE * min(shown.values(), default=1)
-        weak = _ranked(tx, {id: score for id, score in found if id not in shown})
-        yield from ((source, ceiling * score) for source, score in _read(tx, weak))
+        weak = _in_order(tx, index, expand(typed, spellings), among, seen)
+        yield from ((source, _WEAK_SHARE * last * score) for source, score in weak)
+
+
+def _in_order(
+    tx: Transaction, index: Index, query: Query, among: Among, seen: set[int]
+) -> Iterator[tuple[_Source, float]]:
+    """The matches that are not yet `seen`, best first.
+
+    They are ranked in tiers of fixed sizes, so the order is the same however many are wanted,
+    and the pages of a listing neither overlap nor leave gaps.
+    """
+    size, best, ceiling = _FIRST_TIER, 0.0, 1.0
+    while True:
+        found = index.search(query, among, size)
+        tier = {id: score for id, score in found if id not in seen}
+        seen.update(tier)
+        best = best or max(tier.values(), default=0)
+        for source, score in _read(tx, _ranked(tx, tier, best or 1)):
+            ceiling = min(ceiling, score)
+            yield source, ceiling
+        if len(found) < size:
+            return
+        size *= _GROWTH
 
 
 def _weak_spellings(
@@ -142,17 +164,18 @@ def _widened(
     return expand(query, {key: [a for a in kin[key] if fold(a[0]) not in unwanted] for key in kin})
 
 
-def _ranked(tx: Transaction, text_scores: Mapping[int, float]) -> list[tuple[int, float]]:
+def _ranked(
+    tx: Transaction, text_scores: Mapping[int, float], best: float
+) -> list[tuple[int, float]]:
     listings = _listings(tx, text_scores)
     merits = pages.merits(tx, text_scores) | {id: (a.score, 0.0) for id, a in listings.items()}
-    best = max(text_scores.values(), default=0) or 1
     scores = {
         id: (1 - _TOPIC_SHARE - _LINK_SHARE) * text_scores[id] / best
         + _TOPIC_SHARE * relevance
         + _LINK_SHARE * authority
         for id, (relevance, authority) in merits.items()
     }
-    return sorted(scores.items(), key=lambda item: -item[1])
+    return sorted(scores.items(), key=lambda item: (-item[1], item[0]))
 
 
 def _match(
