@@ -13,6 +13,10 @@ from deepsift.inputs.lists import (
     read_domains,
     read_keywords,
     read_seeds,
+    split_keywords,
+    typed_domains,
+    typed_keywords,
+    typed_seeds,
 )
 
 
@@ -24,6 +28,54 @@ def test_keywords_one_a_line(write):
 def test_keywords_from_a_table(save):
     rows = [["note", "Keyword"], ["a; b", "replica, cheap"], ["", "高仿手表"], ["x", "一比一复刻"]]
     assert read_keywords(save(rows)) == ["replica, cheap", "高仿手表", "一比一复刻"]
+
+
+def test_a_hashtag_is_a_keyword_and_no_comment(write, caplog):
+    lines = '# note\n#two words\n##\n#pillsforsale # main\n#代购#,\n"#аптека"\n#a #b\n'
+    assert read_keywords(write(lines)) == ["#pillsforsale", "#代购#", "#аптека", "#a", "#b"]
+    assert "line 4" in caplog.text
+    assert read_keywords(write("keyword,note\n#pills,x\n# note\n")) == ["#pills"]
+
+
+@pytest.mark.parametrize("line", ["代开发票，办证、刻章", "代开发票； 办证 、刻章、"])
+def test_chinese_separators_part_keywords(write, line):
+    three = ["代开发票", "办证", "刻章"]
+    assert read_keywords(write(line)) == read_keywords(write(f"关键词\n{line}")) == three
+    assert typed_keywords(line) == split_keywords([line]) == three
+
+
+def test_a_comma_parts_only_chinese_words():
+    words = ["办证,刻章", "cheap, fast", "1,000元", "、"]
+    assert split_keywords(words) == ["办证", "刻章", *words[1:]]
+
+
+def test_typed_keywords_have_no_header_and_no_comments():
+    lines = ["cheap pills", "keyword", "#pillsforsale", "# 1 shop", '24" dial', "a # b"]
+    assert typed_keywords("\r\n".join(lines)) == lines
+    assert typed_keywords('"cheap, fast"\n\n高仿,') == ["cheap, fast", "高仿"]
+    with pytest.raises(InputError, match=r"Keywords, line 2: .*comma"):
+        typed_keywords("watch\ncheap pills, no prescription")
+
+
+def test_typed_seeds_have_no_header():
+    assert typed_seeds("hxxp://a[.]example 2\n# ours") == [Seed("http://a.example/", 2)]
+    with pytest.raises(InputError, match="Seeds, line 2: 'site' is not a web address"):
+        typed_seeds("a.example\nsite\nb.example")
+
+
+def test_typed_domains_are_parted_by_any_separator():
+    typed = "a [.] example, b.example,c.example；d.example、hxxp://e[.]example/x,y"
+    assert typed_domains(typed) == [f"{letter}.example" for letter in "abcde"]
+
+
+def test_entries_above_a_header_are_not_lost_as_titles(write, caplog):
+    joined = write("Our list\na.example\n\nurl\nb.example\n")
+    assert read_domains(joined) == ["a.example", "b.example"]
+    assert read_seeds(joined) == [Seed("https://a.example/"), Seed("https://b.example/")]
+    assert read_keywords(write("# ours\nkeyword\nwatch\n")) == ["watch"]
+    assert not caplog.text
+    assert read_keywords(write("Our list\n\nkeyword\nwatch\n")) == ["watch"]
+    assert "line 1" in caplog.text and "Our list" in caplog.text
 
 
 def test_a_workbook_needs_no_header(tmp_path):
@@ -69,6 +121,9 @@ def test_a_weight_is_told_from_the_address(write, line, rest, weight):
     ("read", "content", "message"),
     [
         (read_keywords, "watch\nclone,500\n", "line 2: .* 2 cells"),
+        (read_keywords, "cheap pills\nkeyword\nno prescription\n", "line 1: .* above a header"),
+        (read_seeds, "http://a.example/，http://b.example/\n", "line 1: .* not a web address"),
+        (read_seeds, "http://a.example/,http://b.example/\n", "line 1: .* not a web address"),
         (read_keywords, "# nothing\n", "no keywords"),
         (read_keywords, 'keyword,note\n"watch,x\nclone,y\n', "line 2: a quoted cell"),
         (read_keywords, "keyword,note\nwatch,cheap,x\n", "line 2: 3 cells"),
@@ -94,6 +149,9 @@ def test_errors_name_the_file_line_and_cause(write, read, content, message):
         ("example.com:443", "https://example.com/"),
         ("example.com:80", "http://example.com/"),
         ("example.com:8080/a", "http://example.com:8080/a"),
+        ("https://a.example/Mark_(dot)", "https://a.example/Mark_(dot)"),
+        ("hxxps://a[.]example/Mark_(dot)/x[.]php", "https://a.example/Mark_(dot)/x.php"),
+        ("a.example/?to=1,http://b.example", "https://a.example/?to=1,http://b.example"),
         ("localhost", "http://localhost/"),
         ("127.0.0.1", "http://127.0.0.1/"),
         ("[::1]:81", "http://[::1]:81/"),

@@ -28,8 +28,9 @@ def read_labelled(path):
 
 def kinds(a, b):
     """The reader, the header, the rows and what they mean."""
-    seeds = [[f"hxxps://a[.]example/?q={a.split()[0]}", "2"], ["b.example", "0.5"]]
-    query = "".join(f"%{byte:02X}" for byte in a.split()[0].encode())
+    word = a.split()[0] + b  # a lone word is too little to tell Big5 by
+    seeds = [[f"hxxps://a[.]example/?q={word}", "2"], ["b.example", "0.5"]]
+    query = "".join(f"%{byte:02X}" for byte in word.encode())
     return {
         "keywords": (read_keywords, ["keyword"], [[a], [b], ["x, y"]], [a, b, "x, y"]),
         "seeds": (

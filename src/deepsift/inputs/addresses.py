@@ -15,12 +15,19 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _HOST = re.compile(r"(?:[\w-]+\.)*[\w-]+\.?|\[[0-9a-f:]+\]")
 _IP_ADDRESS = re.compile(r"[0-9.]+|\[.*\]")
 _AUTHORITY = re.compile(r"[^/?#]*")
+_ORIGIN = re.compile(r"(?:\[/\]|//|[^/])*+(?=/)")
+# The URL standard drops tabs and line breaks, which would join two cells into one address.
+_SEVERAL = re.compile(r"[\t\r\n]|[\s，、；]\w+://|^[^?#]*[,;]h\w+://")
 
 
 def refang(text: str) -> str:
-    for pattern, plain in _REFANG:
-        text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
-    return text
+    """An address as it was before it was defanged. In a path, `(dot)` may be what it says."""
+    start = _ORIGIN.match(text)
+    origin, path = (start[0], text[start.end() :]) if start else (text, "")
+    plain = origin
+    for pattern, meant in _REFANG:
+        plain = re.sub(pattern, meant, plain, flags=re.IGNORECASE)
+    return text if plain == origin else plain + re.sub(r"\[([.:/]|://)\]", r"\1", path)
 
 
 def parse_url(text: str) -> URL:
@@ -30,8 +37,7 @@ def parse_url(text: str) -> URL:
         url = URL(written) if _SCHEME.match(written) else _with_scheme(written.removeprefix("//"))
     except ValueError:
         url = None
-    # The URL standard drops tabs and line breaks, which would join two cells into one address.
-    if url is None or not _is_web(url) or re.search(r"[\t\r\n]|\s\w+://", written):
+    if url is None or not _is_web(url) or _SEVERAL.search(written):
         raise InputError(
             f"{text[:200]!r} is not a web address. Write one such as example.com"
             " or https://example.com/shop."

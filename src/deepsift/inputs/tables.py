@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from deepsift.errors import InputError
@@ -30,6 +30,7 @@ class Row:
     line: int
     fields: Mapping[str, str]
     text: str = ""
+    above_header: int = 0  # by how many lines, for a title
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.file}, line {self.line}: {message}")
@@ -46,14 +47,21 @@ class _Header:
         return len(self.places), self.width, -self.line
 
 
-def read_table(stream: Stream, name: str, columns: Columns) -> Iterator[Row]:
-    """The rows below the header, or every line if there is no header."""
+def read_table(
+    stream: Stream, name: str, columns: Columns, *, titles: bool = False
+) -> Iterator[Row]:
+    """The rows below the header, or every line if there is no header.
+
+    With `titles`, the lines above a header of one column come first: they may be entries too.
+    """
     magic = peek(stream, 4)
     if magic == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{name}: this is an old or locked Office file. Save it as .xlsx or CSV.")
     if magic == b"PK\x03\x04":
-        return _from_workbook(read_sheets(stream, name), name, columns)
-    return _from_text(read_lines(stream, name, limits.LONGEST_ROW), name, columns)
+        rows = _from_workbook(read_sheets(stream, name), name, columns)
+    else:
+        rows = _from_text(read_lines(stream, name, limits.LONGEST_ROW), name, columns)
+    return (row for row in rows if titles or not row.above_header)
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -75,7 +83,7 @@ def _from_text(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Ro
         return _plain(enumerate(lines, 1), name)
     header, delimiter = max(found, key=lambda pair: pair[0].fit)
     rows = _split(islice(lines, header.line, None), delimiter, name, header.line)
-    return _named(rows, header, name, columns)
+    return chain(_titles(enumerate(head, 1), header, name), _named(rows, header, name, columns))
 
 
 def _split(lines: Iterable[str], delimiter: str, name: str, above: int) -> Iterator[Numbered]:
@@ -109,13 +117,23 @@ def _from_workbook(sheets: list[Iterator[Numbered]], name: str, columns: Columns
     for rows in sheets:
         head = list(islice(rows, HEADER_WITHIN))
         if header := _header(head, columns):
-            return _named(chain(head[header.line :], rows), header, name, columns)
+            named = _named(chain(head[header.line :], rows), header, name, columns)
+            return chain(_titles(_as_lines(head), header, name), named)
         unheaded.append(chain(head, rows))
     for each in unheaded:
-        plain = _plain(((line, "\t".join(map(_quoted, row))) for line, row in each), name)
+        plain = _plain(_as_lines(each), name)
         if first := next(plain, None):
             return chain([first], plain)
     return iter(())
+
+
+def _as_lines(rows: Iterable[Numbered]) -> Iterator[tuple[int, str]]:
+    return ((line, "\t".join(map(_quoted, cells))) for line, cells in rows)
+
+
+def _titles(lines: Iterable[tuple[int, str]], header: _Header, name: str) -> Iterator[Row]:
+    above = _plain(islice(lines, header.line - 1 if header.width == 1 else 0), name)
+    return (replace(row, above_header=header.line - row.line) for row in above)
 
 
 def _quoted(cell: str) -> str:

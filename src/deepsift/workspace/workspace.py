@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from itertools import chain
 from typing import get_args
 
 from deepsift.errors import InputError, WorkspaceError
+from deepsift.inputs.lists import split_keywords
 from deepsift.store import frontier, topics
-from deepsift.topic.keywords import State
+from deepsift.topic.keywords import State, key_of
 from deepsift.workspace import explaining, reports, searching
 from deepsift.workspace.base import find_topic
 from deepsift.workspace.checking import Checking
@@ -82,8 +84,11 @@ class Workspace(Watching, Exporting, Removing, Checking, Moving):
         """Give words a state, adding those that are new. A running crawl soon follows it."""
         if state not in get_args(State):
             raise InputError(f"A keyword's state is one of: {', '.join(get_args(State))}.")
-        entries = [replace(keyword(word), state=state) for word in several(words)]
         with self._writing(topic) as (tx, found):
+            # A phrase that an engine proposed may hold a separator, and is still one keyword.
+            known = {each.key for each in topics.keywords(tx, found.id)}
+            parts = ([a] if key_of(a) in known else split_keywords([a]) for a in several(words))
+            entries = [replace(keyword(word), state=state) for word in chain.from_iterable(parts)]
             topics.save_keywords(tx, found.id, entries, "state")
             topics.revise(tx, found.id)
 

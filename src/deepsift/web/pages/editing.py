@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from deepsift.crawl.settings import Settings
 from deepsift.errors import InputError
-from deepsift.inputs.lists import read_keywords, read_seeds
+from deepsift.inputs.lists import typed_keywords, typed_seeds
 from deepsift.web.pages import fields
 from deepsift.web.pages.screens import attempt, go, show, topic_names, workspace
 from deepsift.workspace.options import Options
@@ -71,10 +71,9 @@ def _option(name: str, text: str) -> object:
     if name in _LISTS:
         return fields.lines(text)
     if name == "keywords" and text:
-        return fields.read_as_file(read_keywords, text.encode(), "Keywords")
+        return typed_keywords(text)
     if name == "seeds" and text:
-        seeds = fields.read_as_file(read_seeds, text.encode(), "Seeds")
-        return {seed.url: seed.weight for seed in seeds}
+        return {seed.url: seed.weight for seed in typed_seeds(text)}
     if name in _SWITCHES:
         return text == "on"
     if name in _WHOLE:

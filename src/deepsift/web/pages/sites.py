@@ -3,8 +3,7 @@
 from fastapi import APIRouter, Request, Response, UploadFile
 
 from deepsift.errors import InputError
-from deepsift.inputs.addresses import refang
-from deepsift.inputs.lists import read_domains
+from deepsift.inputs.lists import parse_domain, read_domains, typed_domains
 from deepsift.report.rows import counted
 from deepsift.text.urls import defang
 from deepsift.topic.rulings import Said
@@ -38,7 +37,7 @@ def exclude(
     page: PageNumber = 1,
 ) -> Response:
     with attempt(request, "exclude", domain=domain) as outcome:
-        if not (domains := [*refang(domain).split(), *_uploaded(file)]):
+        if not (domains := [*typed_domains(domain), *_uploaded(file)]):
             raise InputError("Type a domain, or choose a file that lists some.")
         workspace(request).exclude(topic, domains)
         outcome.notice = f"Excluded {counted(len(domains), 'domain')}."
@@ -49,7 +48,7 @@ def exclude(
 def let_back_in(request: Request, topic: str, domain: Field = "", page: PageNumber = 1) -> Response:
     with attempt(request, "exclude", domain=domain) as outcome:
         workspace(request).exclude(topic, [domain], undo=True)
-        outcome.notice = f"{defang(domain)} is back in."
+        outcome.notice = f"{defang(parse_domain(domain))} is back in."
     return sites(request, topic, page)
 
 
