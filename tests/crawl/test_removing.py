@@ -167,7 +167,7 @@ def test_pruning_by_age_spares_verdicts_and_pages_seen_since(serve, crawl, works
     assert workspace.watch() == [] and "/old" not in site.paths
 
 
-def test_pruning_by_size_takes_the_least_needed_first(serve, crawl, workspace, kept, caplog):
+def test_pruning_by_size_takes_the_least_needed_first(serve, crawl, workspace, kept):
     def bulky(seed):
         return offer("x") + f"<!-- {random.Random(seed).randbytes(200_000).hex()} -->"
 
@@ -190,8 +190,8 @@ def test_pruning_by_size_takes_the_least_needed_first(serve, crawl, workspace, k
         assert workspace.prune(max_bytes=limit).bytes >= 150_000
         assert size() <= limit and kept() == left and len(archived(workspace)) == len(left)
     workspace.give_verdict("t", "relevant", url=site.url + "/c")
-    workspace.prune(max_bytes=1)
-    assert kept() == ["/c"] and "more than --max-size" in caplog.text
+    workspace.prune(max_bytes=workspace.prune(max_bytes=1).least_bytes)
+    assert kept() == ["/c"]
 
 
 def test_only_a_whole_known_site_is_deleted(serve, crawl, workspace):

@@ -8,9 +8,9 @@ import typer
 import deepsift
 from deepsift.cli import amounts
 from deepsift.cli.flags import Folder, Topic
-from deepsift.cli.terminal import command, counted, harmless, say
-from deepsift.errors import InputError
-from deepsift.workspace.rows.watching import Removal
+from deepsift.cli.terminal import command, harmless, say
+from deepsift.errors import DeepsiftError, InputError
+from deepsift.workspace.rows.watching import Removal, account
 
 OlderThan = Annotated[
     str | None, typer.Option(metavar="AGE", help="Remove what is older, such as 90d.")
@@ -39,15 +39,24 @@ def delete(
         say(f"The site is now excluded. To let crawls visit it again: {undo}")
 
 
-def prune(older_than: OlderThan = None, max_size: MaxSize = None, folder: Folder = None) -> None:
-    """Remove old pages for good. Those with a verdict stay."""
+def prune(
+    older_than: OlderThan = None,
+    max_size: MaxSize = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    folder: Folder = None,
+) -> None:
+    """Remove old pages for good. What a verdict was given on stays."""
     age, size = amounts.age(older_than), amounts.size(max_size)
     with deepsift.Workspace(folder) as workspace:
-        say(describe(workspace.prune(older_than=age, max_bytes=size)))
+        removal = workspace.prune(older_than=age, max_bytes=size, dry_run=dry_run)
+    say(describe(removal, dry_run=dry_run))
 
 
-def describe(removal: Removal) -> str:
-    return f"Removed {counted(removal.pages, 'page')} and freed {removal.bytes / 1e6:,.2f} MB."
+def describe(removal: Removal, *, dry_run: bool = False) -> str:
+    """Raises an error if the size could not be met, so that the exit status tells."""
+    if removal.least_bytes:
+        raise DeepsiftError(f"Give a --max-size of {removal.least_bytes // 1000}KB or more.")
+    return account(removal, dry_run=dry_run)
 
 
 def _confirm(what: str) -> None:

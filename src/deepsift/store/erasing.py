@@ -34,7 +34,7 @@ _READ_OFF_PAGES = ("co-occurrence", "disguise")
 def versions(tx: Transaction, fetch_ids: Collection[int]) -> None:
     """Fetches that no page points to."""
     for some in chunks(fetch_ids):
-        _owe_scrub(tx)
+        owe_scrub(tx)
         for table in (captures, traces, records):
             _delete(tx, table, table.c.fetch_id.in_(some))
         _delete(tx, fetches, fetches.c.id.in_(some))
@@ -107,21 +107,21 @@ def old_marks(tx: Transaction, topic_ids: Collection[int], before: float) -> Non
     down = select(checks.c.id).where(checks.c.down)
     old = marks.c.topic_id.in_(topic_ids), marks.c.seen_at < before, ~marks.c.owed
     if _delete(tx, marks, *old, marks.c.page_id.not_in(down)):
-        _owe_scrub(tx)
+        owe_scrub(tx)
 
 
 def _delete(tx: Transaction, table: Table, *conditions: ColumnElement[bool]) -> int:
     return tx.execute(table.delete().where(*conditions)).rowcount
 
 
-def _owe_scrub(tx: Transaction) -> None:
+def owe_scrub(tx: Transaction) -> None:
     tx.execute(commits.update().values(must_scrub=True, last_fetch=last_fetch(tx)))
 
 
 def _empty(tx: Transaction, url_ids: Collection[int]) -> int:
     """Delete all that hangs on these URLs. Returns how many were pages."""
     count = 0
-    _owe_scrub(tx)
+    owe_scrub(tx)
     for some in chunks(url_ids):
         for table in (marks, verdicts, records):
             _delete(tx, table, table.c.page_id.in_(some))

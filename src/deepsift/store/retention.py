@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from sqlalchemy import BigInteger, ColumnElement, Select, Text, cast, exists, func, select
 
+from deepsift.store import judged
 from deepsift.store.database import Transaction
 from deepsift.store.pages import ON_TOPIC
 from deepsift.store.schema import captures, fetches, pages, urls, verdicts
@@ -21,19 +22,25 @@ class Item:
     topic_id: int
     at: float  # when a version was fetched, or a page last seen alive
     size: int  # roughly what removing it frees
+    has_content: bool  # a request that failed, or found no change, has none
 
 
 def items(tx: Transaction, topic_ids: Collection[int]) -> Iterator[Item]:
     """Superseded versions, then discarded pages, then kept ones, each the oldest first."""
+    # A site that was judged relevant also shields the pages that were found on it since.
     unjudged = _pages().where(pages.c.topic_id.in_(topic_ids), ~_has_verdict())
     queries: dict[Kind, Select[*tuple[Any, ...]]] = {
         "version": _versions().where(urls.c.topic_id.in_(topic_ids)),
         "discarded": unjudged.where(~ON_TOPIC),
         "kept": unjudged.where(ON_TOPIC),
     }
+    evidence = [each for topic in topic_ids for each in judged.evidence(tx, topic)]
+    fetch_ids, page_ids = {a.fetch_id for a in evidence}, {a.page_id for a in evidence}
     for kind, query in queries.items():
-        rows = tx.execute(query.order_by("at", query.selected_columns.id)).all()
-        yield from (Item(kind, *row) for row in rows)
+        spared = fetch_ids if kind == "version" else page_ids
+        ordered = query.add_columns(fetches.c.text != "").order_by("at", query.selected_columns.id)
+        rows = tx.execute(ordered).all()
+        yield from (Item(kind, *row) for row in rows if row.id not in spared)
 
 
 def _size() -> ColumnElement[int]:

@@ -1,10 +1,11 @@
 """Writing fetches, and the pages that they gave."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from deepsift.page.parse import Page
 from deepsift.store import records
@@ -12,7 +13,7 @@ from deepsift.store.archive import Location
 from deepsift.store.database import Transaction, update_each, upsert
 from deepsift.store.pages import Standing, last_fetch, next_sequence
 from deepsift.store.records import Judged
-from deepsift.store.schema import captures, fetches, pages
+from deepsift.store.schema import captures, fetches, pages, verdicts
 from deepsift.topic.rulings import Ruling
 
 DISCARDED_TEXT = 20_000  # characters stored of a page that is not kept
@@ -53,11 +54,12 @@ class Fetch:
 def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
     if not batch:
         return
+    seen = set(tx.scalars(select(pages.c.id).where(pages.c.id.in_([a.url_id for a in batch]))))
+    batch = _after_verdicts(tx, topic, batch, seen) if seen else batch
     # Writers take turns, so ids can be handed out here and the rows go in as one statement.
     first = last_fetch(tx) + 1
     tx.execute(fetches.insert(), [_fetch_row(id, run, a) for id, a in enumerate(batch, first)])
     found = [(id, a.url_id, a.content) for id, a in enumerate(batch, first) if a.content]
-    seen = set(tx.scalars(select(pages.c.id).where(pages.c.id.in_([a.url_id for a in batch]))))
     sequence = next_sequence(tx)
     rows = [
         {
@@ -76,6 +78,15 @@ def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
     _note_captures(tx, {fetch: content.copy for fetch, _, content in found if content.copy})
     for fetch, page, content in found:
         records.add(tx, page, fetch, content.records)
+
+
+def _after_verdicts(
+    tx: Transaction, topic: int, batch: Sequence[Fetch], seen: set[int]
+) -> list[Fetch]:
+    """Times tell which version was judged, so one that was still on its way is dated later."""
+    latest = select(func.max(verdicts.c.given_at)).where(verdicts.c.topic_id == topic)
+    after = math.nextafter(tx.scalar(latest) or 0, math.inf)
+    return [replace(a, at=max(a.at, after)) if a.content and a.url_id in seen else a for a in batch]
 
 
 def _fetch_row(id: int, run: int, fetch: Fetch) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import bindparam, select
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import writers
+from deepsift.store import sizing, writers
 from deepsift.store.archive import ArchiveWriter, Location, head_length
 from deepsift.store.database import Transaction, still_read
 from deepsift.store.folder import Store
@@ -20,6 +20,7 @@ def is_due(store: Store) -> bool:
 
 def scrub(store: Store) -> None:
     """Call it during the database's `upkeep`."""
+    sizing.clear_scratch(store)
     if not is_due(store):
         return
     _scrub_archive(store)

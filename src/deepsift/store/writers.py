@@ -21,6 +21,7 @@ from deepsift.store.leases import Clock, Leases
 from deepsift.store.schema import captures, urls, writers
 
 LEASE_SECONDS = 120
+COPYING = "copying"  # the crew of writers that only fetch copies of judged pages, beside any crawl
 _REAP_EVERY = 1
 _FENCED = 0  # the expiry of a writer whose commits are refused
 # As `new_name` and the archive make them.
@@ -53,7 +54,8 @@ class Writer:
         self.must_stop = False  # another process has asked it to
         self._reaped_at = time.monotonic()
         reap(tx, store)
-        check_idle(tx, store, topic, crew)
+        if crew != COPYING:
+            check_idle(tx, store, topic, crew)
         now = Clock(tx)
         query = writers.insert().values(topic_id=topic, name=self._name, delay=delay, crew=crew)
         query = query.values(seat=seat, machine=_machine(store), expires=now.now + LEASE_SECONDS)
@@ -112,7 +114,16 @@ def excuse(tx: Transaction, store: Store) -> None:
 
 
 def is_crawling(tx: Transaction, store: Store, topic: int) -> bool:
-    return any(writer.topic_id == topic for writer in _living(tx, store))
+    return bool(_crews(tx, store, topic) - {COPYING})
+
+
+def is_writing(tx: Transaction, store: Store, topic: int) -> bool:
+    """Whether it is being crawled, or copies are being fetched for it."""
+    return bool(_crews(tx, store, topic))
+
+
+def _crews(tx: Transaction, store: Store, topic: int) -> set[str]:
+    return {writer.crew for writer in _living(tx, store) if writer.topic_id == topic}
 
 
 def ask_to_stop(tx: Transaction, topic: int) -> None:
@@ -120,7 +131,7 @@ def ask_to_stop(tx: Transaction, topic: int) -> None:
 
 
 def check_idle(tx: Transaction, store: Store, topic: int, crew: str = "") -> None:
-    if any(a.topic_id == topic and not (crew and a.crew == crew) for a in _living(tx, store)):
+    if _crews(tx, store, topic) - {COPYING, crew or COPYING}:
         raise busy()
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
+from deepsift.crawl.bounds import Bounds
 from deepsift.crawl.settings import Settings
 from deepsift.errors import InputError, NotFoundError
 from deepsift.inputs.lists import parse_domain
-from deepsift.store import pages, records, topics, verdicts, writers
+from deepsift.store import frontier, pages, records, relinking, topics, verdicts, writers
 from deepsift.store.pages import Standing
 from deepsift.text.urls import site_of_url
 from deepsift.topic.judge import KEEP
@@ -102,6 +103,10 @@ class Reviewing(Base):
             topics.save(tx, topic, {**found.settings, "exclude": after})
             topics.revise(tx, found.id)
             verdicts.enforce(tx, found.id)
+            if undo:  # deleting a site also took its URLs out of the frontier
+                bounds = Bounds(Settings(**topics.get(tx, found.id).settings))
+                leads = relinking.lost_leads(tx, found.id, given)
+                frontier.add(tx, found.id, ((lead, bounds.refusal(lead)) for lead in leads))
         return after
 
     @cached_property

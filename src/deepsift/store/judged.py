@@ -1,0 +1,71 @@
+"""The versions of pages on which verdicts were given. The times tell which they are."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import exists, select
+
+from deepsift.store.database import Transaction, chunks
+from deepsift.store.schema import captures, fetches, pages, urls, verdicts
+from deepsift.text.urls import site_of
+
+
+@dataclass(frozen=True, slots=True)
+class Edition:
+    """A fetch that gave a page, or a new version of one."""
+
+    fetch_id: int
+    page_id: int
+    at: float
+    archived: bool
+
+
+def editions(tx: Transaction, topic: int) -> set[Edition]:
+    """Those that a standing verdict was given on, be it on the page or on its site."""
+    return {judged for judged, _ in _with_later(tx, topic)}
+
+
+def evidence(tx: Transaction, topic: int) -> set[Edition]:
+    """The judged versions, and for each that was never archived, the first later one that was."""
+    found = set()
+    for judged, later in _with_later(tx, topic):
+        copies = (each for each in (judged, *later) if each.archived)
+        found |= {judged, next(copies, judged)}
+    return found
+
+
+def _with_later(tx: Transaction, topic: int) -> Iterator[tuple[Edition, Sequence[Edition]]]:
+    times = _times(tx, topic)
+    for page, history in _histories(tx, times).items():
+        for given_at in times[page]:
+            if earlier := [n for n, each in enumerate(history) if each.at <= given_at]:
+                yield history[earlier[-1]], history[earlier[-1] + 1 :]
+
+
+def _times(tx: Transaction, topic: int) -> dict[int, list[float]]:
+    """When each page was judged."""
+    on_page, on_site = defaultdict(list), defaultdict(list)
+    query = select(*verdicts.c["page_id", "site", "given_at"])
+    query = query.where(verdicts.c.topic_id == topic, verdicts.c.undone_at.is_(None))
+    for page, site, at in tx.execute(query):
+        (on_site[site] if page is None else on_page[page]).append(at)
+    if on_site:
+        hosts = select(pages.c.id, urls.c.host).join_from(pages, urls, urls.c.id == pages.c.id)
+        for page, host in tx.execute(hosts.where(pages.c.topic_id == topic)):
+            if times := on_site.get(site_of(host)):
+                on_page[page] += times
+    return on_page
+
+
+def _histories(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[Edition]]:
+    """The oldest first. A request that failed, or found no change, stored nothing."""
+    archived = exists().where(captures.c.fetch_id == fetches.c.id)
+    is_current = exists().where(pages.c.fetch_id == fetches.c.id)
+    query = select(*fetches.c["id", "url_id", "fetched_at"], archived).order_by(fetches.c.id)
+    query = query.where(archived | is_current | (fetches.c.text != "") | (fetches.c.title != ""))
+    found = defaultdict(list)
+    for some in chunks(page_ids):
+        for row in tx.execute(query.where(fetches.c.url_id.in_(some))):
+            found[row.url_id].append(Edition(*row))
+    return found
