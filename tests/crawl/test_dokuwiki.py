@@ -79,7 +79,8 @@ def wiki(tmp_path):
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
         try:
             wait_for(port)
-            yield SimpleNamespace(url=f"http://127.0.0.1:{port}/doku.php", log=home / "requests")
+            url = f"http://127.0.0.1:{port}/doku.php"
+            yield SimpleNamespace(url=url, log=home / "requests", home=home)
         finally:
             server.terminate()
 
@@ -106,3 +107,17 @@ def test_links_alone_do_not(wiki, tmp_path):
     kept, requests = crawl(wiki, tmp_path / "work", forms=False)
     assert any("id=market" in url for url in kept)
     assert not [each for each in requests if each["fields"].get("id") == "backroom"]
+
+
+def test_a_wiki_that_anyone_may_edit_is_left_as_it_was(wiki, tmp_path):
+    (wiki.home / "acl.auth.php").write_text("*\t@ALL\t16\n")
+    with (wiki.home / "local.php").open("a") as settings:
+        settings.write("$conf['disableactions'] = 'index,recent,rss,backlink,media';")
+    kept, requests = crawl(wiki, tmp_path / "work")
+    data = wiki.home / "data"
+    assert any("id=market" in url for url in kept)
+    assert not list((data / "locks").glob("*.lock"))
+    assert {page.stem: page.read_text() for page in (data / "pages").iterdir()} == PAGES
+    assert not [each for each in requests if each["fields"].get("do") == "edit"]
+    with Workspace(tmp_path / "work") as workspace:
+        assert any("do=edit" in each.url for each in workspace.problems("t"))

@@ -142,3 +142,81 @@ def test_a_search_declared_by_opensearch_is_used(workspace, shop):
         "</OpenSearchDescription>"
     )
     assert len(crawl(workspace, site)) == 6
+
+
+POST = f'<form action="/find" method="post">{BOX}</form>'
+
+
+@pytest.mark.parametrize("status", [307, 308])
+def test_a_redirect_that_keeps_the_method_repeats_the_post(workspace, shop, status):
+    def moved(hit):
+        return results([7], "it") if hit.method == "POST" and fields(hit)["q"] else (405, {}, "")
+
+    routes = {"/a": (status, {"Location": "/b"}, ""), "/b": moved}
+    site = shop(POST, (status, {"Location": "/a"}, ""), **routes)
+    assert crawl(workspace, site) == ["/item/7"]
+
+
+def test_a_post_that_became_a_get_stays_one(workspace, shop):
+    routes = {"/a": (307, {"Location": "/b"}, ""), "/b": results([7], "it")}
+    site = shop(POST, (303, {"Location": "/a"}, ""), **routes)
+    assert crawl(workspace, site) == ["/item/7"]
+    assert {hit.path for hit in site.hits if hit.method == "POST"} == {"/find"}
+
+
+def test_a_post_is_not_repeated_to_another_site(workspace, shop, serve):
+    other = serve({"*": results([7], "it")})
+    crawl(workspace, shop(POST, (307, {"Location": other.url + "/b"}, "")))
+    assert other.hits == []
+    assert all("another site" in each.reason for each in workspace.problems("t"))
+
+
+@pytest.mark.parametrize("box", ["<input type=search>", "<select name=c><option>1</select>"])
+def test_a_form_without_a_named_text_box_is_not_submitted(workspace, shop, box):
+    form = f'<form action="/find" method="post" role="search">{box}<button>Search</button></form>'
+    site = shop(form, "")
+    crawl(workspace, site)
+    assert site.paths == ["/"]
+    assert all(form.refusal for form in workspace.forms("t"))
+
+
+@pytest.mark.parametrize("action", ["/find", "/"])
+def test_each_result_page_of_a_post_has_its_own_address(workspace, shop, action):
+    def search(hit):
+        if hit.method == "GET":
+            return POST.replace("/find", action)
+        first = 4 * sum(each.method == "POST" for each in site.hits)
+        return results(range(first, first + 4 * (first <= 12)), fields(hit)["q"])
+
+    site = shop("", search, **{"/": search})
+    crawl(workspace, site, keywords=["replica watch", "sapphire bezel", "discreetly"])
+    found = list(workspace.records("t"))
+    assert (len(found), len({record.url for record in found})) == (12, 3)
+    for record in found:
+        page = workspace.page("t", record.url)
+        assert record.text in [each.text for each in page.records]
+        assert page.url == page.why.url == page.why.path[-1].url == record.url
+    matches = workspace.search("model", limit=99).matches
+    assert {record.url for record in found} <= {match.url for match in matches}
+    workspace.give_verdict("t", "irrelevant", url=found[5].url)
+    left = {record.text for record in workspace.records("t")}
+    assert left == {record.text for record in found if record.url != found[5].url}
+
+
+def test_a_search_that_jumps_to_an_article_finds_it(workspace, shop):
+    article = f"<title>Model 7</title><p>{AD.format(7)} {AD.format(8)}</p>"
+    jump = 302, {"Location": "/model"}, ""
+    site = shop(f'<form action="/find">{BOX}</form>', jump, **{"/model": article})
+    assert crawl(workspace, site) == ["/model"]
+
+
+def test_an_echo_behind_a_redirect_is_no_article(workspace, shop):
+    echo = "<title>replica watch</title><h1>Treffer: replica watch</h1><p>Leider keine.</p>"
+    site = shop(POST, (303, {"Location": "/hits"}, ""), **{"/hits": echo})
+    assert crawl(workspace, site) == []
+
+
+def test_many_other_forms_do_not_crowd_out_the_search(workspace, shop):
+    carts = "".join(f'<form action="/c/{n}"><button>Buy</button></form>' for n in range(40))
+    site = shop(f'{carts}<form action="/find">{BOX}</form>', paged)
+    assert len(crawl(workspace, site)) == 6

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from threading import Lock
 
-from deepsift.crawl.bounds import REFUSALS
+from deepsift.crawl.bounds import DEED, REFUSALS
 from deepsift.crawl.examiner import Examiner
 from deepsift.crawl.keeper import Keeper, languages
 from deepsift.crawl.learner import Learner, Lesson
@@ -16,7 +16,7 @@ from deepsift.crawl.rechecker import Rechecker
 from deepsift.crawl.scout import Scout
 from deepsift.crawl.settings import Settings
 from deepsift.crawl.sitebook import SiteBook
-from deepsift.crawl.surfacer import Surfacer
+from deepsift.crawl.surfacer import QUERY_REFUSALS, Surfacer
 from deepsift.crawl.traps import Traps
 from deepsift.crawl.visitor import Visit
 from deepsift.net.pacer import Pacer
@@ -73,7 +73,7 @@ class Clerk:
         """Queue the seeds, the forms, and whatever else may work now."""
         seeds = self.settings.seeds
         with self.writing() as tx:
-            frontier.reopen(tx, self.topic, seeds, MAX_ATTEMPTS, REFUSALS)
+            frontier.reopen(tx, self.topic, seeds, MAX_ATTEMPTS, (*REFUSALS, *QUERY_REFUSALS))
             self.scout.follow_exclusions(tx)
             self.scout.take(tx, (Lead(url, "seed") for url in seeds))
             self.scout.take(tx, self._surfacer.resume(tx) if self.settings.uses_forms else ())
@@ -127,6 +127,7 @@ class Clerk:
             for each in readings
             if each.outcome.visit.lead.trial and each.outcome.state not in ("queued", "redirected")
         ]
+        buttons = {url: DEED for each in readings for url in each.buttons}
         # What is slow is done before other writers have to wait.
         codes = languages({each.url_id: each.content for each in fetches if each.content})
         self.writer.archive.sync()
@@ -136,10 +137,13 @@ class Clerk:
             self._rechecker.save(tx)
             frontier.settle(tx, (outcome.settled() for outcome in outcomes))
             self._close_loops(tx, outcomes)
-            self.scout.take(tx, (a for each in readings for a in each.leads), self._traps.refusal)
+            found = (lead for each in readings for lead in each.leads)
+            self.scout.take(tx, found, lambda a: buttons.get(a.url) or self._traps.refusal(a))
             self._traps.settle(tx)
             asked = [lead for answer in answers for lead in self._surfacer.answered(tx, *answer)]
-            self.scout.take(tx, [*asked, *self._surfacer.open_new(tx)])
+            self.scout.take(
+                tx, [*asked, *self._surfacer.open_new(tx)], lambda a: buttons.get(a.url)
+            )
             runs.charge(tx, self.run, len(fetches) - len(outcomes))
             self.fetched += sum(fetch.content is not None for fetch in fetches)
 
@@ -230,8 +234,12 @@ class Clerk:
         if not leads:
             return []
         closed = self.writer.hosts.closed(tx, _LOOKAHEAD, {host_of(lead.url) for lead in leads})
-        reasons = {lead.id: self.scout.bounds.refusal(lead) for lead in leads}
+        reasons = {
+            a.id: self.scout.bounds.refusal(a) or self._surfacer.refusal(tx, a) for a in leads
+        }
         frontier.settle(tx, (Settled(id, "skipped", why) for id, why in reasons.items() if why))
+        for lead in (each for each in leads if reasons[each.id] in QUERY_REFUSALS):
+            self.scout.take(tx, self._surfacer.withdraw(tx, lead))
         return [a for a in leads if not reasons[a.id] and host_of(a.url) not in closed]
 
     def _close_loops(self, tx: Transaction, outcomes: Sequence[Outcome]) -> None:

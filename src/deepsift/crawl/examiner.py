@@ -1,7 +1,7 @@
 """What a visit gave: its outcome, the page to store, and where it leads."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from deepsift.crawl import trails
@@ -14,6 +14,7 @@ from deepsift.crawl.surfacer import Surfacer
 from deepsift.crawl.traps import Traps
 from deepsift.crawl.visitor import Visit
 from deepsift.errors import DeepsiftError
+from deepsift.forms.deeds import buttons
 from deepsift.page.paging import next_page
 from deepsift.page.repeats import repeated_links
 from deepsift.store.saving import Content, Fetch
@@ -29,6 +30,7 @@ class Reading:
     content: Content | None = None
     leads: Sequence[Lead] = ()
     next_page: str | None = None  # of a form's results
+    buttons: Collection[str] = ()  # links that must not be followed
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ class Examiner:
         if content and not visit.lead.trial:
             self.traps.study(visit.lead, content.page)
         following = next_page(outcome.dom) if visit.lead.trial and outcome.dom else None
-        return Reading(replace(outcome, dom=None), fetch, content, leads, following)
+        pressed = buttons(outcome.dom) if outcome.dom else ()
+        return Reading(replace(outcome, dom=None), fetch, content, leads, following, pressed)
 
     def _leads(self, outcome: Outcome, content: Content | None) -> Iterable[Lead]:
         lead, settings = outcome.visit.lead, self.settings

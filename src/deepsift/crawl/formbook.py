@@ -1,9 +1,10 @@
 """The forms met during a crawl. One that repeats on every page is one form."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import replace
 
 from deepsift.forms.recognition import Recognition, Recognizer
+from deepsift.forms.safety import lack, objection
 from deepsift.page.controls import Form
 from deepsift.page.forms import form_key
 from deepsift.store import forms
@@ -30,7 +31,7 @@ class FormBook:
             form = _with_tokens(old, seen.form)
             if recognition.refusal or form == old:
                 return
-        elif len(known) < _MOST_OF_SITE and not in_results:
+        elif not in_results and _has_room(known, seen.form):
             form, recognition = seen.form, self._recognize(seen.form, site)
             if form.template and not recognition.refusal and self.can_search(seen.url):
                 recognition = replace(recognition, refusal="the site's own form serves")
@@ -60,6 +61,13 @@ class FormBook:
         if recognition.refusal is None and site_of_url(form.action) != site:
             return replace(recognition, refusal="it searches another site")
         return recognition
+
+
+def _has_room(known: Sized, form: Form) -> bool:
+    """What may be a search has room of its own."""
+    if len(known) < _MOST_OF_SITE:
+        return True
+    return len(known) < 2 * _MOST_OF_SITE and not (lack(form) or objection(form))
 
 
 def _with_tokens(old: Form, new: Form) -> Form:

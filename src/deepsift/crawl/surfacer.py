@@ -4,27 +4,29 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from deepsift.crawl.censor import Censor
 from deepsift.crawl.formbook import FormBook
 from deepsift.crawl.learner import Learner
 from deepsift.crawl.outcome import Outcome
 from deepsift.crawl.visitor import Visit
 from deepsift.forms import echo
-from deepsift.forms.filling import choices, fill, keyword_box
+from deepsift.forms.filling import choices, fill
 from deepsift.forms.queries import Answer, Means, Query, next_queries
 from deepsift.forms.recognition import Recognizer
+from deepsift.forms.safety import lack
 from deepsift.net.messages import Request
 from deepsift.page.declared import declared_searches, description_links
 from deepsift.page.forms import read_forms
 from deepsift.page.parse import Page
 from deepsift.page.records import Record
-from deepsift.store import forms, frontier, topics
+from deepsift.store import forms, frontier, paths, topics
 from deepsift.store.database import Transaction
 from deepsift.store.forms import Sighting
 from deepsift.store.saving import Content
 from deepsift.text.tokens import script_of
 from deepsift.text.urls import origin_of, site_of_url
 from deepsift.topic.judge import KEEP
-from deepsift.topic.keywords import usable
+from deepsift.topic.keywords import Keyword, usable
 from deepsift.topic.leads import Lead
 
 MOST_FOR_SITE = 30  # requests in a run
@@ -32,12 +34,18 @@ _YOUNG, _FEW = 25, 25  # pages learned from; leads in the frontier
 _SNIPPET = 400
 Results = list[tuple[str, str]]  # each one's URL, if it has one, and its snippet
 _MOST_BARE = 20  # links taken from a result page without records
+_SAME_METHOD = (307, 308)
+_INDISCREET = "its words could warn a suspect"
+_ELSEWHERE = "the form's query would be posted to another site"
+_BOXLESS = "the form has no named text box"
+QUERY_REFUSALS = (_INDISCREET, _ELSEWHERE, _BOXLESS)
 
 
 class Surfacer:
     def __init__(self, tx: Transaction, topic: int, run: int, learner: Learner) -> None:
         self._topic, self._run, self._learner = topic, run, learner
         self._waiting: list[int] = []
+        self._censor = Censor(topic, learner)
         model = topics.file(tx, topic, "form model")
         self._book = FormBook(
             topic, Recognizer.from_bytes(model) if model else Recognizer.shipped()
@@ -71,15 +79,39 @@ class Surfacer:
         ids, self._waiting = self._waiting, []
         return [lead for id in ids for lead in self._ask(tx, forms.get(tx, id))]
 
+    def refusal(self, tx: Transaction, lead: Lead) -> str | None:
+        """Asked just before sending, as a query may have waited since an older release."""
+        if lead.trial is None:
+            return None
+        trial, site = forms.trial(tx, lead.trial), site_of_url(lead.url)
+        form = forms.get(tx, trial.form_id)
+        if lack(form.seen.form):
+            return _BOXLESS
+        if site != form.site and self.visit(tx, lead).request.method == "POST":
+            return _ELSEWHERE
+        library = topics.keywords(tx, self._topic)
+        return None if self._censor.permits(tx, trial.query.words, site, library) else _INDISCREET
+
+    def withdraw(self, tx: Transaction, lead: Lead) -> list[Lead]:
+        """Give up a refused query, for the form's next."""
+        trial = forms.trial(tx, lead.trial or 0)
+        if trial.answer is None:
+            forms.answer(tx, trial.id, lead.id, Answer(failed=True, withdrawn=not lead.hops))
+        return list(self._ask(tx, forms.get(tx, trial.form_id)))
+
     def visit(self, tx: Transaction, lead: Lead) -> Visit:
         """A form is filled in only now, so that it carries the latest tokens."""
         if lead.trial is None:
             return Visit(lead, Request(lead.url))
         trial = forms.trial(tx, lead.trial)
-        if lead.hops or trial.query.url:
-            return Visit(lead, Request(lead.url), trial.query.words)
         seen = forms.get(tx, trial.form_id).seen
         sent = fill(seen.form, trial.query.words, trial.query.choice)
+        is_reposted = sent.method == "POST" and all(
+            status in _SAME_METHOD for status in paths.redirect_statuses(tx, lead)
+        )
+        if trial.query.url or (lead.hops and not is_reposted):
+            return Visit(lead, Request(lead.url), trial.query.words)
+        sent = replace(sent, url=lead.url) if lead.hops else sent
         headers = {"Referer": seen.url} if origin_of(seen.url) == origin_of(sent.url) else {}
         if sent.method == "POST":
             headers |= {"Origin": origin_of(seen.url), "Content-Type": sent.content_type}
@@ -99,6 +131,8 @@ class Surfacer:
                 return []
             return list(self._ask(tx, form))
         results = self._results(tx, content, trial.query.words, next_page)
+        if lead.hops and not content.records:
+            results = _jumped_to(content.page, trial.query.words) or results
         earlier = {a for b in forms.trials_of(tx, form.id) if b.answer for a in b.answer.results}
         marked = {_mark(url, cue, trial.query.words): (url, cue) for url, cue in results}
         new = [result for mark, result in marked.items() if mark not in earlier]
@@ -119,25 +153,35 @@ class Surfacer:
         trials = forms.trials_of(tx, form.id)
         done = [(trial.query, trial.answer) for trial in trials if trial.answer]
         capped = forms.asked_of_site(tx, self._topic, form.site, self._run) >= MOST_FOR_SITE
-        if capped or len(done) < len(trials) or (means := self._means(tx, form.seen)) is None:
+        if capped or len(done) < len(trials) or lack(form.seen.form):
             return
-        offers = [a for option in next_queries(done, means) if (a := _offer(form, *option))]
+        library = topics.keywords(tx, self._topic)
+        if (means := self._means(tx, form, library)) is None:
+            return
+        done = [(a, replace(b, words=self._discreet(tx, b.words, form.site))) for a, b in done]
+        options = next_queries(done, means)
+        options = [a for a in options if self._censor.permits(tx, a[2].words, form.site, library)]
+        offers = [a for option in options if (a := _offer(form, *option))]
         if offers:
             learner = self._learner
             chances = learner.ranker.priorities([lead for lead, _ in offers], learner.reader)
             lead, query = offers[int(chances.argmax())]
             yield replace(lead, trial=forms.add_trial(tx, form.id, self._run, query))
 
-    def _means(self, tx: Transaction, seen: Sighting) -> Means | None:
-        library = usable(topics.keywords(tx, self._topic))
+    def _means(self, tx: Transaction, form: forms.Stored, library: list[Keyword]) -> Means | None:
+        seen, library = form.seen, usable(library)
+        learned = [each.word for each in library if each.state != "accepted"]
+        discreet = set(self._discreet(tx, learned, form.site))
+        library = [each for each in library if each.state == "accepted" or each.word in discreet]
         if not library:
             return None
-        if not seen.form.template and keyword_box(seen.form) is None:
-            return Means([""], {}, choices(seen.form))
         library = [each for each in library if script_of(each.word) == seen.script] or library
         own = [each.word for each in library if each.state == "accepted"]
         others = {each.word: each.weight for each in library if each.word not in own}
         return Means(own, others, choices(seen.form))
+
+    def _discreet(self, tx: Transaction, words: Sequence[str], site: str) -> list[str]:
+        return [word for word in words if self._censor.permits_word(tx, word, site)]
 
     def _results(
         self, tx: Transaction, content: Content, words: str, next_page: str | None
@@ -180,6 +224,13 @@ def _offer(form: forms.Stored, gain: float, kind: str, query: Query) -> tuple[Le
         return None  # its button, or the next page, leads elsewhere
     hope = gain / (1 + gain)  # each page gained takes a request of its own too
     return Lead(url, "form", kind, parent=form.seen.page_id, trial=0, hope=hope), query
+
+
+def _jumped_to(page: Page, words: str) -> Results:
+    """A search may go straight to its only hit, which is then fetched like any result."""
+    url = echo.without_words(page.url, words)
+    is_hit = not echo.asked_in(url) and echo.is_article(page.title, page.text, words)
+    return [(url, f"{page.title}\n{page.text}"[:_SNIPPET])] if is_hit else []
 
 
 def _cue(record: Record) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from deepsift.crawl.visitor import Visit
+from deepsift.forms.deeds import label_acts
 from deepsift.page.feeds import Feed
 from deepsift.page.parse import Page
 from deepsift.store.saving import Content
@@ -30,7 +31,9 @@ def from_page(lead: Lead, content: Content, vias: Mapping[str, Via]) -> Iterator
             cue, aside = holder.record.text[:_LONGEST_CUE], holder.score < _OFF_TOPIC
             yield Lead(link.url, "link", cue, sources, parent=lead.id, aside=aside)
         else:
-            yield Lead(link.url, vias.get(link.url, "link"), link.anchor, sources, parent=lead.id)
+            # A page that is linked by name too must not go by the label of its button.
+            cue = "" if label_acts(link.anchor, link.url) else link.anchor
+            yield Lead(link.url, vias.get(link.url, "link"), cue, sources, parent=lead.id)
 
 
 def around_kept_page(visit: Visit, page: Page, *, upward: bool) -> Iterator[Lead]:

@@ -20,6 +20,8 @@ _NOTHING = re.compile(
     r"|没有找到|未找到|找不到|暂无(?:结果|数据)"
     r"|ничего не найдено|не дал результатов|нічого не знайдено"
 )
+_RESULTS = re.compile(r"search|results?\b|搜索|查询|поиск|результат|пошук")
+_PARAGRAPH = 120  # bytes, so that it means about as much in each script
 _SHORT = 80  # characters of a record that is only a link to another search
 
 
@@ -60,6 +62,16 @@ def _is_among(pair: str, words: str) -> bool:
 
 def says_nothing_found(text: str) -> bool:
     return _NOTHING.search(fold(text)) is not None
+
+
+def is_article(title: str, text: str, words: str) -> bool:
+    """Whether the page that a search jumped to has the words in prose of its own."""
+    if _RESULTS.search(fold(title)) or says_nothing_found(text):
+        return False
+    asked = fold(words)
+    lines = (line for line in fold(text).split("\n") if any(a in line for a in asked.split()))
+    prose = (line.replace(asked, "") for line in lines if not _RESULTS.search(line))
+    return any(len(line.encode(errors="replace")) >= _PARAGRAPH for line in prose)
 
 
 def true_results(found: Sequence[Record], text: str, words: str) -> list[Record]:

@@ -25,6 +25,7 @@ class Answer:
     next_page: str | None = None
     words: Sequence[str] = ()  # telling words in the good results
     failed: bool = False
+    withdrawn: bool = False  # it was never sent
 
 
 Trial = tuple[Query, Answer]
@@ -36,7 +37,7 @@ Option = tuple[float, str, Query]
 class Means:
     """What there is to ask with."""
 
-    own: Sequence[str]  # the user's keywords in the site's script, or "" if there is no box
+    own: Sequence[str]  # the user's keywords in the site's script
     others: Mapping[str, float]  # further keywords and their weights, the best first
     choices: Mapping[str, Sequence[str]]
 
@@ -71,7 +72,7 @@ def _new_words(trials: Sequence[Trial], means: Means) -> Iterator[Option]:
     firsts = [(query, answer) for query, answer in trials if query.page == 1 and not query.choice]
     if not firsts:
         together = " ".join(means.own[:_MOST_AT_ONCE])
-        yield _HOPE, "first words", Query(together or next(iter(means.others), ""))
+        yield _HOPE, "first words", Query(together or next(iter(means.others)))
         learned = [word for word in means.others if " " not in word][:_MOST_LEARNED]
         if len(means.own) > 1 and learned:
             yield 1.1 * _HOPE, "first and learned words", Query(" ".join([together, *learned]))

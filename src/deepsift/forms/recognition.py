@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from deepsift.compress.saving import write_whole
 from deepsift.errors import InputError
 from deepsift.forms.features import WIDTH, vector_of
-from deepsift.forms.safety import objection
+from deepsift.forms.safety import lack, objection
 from deepsift.forms.shape import fillable, may_post
 from deepsift.forms.verdict import HARMFUL, SEARCH, TYPES
 from deepsift.forms.verdict import Recognition as Recognition
@@ -83,7 +83,7 @@ class Recognizer:
         probability = float(1 + np.tanh(self.slope * margins[0] / 2)) / 2
         search = probability >= 0.5
         type = SEARCH if search else TYPES[1 + int(margins[1:].argmax())]
-        refusal = objection(form) or self._doubt(form, type, probability)
+        refusal = objection(form) or self._doubt(form, type, probability) or lack(form)
         return Recognition(type, probability, search, search and len(fillable(form)) > 1, refusal)
 
     def _doubt(self, form: Form, type: str, probability: float) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import parse_qsl, unquote
 
+from deepsift.forms.filling import keyword_box
 from deepsift.forms.shape import BOXES, BUTTONS, fillable, may_post, plain, without_host
 from deepsift.page.controls import Control, Form
 
@@ -64,6 +65,11 @@ def objection(form: Form) -> str | None:
     if deed := _deed_of_button(form):
         return f"its button says “{deed}”"
     return None
+
+
+def lack(form: Form) -> str | None:
+    """Why a search cannot be asked anything."""
+    return None if keyword_box(form) else "it has no named text box"
 
 
 def _sensitive(control: Control) -> str | None:

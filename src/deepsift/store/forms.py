@@ -84,7 +84,9 @@ def trial(tx: Transaction, id: int) -> Trial:
 
 
 def trials_of(tx: Transaction, form: int) -> list[Trial]:
-    return _trials(tx, trials.c.form_id == form)
+    """Those that were sent, or wait to be."""
+    found = _trials(tx, trials.c.form_id == form)
+    return [each for each in found if not (each.answer and each.answer.withdrawn)]
 
 
 def add_trial(tx: Transaction, form: int, run: int, query: Query) -> int:

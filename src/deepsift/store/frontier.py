@@ -4,10 +4,11 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, bindparam, case, cast, exists, func, select
 
+from deepsift.store.columns import Text
 from deepsift.store.database import Transaction, chunks, stream, update_each
 from deepsift.store.schema import checks, urls
 from deepsift.text.urls import host_of
@@ -21,6 +22,21 @@ HELD = "a likely crawler trap: pages like "  # how the reason of a link that is 
 COLUMNS = [urls.c[field.name] for field in fields(Lead)]
 _FIXED = ("url", "query", "parent", "trial", "hope", "attempts")
 _EVIDENCE = ("via", "cue", "sources", "listed", "hops", "aside", "priority")
+RESULTS = "#results-"  # with its id, what tells a form's result page from others at its URL
+_TWIN = urls.alias()
+_HAS_TWIN = exists().where(
+    _TWIN.c.topic_id == urls.c.topic_id,
+    _TWIN.c.state.in_(get_args(State)),  # so that the index by host serves
+    _TWIN.c.host == urls.c.host,
+    _TWIN.c.url == urls.c.url,
+    _TWIN.c.id != urls.c.id,
+)
+# What a page is listed and asked for by.
+ADDRESS = case(
+    (urls.c.trial.is_(None), urls.c.url),
+    (_HAS_TWIN.correlate(urls), urls.c.url + RESULTS + cast(urls.c.id, Text)),
+    else_=urls.c.url,
+).label("url")
 
 
 @dataclass(frozen=True, slots=True)

@@ -85,7 +85,7 @@ def next_sequence(tx: Transaction) -> int:
 @cache
 def _stored() -> Select[*tuple[Any, ...]]:
     """Built once: a search reads page after page, and building costs more than reading."""
-    columns = [pages.c.id, pages.c.topic_id, urls.c.url, fetches.c.title, fetches.c.text]
+    columns = [pages.c.id, pages.c.topic_id, frontier.ADDRESS, fetches.c.title, fetches.c.text]
     columns += [pages.c.score, pages.c.kept, pages.c.authority, pages.c.language]
     query = select(
         *columns, fetches.c.fetched_at, fetches.c.main_text, pages.c.ruling, pages.c.fetch_id

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from sqlalchemy import select
 
 from deepsift.store import frontier
 from deepsift.store.database import Transaction
-from deepsift.store.schema import pages, urls
+from deepsift.store.schema import fetches, pages, urls
 from deepsift.topic.leads import Lead
 
 
@@ -32,6 +33,22 @@ def _find(tx: Transaction, topic: int, url: str) -> Known | None:
     query = query.where(pages.c.topic_id == topic, urls.c.url == url).order_by(pages.c.id)
     id = tx.scalar(query.limit(1))
     return _known(tx, id) if id else None
+
+
+def result_page(tx: Transaction, topic: int, url: str, id: int) -> Known | None:
+    query = select(urls.c.id).where(urls.c.topic_id == topic, urls.c.url == url, urls.c.id == id)
+    return _known(tx, id) if tx.scalar(query) else None
+
+
+def address(tx: Transaction, lead: Lead) -> str:
+    return tx.scalar(select(frontier.ADDRESS).where(urls.c.id == lead.id)) or lead.url
+
+
+def redirect_statuses(tx: Transaction, lead: Lead) -> Iterator[int | None]:
+    """Of the redirects that led to a lead, the last first."""
+    latest = select(fetches.c.status).order_by(fetches.c.id.desc()).limit(1)
+    for hop in islice(ancestry(tx, lead), 1, lead.hops + 1):
+        yield tx.scalar(latest.where(fetches.c.url_id == hop.id))
 
 
 def _has_page(tx: Transaction, id: int) -> bool:

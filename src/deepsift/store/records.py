@@ -9,6 +9,7 @@ from sqlalchemy import Select, select
 
 from deepsift.page.records import Record
 from deepsift.store.database import Transaction, chunks, stream, update_each
+from deepsift.store.frontier import ADDRESS
 from deepsift.store.schema import fetches, pages, records, urls
 
 _CURRENT = records.join(pages, pages.c.fetch_id == records.c.fetch_id)
@@ -94,7 +95,7 @@ def of_page(tx: Transaction, page: int) -> list[Sequence[Any]]:
 def _kept() -> Select[*tuple[Any, ...]]:
     joined = _CURRENT.join(urls, urls.c.id == pages.c.id)
     joined = joined.join(fetches, fetches.c.id == records.c.fetch_id)
-    columns = [records.c.id, pages.c.topic_id, urls.c.url, records.c.text, records.c.links]
+    columns = [records.c.id, pages.c.topic_id, ADDRESS, records.c.text, records.c.links]
     columns += [records.c.fields, records.c.score, fetches.c.fetched_at]
     columns += [pages.c.language, pages.c.ruling]
     is_allowed = pages.c.ruling.is_(None) | (pages.c.ruling == "relevant")

@@ -1,9 +1,12 @@
 """Why a page was kept or discarded, and by which path it was found."""
 
+import re
+
 from deepsift.errors import InputError, NotFoundError
 from deepsift.forms import echo
 from deepsift.store import forms, pages, paths, records, topics
 from deepsift.store.database import Transaction
+from deepsift.store.frontier import RESULTS
 from deepsift.store.topics import Topic
 from deepsift.text.urls import normalize
 from deepsift.topic import model, reasons
@@ -12,6 +15,8 @@ from deepsift.topic.leads import Lead
 from deepsift.topic.reading import Reader
 from deepsift.workspace.options import check_decoded
 from deepsift.workspace.rows import Explanation, KeywordHit, Step
+
+_RESULTS = re.compile(RESULTS + "([0-9]{1,18})$")
 
 
 def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
@@ -39,7 +44,11 @@ def find_page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.Stor
     check_decoded(url, "The URL")
     if (address := normalize(url)) is None:
         raise InputError(f"{url!r} is not a URL. Give a whole one, as `pages` lists them.")
-    if (known := paths.destination(tx, topic.id, address)) is None:
+    known = paths.destination(tx, topic.id, address)
+    if known and (mark := _RESULTS.search(url.strip())):
+        known = paths.result_page(tx, topic.id, address, int(mark[1]))
+        address += mark[0]
+    if known is None:
         raise NotFoundError(
             f"The topic {topic.name!r} has not met {address}. Crawl it with --seed."
         )
@@ -90,10 +99,11 @@ def path_to(tx: Transaction, lead: Lead) -> tuple[Step, ...]:
 
 
 def _step(tx: Transaction, lead: Lead) -> Step:
+    url = paths.address(tx, lead)
     if lead.via == "redirect" and lead.parent:  # its cue and query are those of the step before
-        return Step(url=lead.url, via=lead.via, text="", query="")
+        return Step(url=url, via=lead.via, text="", query="")
     if lead.trial is None:
-        return Step(url=lead.url, via=lead.via, text=lead.cue, query=lead.query)
+        return Step(url=url, via=lead.via, text=lead.cue, query=lead.query)
     sent = forms.trial(tx, lead.trial).query
     query = " ".join(filter(None, [sent.words, "=".join(sent.choice or ())]))
-    return Step(url=lead.url, via=lead.via, text="", query=query)
+    return Step(url=url, via=lead.via, text="", query=query)
