@@ -2,7 +2,8 @@
 
 import pytest
 
-from deepsift.errors import ProxyError
+from deepsift.crawl.sentences import model_folder
+from deepsift.errors import InputError, ProxyError
 
 
 def test_everything_goes_by_the_variable(serve, crawl, page, kept, monkeypatch):
@@ -33,3 +34,20 @@ def test_a_dead_proxy_costs_nothing(serve, crawl, workspace, page, kept, monkeyp
     served = 100
     assert crawl().spent == len(kept()) == 5
     assert not site.hits
+
+
+def test_the_model_is_asked_for_by_the_proxy(serve, tmp_path, monkeypatch):
+    pytest.importorskip("huggingface_hub")
+    hub, proxy = serve({}), serve({})
+    proxy.RequestHandlerClass = type(
+        "", (proxy.RequestHandlerClass,), {"do_HEAD": proxy.RequestHandlerClass.respond}
+    )
+    monkeypatch.setenv("HF_ENDPOINT", hub.url)
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    monkeypatch.setenv("NO_PROXY", "*")
+    monkeypatch.setenv("DEEPSIFT_SENTENCE_MODEL", "desk/model")
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    with pytest.raises(InputError, match="desk/model") as caught:
+        model_folder(f"http://me:sesame@{proxy.host}")
+    assert any(path.startswith(f"{hub.url}/desk/model") for path in proxy.paths)
+    assert "sesame" not in str(caught.value) and not hub.hits

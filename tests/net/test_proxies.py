@@ -1,6 +1,7 @@
 """The proxy variables, and proxies that do not work."""
 
 import asyncio
+import os
 import socket
 from contextlib import closing
 
@@ -11,7 +12,7 @@ from deepsift.errors import FetchError, ProxyError, RefusedAddressError
 from deepsift.net.client import Client
 from deepsift.net.guard import Guard
 from deepsift.net.messages import Request
-from deepsift.net.proxies import Proxies
+from deepsift.net.proxies import Proxies, adopt, exempt
 
 LOOPBACK = Guard(["127.0.0.1"])
 
@@ -54,7 +55,7 @@ def test_which_variable_holds(variables, for_http, for_https):
 
 
 @pytest.mark.parametrize(
-    ("listed", "exempt", "others"),
+    ("listed", "direct", "others"),
     [
         ("", [], ["localhost", "127.0.0.1", "[::1]"]),
         ("Shop.test", ["shop.test", "a.shop.test.", "shop.test:81"], ["myshop.test", "test"]),
@@ -66,9 +67,24 @@ def test_which_variable_holds(variables, for_http, for_https):
         (",.,a.test/99,b.test:80", [], ["a.test", "b.test"]),
     ],
 )
-def test_no_proxy(listed, exempt, others):
+def test_no_proxy(listed, direct, others):
     variables = {"ALL_PROXY": "a:1", "NO_PROXY": listed}
-    assert [a for a in exempt + others if not chosen(f"http://{a}/", **variables)] == exempt
+    assert [a for a in direct + others if not chosen(f"http://{a}/", **variables)] == direct
+
+
+def test_a_worker_takes_the_commands_proxy_or_else_its_own(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"http_proxy": "a:1", "no_proxy": "*"})
+    adopt({"NO_PROXY": "b"})
+    assert os.environ == {"http_proxy": "a:1", "no_proxy": "*"}
+    adopt({"ALL_PROXY": "b:2"})
+    assert os.environ == {"ALL_PROXY": "b:2"}
+
+
+@pytest.mark.parametrize("listed", ["*", "shop.test"])
+def test_an_exemption_adds_to_the_others(monkeypatch, listed):
+    monkeypatch.setattr(os, "environ", {"ALL_PROXY": "a:1", "NO_PROXY": listed})
+    exempt("127.0.0.1")
+    assert not any(chosen(f"http://{a}/", **os.environ) for a in ("shop.test", "127.0.0.1"))
 
 
 def test_the_flag_comes_first():

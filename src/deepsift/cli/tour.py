@@ -15,6 +15,7 @@ from deepsift.cli.serving import serve_on_any_port
 from deepsift.cli.terminal import command, counted, say
 from deepsift.demo.web import DemoWeb
 from deepsift.errors import InputError
+from deepsift.net.proxies import exempt
 from deepsift.store.folder import Store
 from deepsift.workspace.workspace import Workspace
 
@@ -28,6 +29,7 @@ def tour(folder: Path | None, *, linger: bool) -> None:
     for name in [name for name in os.environ if name.startswith("GOOGLE_ADS_")]:
         del os.environ[name]  # or the crawl would ask the real Keyword Planner
     os.environ.pop("DEEPSIFT_NOTIFY", None)  # or a watch would tell real people of fictional pages
+    exempt("127.0.0.1")  # no proxy could reach the fictional web
     with ExitStack() as stack:
         folder = folder or Path(stack.enter_context(TemporaryDirectory(prefix="deepsift-demo-")))
         web = stack.enter_context(DemoWeb())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from deepsift.crawl.conditions import still_holds
 from deepsift.crawl.visitor import PASSING_STATUSES, Visit
+from deepsift.net.bodies import MAX_BODY, too_large
 from deepsift.net.client import redirect_target
 from deepsift.net.messages import Response
 from deepsift.page.controls import Form
@@ -74,6 +75,8 @@ def _redirect(visit: Visit, response: Response, target: str) -> Outcome:
 def _content(visit: Visit, response: Response) -> Outcome:
     if feed := read_feed(response.body, response.url):
         return Outcome(visit, "fetched", feed=feed)
+    if len(response.body) > MAX_BODY:  # it only began like a list
+        return Outcome(visit, "failed", str(too_large()))
     if form := read_description(response.body, response.url):
         return Outcome(visit, "fetched", declared=form)
     kind = response.media_type

@@ -12,6 +12,7 @@ from deepsift.crawl.settings import Settings
 from deepsift.errors import DeepsiftError, FetchError, ProxyError
 from deepsift.net.browser import Browser
 from deepsift.net.client import redirect_target
+from deepsift.net.cookies import Jar
 from deepsift.net.messages import Request, Response
 from deepsift.net.rendered import Rendered
 from deepsift.page.parse import looks_binary
@@ -52,10 +53,10 @@ class Renderer:
         body = response.body
         return (self._mode == "always" or is_shell(body)) and not looks_binary(body)
 
-    async def render(self, document: Response, send: Send) -> Rendered | None:
+    async def render(self, document: Response, send: Send, jar: Jar) -> Rendered | None:
         errands = _Errands(document.url, send, self._bounds, self._cache)
         try:
-            rendered = await self._browser.render(document, errands.fetch)
+            rendered = await self._browser.render(document, errands.fetch, jar)
         except DeepsiftError as error:
             if self._mode == "always":
                 raise

@@ -23,6 +23,7 @@ PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 
 PATIENCE = 15  # seconds in line for a host, after which the lead goes back to the frontier
 _LONGEST_REST = 86_400
 _ASK_EVERY = 0.25
+_MOST_RELOADS = 2
 _ROBOTS_TRIES = 3
 _ROBOTS_SECONDS, _NO_ROBOTS_SECONDS = 86_400, 600
 _ROBOTS_KEPT = 10_000
@@ -75,18 +76,26 @@ class Visitor:
             async with self._turn(host_of(visit.lead.url), robots):
                 visit.sent_at = time.time()
                 response = await self._send(visit.request)
+            # The host's turn is over, as the page's scripts need turns of their own.
+            visit.response, visit.rendered = await self._draw(visit, response)
         except TimeoutError:
             return
         except RefusedAddressError as error:
             visit.sent_at, visit.error = None, error
         except FetchError as error:
             visit.error = error
-        else:
-            # The host's turn is over, as the page's scripts need turns of their own.
-            if self._renderer.wants(response):
-                send = partial(self._send_for_script, host_of(visit.lead.url))
-                visit.rendered = await self._renderer.render(response, send)
-            visit.response = response  # only now, so that a shell cut short is fetched again
+
+    async def _draw(self, visit: Visit, response: Response) -> tuple[Response, Rendered | None]:
+        """A page that reloads itself is fetched again, with the cookies that it has set."""
+        send, reloads = partial(self._send_for_script, host_of(visit.lead.url)), 0
+        while self._renderer.wants(response):
+            rendered = await self._renderer.render(response, send, self._client.cookies)
+            if not (rendered and rendered.reloads):
+                return response, rendered
+            if (reloads := reloads + 1) > _MOST_RELOADS:
+                raise FetchError("its script only reloads it")
+            response = await send(visit.request)
+        return response, None
 
     async def aclose(self) -> None:
         for task in self._robots.values():
@@ -100,7 +109,7 @@ class Visitor:
                 robots = await self._permission(request.url)
                 async with self._turn(host, robots):
                     if not await asyncio.to_thread(self._purser.charge):
-                        raise FetchError("the budget is spent")
+                        raise FetchError("the budget is spent", transient=True)
                     return await self._send(request)
         except TimeoutError:
             raise FetchError("the host is busy", transient=True) from None

@@ -1,4 +1,4 @@
-"""Response bodies, read and inflated under a size cap."""
+"""Response bodies, read and inflated under a size cap. That of sitemaps and feeds is higher."""
 
 import re
 import zlib
@@ -6,6 +6,8 @@ import zlib
 import aiohttp
 
 from deepsift.errors import FetchError
+from deepsift.page.feeds import MAX_SIZE as MAX_LIST
+from deepsift.page.feeds import starts_feed
 
 MAX_BODY = 10 * 2**20
 ACCEPT_ENCODING = "gzip, deflate"
@@ -16,23 +18,25 @@ _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|head|body|\?xml)",
 _MEDIA = ("image/", "audio/", "video/", "font/")
 
 
-async def read_body(reply: aiohttp.ClientResponse) -> bytes:
+async def read_body(reply: aiohttp.ClientResponse, media_type: str) -> bytes:
     """The body with its content encoding undone. Media are not downloaded."""
-    if reply.headers.get("Content-Type", "").lower().startswith(_MEDIA):
+    if media_type.startswith(_MEDIA):
         return b""
     body = inflate(await _received(reply), ",".join(reply.headers.getall("Content-Encoding", ())))
     # A page may be packed once more than its header admits.
-    is_packed = body.startswith(_GZIP_MAGIC) and "html" in reply.headers.get("Content-Type", "")
+    is_packed = body.startswith(_GZIP_MAGIC) and "html" in media_type
     return _inflate_any(body) if is_packed else body
 
 
 async def _received(reply: aiohttp.ClientResponse) -> bytes:
-    body = bytearray()
+    body, most = bytearray(), MAX_BODY
     try:
         while chunk := await reply.content.readany():
             body += chunk
-            if len(body) > MAX_BODY:
-                raise _too_large()
+            if len(body) > most:
+                most = _larger_cap(body)
+            if len(body) > most:
+                return bytes(body[:most])
     except aiohttp.ClientPayloadError:
         body += b"".join(reply.content._buffer)  # no public call reads past the error
         if not _is_whole(bytes(body)):  # or else only its length was wrong
@@ -58,11 +62,11 @@ def _inflate_any(body: bytes) -> bytes:
         if body.startswith(_GZIP_MAGIC):
             return _gunzip(body)
         if body[0] & 0x8F == 8 and int.from_bytes(body[:2]) % 31 == 0:
-            return _stream(body, zlib.MAX_WBITS, MAX_BODY)[0]
+            return _stream(body, zlib.MAX_WBITS)[0]
     except zlib.error:
         raise FetchError("the compressed body is corrupt") from None
     try:
-        return _stream(body, -zlib.MAX_WBITS, MAX_BODY)[0]
+        return _stream(body, -zlib.MAX_WBITS)[0]
     except zlib.error:
         return body
 
@@ -70,27 +74,37 @@ def _inflate_any(body: bytes) -> bytes:
 def _gunzip(body: bytes) -> bytes:
     plain = b""
     for _ in range(_MAX_MEMBERS):
-        member, body = _stream(body, 16 + zlib.MAX_WBITS, MAX_BODY - len(plain))
-        plain += member
+        plain, body = _stream(body, 16 + zlib.MAX_WBITS, plain)
         if not body.startswith(_GZIP_MAGIC):
             return plain
     raise FetchError("the compressed body has too many parts")
 
 
-def _stream(packed: bytes, wbits: int, room: int) -> tuple[bytes, bytes]:
-    """The content of one compressed stream, and the bytes that follow it."""
+def _stream(packed: bytes, wbits: int, plain: bytes = b"") -> tuple[bytes, bytes]:
+    """`plain` with the content of one compressed stream, and the bytes that follow the stream."""
     inflater = zlib.decompressobj(wbits)
-    plain = inflater.decompress(packed, room + 1)
-    if len(plain) > room:
-        raise _too_large()
+    plain += inflater.decompress(packed, max(MAX_BODY - len(plain), 0) + 1)
+    if len(plain) > MAX_BODY:
+        most = _larger_cap(plain)
+        if not inflater.eof and len(plain) <= most:
+            plain += inflater.decompress(inflater.unconsumed_tail, most + 1 - len(plain))
+        if len(plain) > most:
+            return plain[:most], b""
     if not (inflater.eof or _is_whole(plain)):  # some servers leave out the checksum
         raise FetchError("the body was cut short", transient=True)
     return plain, inflater.unused_data
+
+
+def _larger_cap(body: bytes | bytearray) -> int:
+    """For a body that has outgrown `MAX_BODY`. What a list holds beyond its own is ignored."""
+    if not starts_feed(body):
+        raise too_large()
+    return MAX_LIST
 
 
 def _is_whole(page: bytes) -> bool:
     return page[-64:].rstrip().lower().endswith(b"</html>")
 
 
-def _too_large() -> FetchError:
+def too_large() -> FetchError:
     return FetchError(f"the body is larger than {MAX_BODY // 2**20} MB")

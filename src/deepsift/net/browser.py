@@ -4,6 +4,7 @@ import asyncio
 import logging
 
 from deepsift.net.chromium import Chromium
+from deepsift.net.cookies import Jar
 from deepsift.net.messages import Response
 from deepsift.net.rendered import Rendered
 from deepsift.net.tab import Fetch, Tab
@@ -26,11 +27,11 @@ class Browser:
         """Fail now, and not at the first page, if Chromium cannot run."""
         await self._all[-1].running()
 
-    async def render(self, document: Response, fetch: Fetch) -> Rendered | None:
+    async def render(self, document: Response, fetch: Fetch, jar: Jar) -> Rendered | None:
         """None if the page hangs or crashes. A `DeepsiftError` if Chromium does not start."""
         chromium = await self._idle.get()
         try:
-            tab = Tab(await chromium.running(), document, fetch, self._patience)
+            tab = Tab(await chromium.running(), document, fetch, jar, self._patience)
             try:
                 return await tab.render()
             except Exception as error:  # whatever one page provokes must not end the crawl

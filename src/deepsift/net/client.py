@@ -5,6 +5,7 @@ import os
 import socket
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from functools import partial
@@ -20,6 +21,7 @@ from yarl import URL
 
 from deepsift.errors import FetchError, ProxyError
 from deepsift.net.bodies import ACCEPT_ENCODING, read_body
+from deepsift.net.cookies import Jar
 from deepsift.net.failures import (
     BAD_LOGIN,
     ForbiddenSocketError,
@@ -69,6 +71,7 @@ class Client:
         self._sessions: dict[Route, aiohttp.ClientSession] = {}
 
     async def __aenter__(self) -> Self:
+        self.cookies = Jar()
         # A pool for each route, so that no page can borrow a connection that skipped the guard.
         self._sessions = {route: self._open(route) for route in Route}
         return self
@@ -111,8 +114,9 @@ class Client:
         ) as reply:
             assert isinstance(reply, _Reply)
             headers = tuple([_header(name, value) for name, value in reply.raw_headers])
-            address = "" if proxy else reply.address
-            return Response(request.url, reply.status, headers, await read_body(reply), address)
+            head = Response(request.url, reply.status, headers)
+            body = await read_body(reply, head.media_type)
+            return replace(head, body=body, address="" if proxy else reply.address)
 
     async def _check(self, proxy: Proxy, method: str) -> None:
         """A site can cause any failure that a proxy can, so ask for what only the proxy answers."""
@@ -145,7 +149,7 @@ class Client:
         session = aiohttp.ClientSession(
             connector=connector,
             headers=_HEADERS,
-            cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),  # "unsafe": IP hosts too
+            cookie_jar=self.cookies,
             timeout=aiohttp.ClientTimeout(),
             response_class=_Reply,
             auto_decompress=False,

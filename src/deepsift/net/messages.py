@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 Headers = tuple[tuple[str, str], ...]
+_VALUE = re.compile(r'(?:[^,"]|"(?:[^"\\]|\\.)*+"?)++')
+_ESSENCE = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)", re.ASCII)
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 
 
@@ -30,9 +32,30 @@ class Response:
 
     @property
     def media_type(self) -> str:
-        return re.split("[;, ]", self.header("content-type").strip())[0].lower()
+        return _mime_type(self.headers)[0]
 
     @property
     def charset(self) -> str | None:
-        match = _CHARSET.search(self.header("content-type"))
-        return match[1] if match else None
+        return _mime_type(self.headers)[1]
+
+    @property
+    def content_type(self) -> str:
+        """What all its Content-Type headers come to."""
+        kind, charset = _mime_type(self.headers)
+        return f"{kind}; charset={charset}" if kind and charset else kind
+
+
+def _mime_type(headers: Headers) -> tuple[str, str | None]:
+    """As in the Fetch standard: the last valid type holds, and a repeated one keeps its charset."""
+    kind, charset = "", None
+    values = ",".join(value for name, value in headers if name.lower() == "content-type")
+    for value in _VALUE.findall(values):
+        essence, label = _ESSENCE.match(value), _CHARSET.search(value)
+        named = label[1] if label else None
+        if essence is None or essence[1] == "*/*":
+            charset = charset or named  # some servers put a comma for the semicolon
+        elif essence[1].lower() == kind:
+            charset = named or charset
+        else:
+            kind, charset = essence[1].lower(), named
+    return kind, charset

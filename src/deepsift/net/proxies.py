@@ -123,9 +123,16 @@ def proxy_variables(environ: Mapping[str, str] = os.environ) -> dict[str, str]:
 def adopt(variables: Mapping[str, str]) -> None:
     """Put another process's variables in the place of ours, if they name a proxy."""
     if Proxies(None, variables):
-        for name in proxy_variables():
+        for name in proxy_variables(os.environ):
             del os.environ[name]
         os.environ.update(variables)
+
+
+def exempt(host: str) -> None:
+    """Add a host to this process's NO_PROXY."""
+    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    if listed.strip() != "*":
+        os.environ["no_proxy"] = f"{listed},{host}"
 
 
 def _given(value: str) -> Proxy:

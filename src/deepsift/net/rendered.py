@@ -7,3 +7,4 @@ from dataclasses import dataclass, field
 class Rendered:
     html: str = field(repr=False)  # its elements carry data-deepsift-box="WIDTH HEIGHT"
     screenshot: bytes = field(repr=False)  # JPEG
+    reloads: bool = False  # it shows little, and asks to be fetched again

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 from deepsift.errors import FetchError
 from deepsift.net.bodies import MAX_BODY
 from deepsift.net.client import USER_AGENT
+from deepsift.net.cookies import Jar, ScriptCookies
 from deepsift.net.messages import Request, Response
 from deepsift.net.rendered import Rendered
+from deepsift.page.shell import is_gate
 from deepsift.text.urls import normalize, origin_of
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTranspor
   delete window[name];
 """
 _TEXT_SIZE = "document.readyState == 'loading' ? -1 : document.body?.innerText.length ?? 0"
+_IS_PAINTED = "performance.getEntriesByType('paint').length > 0"
 # All boxes are read before any is written, so that the layout is worked out once.
 _SNAPSHOT = """most => {
   const roots = [document], elements = [];
@@ -57,12 +60,17 @@ _LONGEST = 120  # seconds for a page, with all its waiting for hosts
 
 class Tab:
     def __init__(
-        self, browser: "playwright.Browser", document: Response, fetch: Fetch, patience: float
+        self,
+        browser: "playwright.Browser",
+        document: Response,
+        fetch: Fetch,
+        jar: Jar,
+        patience: float,
     ) -> None:
-        self._browser, self._document, self._fetch = browser, document, fetch
+        self._browser, self._document, self._fetch, self._jar = browser, document, fetch, jar
         self._patience = patience  # seconds for any one answer from the browser
         self._fetching: set[asyncio.Future[Response]] = set()
-        self._is_served = self._is_over = False
+        self._is_served = self._is_over = self._reloads = False
         self._destination: str | None = None
 
     async def render(self) -> Rendered | None:
@@ -76,6 +84,7 @@ class Tab:
                 task.cancel()
         async with asyncio.timeout(self._patience):
             rendered = await self._capture(page) if normalize(page.url) else None
+            await self._cookies.collect()
             await page.context.close()
         return rendered
 
@@ -86,6 +95,8 @@ class Tab:
             service_workers="block",
             accept_downloads=False,
         )
+        self._cookies = ScriptCookies(self._jar, context, self._document.url)
+        await self._cookies.lend()
         await context.add_init_script(_DISARM)
         await context.route(lambda url: True, self._intercept)
         page = await context.new_page()
@@ -95,6 +106,8 @@ class Tab:
     async def _settle(self, page: "playwright.Page") -> None:
         """Wait until the text stops changing. Time spent on our own requests is not counted."""
         deadline, ticks, rest, last = time.monotonic() + _LONGEST, 0, 0, None
+        # A gate may make its visitor wait, with no sign of life.
+        rest_if_bare = _MOST_TICKS if is_gate(self._document.body) else _REST
         while ticks < _MOST_TICKS and time.monotonic() < deadline:
             if self._fetching:
                 await asyncio.wait(self._fetching, timeout=deadline - time.monotonic())
@@ -102,18 +115,24 @@ class Tab:
             await asyncio.sleep(_TICK)
             size = await asyncio.wait_for(page.evaluate(_TEXT_SIZE), self._patience)
             ticks, rest, last = ticks + 1, rest + 1 if size == last else 0, size
-            enough = _REST_IF_FULL if size > _FULL_PAGE or self._destination else _REST
+            is_done = size > _FULL_PAGE or self._destination or self._reloads
+            enough = _REST_IF_FULL if is_done else rest_if_bare
             if rest >= enough and not self._fetching:
                 return
 
     async def _capture(self, page: "playwright.Page") -> Rendered:
-        screenshot = await page.screenshot(type="jpeg", quality=70, timeout=0)
+        # A page that leaves while it is parsed stays blank, and its screenshot would never come.
+        is_blank = (self._destination or self._reloads) and not await page.evaluate(_IS_PAINTED)
+        shown = await page.context.new_page() if is_blank else page
+        screenshot = await shown.screenshot(type="jpeg", quality=70, timeout=0)
         base, language, inner = await page.evaluate(_SNAPSHOT, MAX_BODY)
         # A script may have changed the address that relative links start from.
         head = f'<!DOCTYPE html><html lang="{escape(language)}"><base href="{escape(base)}">'
         if self._destination:
             head += f'<meta http-equiv="refresh" content="0; url={escape(self._destination)}">'
-        return Rendered((head + inner)[:MAX_BODY].encode(errors="replace").decode(), screenshot)
+        html = (head + inner)[:MAX_BODY].encode(errors="replace").decode()
+        reloads = self._reloads and not self._destination
+        return Rendered(html, screenshot, reloads and await page.evaluate(_TEXT_SIZE) <= _FULL_PAGE)
 
     async def _intercept(self, route: "playwright.Route") -> None:
         from playwright.async_api import Error
@@ -122,7 +141,7 @@ class Tab:
             if route.request.is_navigation_request():
                 await self._navigate(route)
             elif response := await self._answer(route.request):
-                headers = {"content-type": response.header("content-type")}
+                headers = {"content-type": response.content_type}
                 await route.fulfill(status=response.status, headers=headers, body=response.body)
             else:
                 await route.abort()
@@ -135,8 +154,11 @@ class Tab:
             await route.fulfill(headers=headers, body=self._document.body)
             return
         url = normalize(route.request.url)
-        if url != self._document.url and route.request.frame.parent_frame is None:
-            self._destination = self._destination or url
+        if route.request.frame.parent_frame is None:
+            if url == self._document.url:
+                self._reloads = True
+            else:
+                self._destination = self._destination or url
         await route.fulfill(status=204)
 
     async def _answer(self, asked: "playwright.Request") -> Response | None:
@@ -144,13 +166,19 @@ class Tab:
         if self._is_over or (request := _permitted(asked, home)) is None:
             return None
         is_shared = asked.resource_type in _SHARED
-        task = asyncio.ensure_future(self._fetch(request, is_shared))
+        task = asyncio.ensure_future(self._exchange(request, is_shared))
         self._fetching.add(task)
         task.add_done_callback(self._fetching.discard)
         await asyncio.wait([task])
         if task.cancelled() or isinstance(task.exception(), FetchError):
             return None
         return task.result() if is_shared or _is_readable(task.result(), home) else None
+
+    async def _exchange(self, request: Request, is_shared: bool) -> Response:
+        await self._cookies.collect()
+        response = await self._fetch(request, is_shared)
+        await self._cookies.lend()
+        return response
 
 
 def _document_headers(document: Response) -> dict[str, str]:

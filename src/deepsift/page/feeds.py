@@ -61,8 +61,7 @@ class Feed:
 def read_feed(body: bytes, url: str) -> Feed | None:
     """The sitemap or feed that was fetched from `url`, or None if `body` is anything else."""
     body = _gunzip(_gunzip(body))[:MAX_SIZE]
-    codec = _codec(body[:_HEAD])
-    head = body[:_HEAD].decode(codec, "replace").lstrip("\ufeff \t\r\n")
+    codec, head = _codec(body[:_HEAD]), _head(body)
     if head[:4].lower() == "http":
         return _text_sitemap(body.decode(codec, "replace").lstrip("\ufeff"), url)
     root = _ROOT.match(head)
@@ -71,6 +70,13 @@ def read_feed(body: bytes, url: str) -> Feed | None:
     kind, element = _ROOTS[root[1].lower()]
     entries = _Reader(element, url).read(_mend(body.decode(codec, "replace")))
     return _feed(kind, entries, url)
+
+
+def starts_feed(body: bytes | bytearray) -> bool:
+    """Whether the first bytes, packed or not, are those of a sitemap or a feed."""
+    head = _head(_gunzip(_gunzip(bytes(body[:_HEAD]))[:_HEAD]))
+    root = _ROOT.match(head)
+    return root[1].lower() in _ROOTS if root else _URL_LINE.match(head) is not None
 
 
 def strip_markup(html: str) -> str:
@@ -101,6 +107,10 @@ def _gunzip(body: bytes) -> bytes:
             if inflater.eof or len(plain) >= MAX_SIZE:
                 break
     return bytes(plain)
+
+
+def _head(body: bytes) -> str:
+    return body[:_HEAD].decode(_codec(body[:_HEAD]), "replace").lstrip("\ufeff \t\r\n")
 
 
 def _codec(head: bytes) -> str:

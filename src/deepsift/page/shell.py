@@ -18,14 +18,21 @@ _MOUNT = re.compile(
     rb"\s*+(?:</|(?:<[^<>]++>\s*+){0,3}[^<]{0,20}(?:%b))" % _WAITING,
     re.IGNORECASE,
 )
+_SETS_COOKIE = re.compile(rb"""\bcookie(?:["']\])?\s*=(?!=)""")
+_MOVES = re.compile(rb"\blocation\b|\bhistory\.go\b|\brefresh\b", re.IGNORECASE)
 
 
 def is_shell(body: bytes) -> bool:
-    """It has scripts, and either next to no text or little text around an empty container."""
+    """It has scripts, and next to no text, or little with an empty container or a gate."""
     size = _text_size(body)
     if size >= _A_FRAME or not _SCRIPT.search(body):
         return False
-    return size < _NEXT_TO_NOTHING or _MOUNT.search(body) is not None
+    return size < _NEXT_TO_NOTHING or _MOUNT.search(body) is not None or is_gate(body)
+
+
+def is_gate(body: bytes) -> bool:
+    """It looks as if it sets a cookie and then loads the real page."""
+    return bool(_SETS_COOKIE.search(body) and _MOVES.search(body))
 
 
 def _text_size(body: bytes) -> int:
