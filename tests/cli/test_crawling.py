@@ -33,11 +33,12 @@ def test_a_refused_seed_exits_1_with_the_cure(run, serve):
     assert done.status == 1 and "--allow-net" in done.err and not site.hits
 
 
-def test_a_failing_engine_is_not_nothing_found(crawl, rows, serve):
+def test_a_failing_engine_is_not_nothing_found(crawl, run, rows, serve):
     engine = serve({"*": (403, {}, "Forbidden")})
     done = crawl("-k", "watch", "--engine", f"searxng={engine.url}")
     assert done.status == 1 and "json" in done.err.lower() and "engines failed" in done.err
     assert rows("status")[0]["engine_failures"]
+    assert "finished" not in run("status").out + run("status", "t").out
     engine.routes = {"/search": answer({"results": []})}
     assert crawl().status == 0
     assert not rows("status")[0]["engine_failures"]

@@ -32,7 +32,7 @@ def run_crawl(workspace: Workspace, topic: str, options: Mapping[str, Any]) -> N
 
 def _check_done(workspace: Workspace, status: Status) -> None:
     """A crawl that could reach nothing has failed, which is not the same as finding nothing."""
-    if status.engine_failures and not (status.spent and status.fetched):
+    if status.error:
         raise DeepsiftError("Nothing was fetched, because the search engines failed (see above).")
     if not status.fetched and (problem := next(workspace.problems(status.topic), None)):
         raise DeepsiftError(f"No page could be fetched. {problem.url}: {problem.reason}")
@@ -46,9 +46,10 @@ def figures(status: Status) -> str:
 
 
 def describe(status: Status) -> list[str]:
+    state = "has failed" if status.error else f"is {status.state}"
     ending = f": {status.ending}" if status.ending else ""
     return [
-        f"{status.topic} is {status.state}{ending}.",
+        f"{status.topic} {state}{ending}.",
         f"Pages: {figures(status)}, skipped {status.skipped}.",
         f"Requests in this run: {status.spent} of {status.budget} to sites, "
         f"{status.engine_spent} of {status.engine_budget} to engines.",

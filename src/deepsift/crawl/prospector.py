@@ -1,5 +1,8 @@
 """Spends the engine budget: results become leads, and suggestions become keywords."""
 
+import asyncio
+import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
@@ -12,6 +15,7 @@ from deepsift.topic.keywords import LEAST_WEIGHT, Keyword, Source
 from deepsift.topic.leads import Lead
 from deepsift.topic.questions import Asked, Question, may_expand, plan
 
+PAUSES = (1.0, 5.0)  # seconds before a search that failed is made again, and once more
 _AT_ONCE = 4
 _MOST_OFFERED = 10  # words taken from one reply
 _LONGEST_WORD = 60  # bytes, so 20 Chinese characters; more is a sentence
@@ -28,7 +32,9 @@ class Reply:
 class Prospector:
     def __init__(self, clerk: Clerk, meta: MetaSearch) -> None:
         self._database, self._clerk, self._meta = clerk.store.database, clerk, meta
-        self._unanswered: set[str] = set()
+        self._given_up: set[str] = set()
+        self._failures: Counter[str] = Counter()  # of each keyword's present search
+        self._due: dict[str, float] = {}
 
     def questions(self) -> list[Question]:
         if not self._meta.usable:
@@ -36,16 +42,19 @@ class Prospector:
         topic = self._clerk.topic
         with self._database.read() as tx:
             questions = plan(topics.keywords(tx, topic), topics.asked(tx, topic), self._clerk.run)
-        return [each for each in questions if each.keyword.key not in self._unanswered][:_AT_ONCE]
+        questions = [each for each in questions if each.keyword.key not in self._given_up]
+        # A failure puts a keyword behind its equals, so that all of them get a turn.
+        questions.sort(key=lambda each: -each.value * 0.9 ** self._failures[each.keyword.key])
+        ready = [each for each in questions if not self._pause(each)]
+        return ready[:_AT_ONCE] or sorted(questions, key=self._pause)[:1]
 
     async def ask(self, questions: Sequence[Question], replies: list[Reply]) -> None:
         """Replies are added one by one, so that stopping loses none that was paid for."""
         for question in questions:
+            await asyncio.sleep(self._pause(question))
             reply = await (self._search if question.is_search else self._expand)(question)
             if reply:
                 replies.append(reply)
-            else:
-                self._unanswered.add(question.keyword.key)
 
     def commit(self, replies: Sequence[Reply]) -> None:
         topic = self._clerk.topic
@@ -59,12 +68,29 @@ class Prospector:
             runs.update(tx, self._clerk.run, engine_failures=dict(self._meta.failures))
 
     async def _search(self, question: Question) -> Reply | None:
-        page = question.asked.pages + 1
-        results = await self._meta.search(question.query, page)
+        key, page = question.keyword.key, question.asked.pages + 1
+        results = await self._meta.search(question.query, page, again=key in self._failures)
+        is_put_off = results.incomplete and self._put_off(key)
         if not results.answered:
+            if not is_put_off:
+                self._given_up.add(key)
             return None
-        asked = replace(question.asked, pages=page, more=results.more)
+        asked = question.asked
+        if not is_put_off:
+            del self._failures[key]
+            asked = replace(asked, pages=page, more=results.more)
         return Reply(question, asked, results.hits, _offered(results.related, "related"))
+
+    def _put_off(self, key: str) -> bool:
+        """Says whether the keyword's search will be made again."""
+        if self._failures[key] == len(PAUSES):
+            return False
+        self._due[key] = time.monotonic() + PAUSES[self._failures[key]]
+        self._failures[key] += 1
+        return True
+
+    def _pause(self, question: Question) -> float:
+        return max(0.0, self._due.get(question.keyword.key, 0) - time.monotonic())
 
     async def _expand(self, question: Question) -> Reply | None:
         words = [

@@ -18,7 +18,7 @@ _LARGEST = {"budget": 10**12, "engine_budget": 10**12, "delay": 86_400, "timeout
 @dataclass(frozen=True)
 class Settings:
     seeds: Mapping[str, float] = field(default_factory=dict)  # each URL's site weight
-    engines: Sequence[str] = ()
+    engines: Sequence[str] = field(default=(), repr=False)
     budget: int = 500
     engine_budget: int = 100
     scope: Scope = "any"

@@ -4,12 +4,14 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from deepsift.engines.replies import BUSY, count
+from deepsift.engines.spec import EngineSpec
 from deepsift.errors import EngineError, FetchError, RefusedAddressError
 from deepsift.net.client import Client, retry_after
 from deepsift.net.messages import Request, Response
-from deepsift.text.urls import origin_of
+from deepsift.text.urls import normalize, origin_of
 
 MAX_WAIT = 60.0
 RETRY_PAUSE = 0.5
@@ -31,8 +33,11 @@ class Budget:
 
 
 class Channel:
-    def __init__(self, client: Client, budget: Budget, delay: float) -> None:
+    def __init__(
+        self, client: Client, budget: Budget, delay: float, spec: EngineSpec | None = None
+    ) -> None:
         self._client, self._budget, self._delay = client, budget, delay
+        self._spec = spec
         self._turn = asyncio.Lock()
         self._ready_at = 0.0  # by our own pacing
         # By each server's wish: suggestions and tokens may come from another than results do.
@@ -54,7 +59,7 @@ class Channel:
         await self._wait(request)
         self._budget.charge()
         try:
-            response = await self._client.send(request)
+            response = await self._client.send(self._signed(request))
         except FetchError as error:
             return error
         finally:
@@ -62,6 +67,17 @@ class Channel:
         wait = max(retry_after(response) or 0, _reset(response))
         self._welcome_at[origin_of(request.url)] = time.monotonic() + wait
         return response
+
+    def _signed(self, request: Request) -> Request:
+        """A description may point to other hosts, and the password is not for them."""
+        spec = self._spec
+        if not (
+            spec and spec.login and origin_of(request.url) == origin_of(normalize(spec.url) or "")
+        ):
+            return request
+        return replace(
+            request, headers=(*request.headers, ("Authorization", f"Basic {spec.login}"))
+        )
 
     def _asked_wait(self, request: Request) -> float:
         return self._welcome_at.get(origin_of(request.url), 0) - time.monotonic()

@@ -14,12 +14,12 @@ from deepsift.engines.channel import Budget, BudgetSpentError, Channel
 from deepsift.engines.fusion import Ranking, fuse
 from deepsift.engines.mediawiki import MediaWiki
 from deepsift.engines.opensearch import OpenSearch
+from deepsift.engines.parameters import secrets_of
 from deepsift.engines.planner import Account, Planner, read_account
-from deepsift.engines.protocol import Answer, Engine, Hit
+from deepsift.engines.protocol import PLANNER, Answer, DoubtfulAnswerError, Engine, Hit
 from deepsift.engines.query import clean_query
 from deepsift.engines.replies import text
 from deepsift.engines.searxng import Searxng
-from deepsift.engines.secrets import Secrets
 from deepsift.engines.spec import EngineSpec, parse_engine
 from deepsift.errors import EngineError, InputError
 from deepsift.net.client import Client
@@ -32,7 +32,6 @@ __all__ = ["Hit", "MetaSearch", "Results"]
 T = TypeVar("T")
 MAX_STRIKES = 3
 MAX_TEXT = 500
-PLANNER = "Keyword Planner"
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +42,7 @@ class Results:
     related: tuple[str, ...]
     more: bool  # a further page may exist
     answered: bool  # some engine answered, so no hits means that nothing was found
+    incomplete: bool = False  # an engine failed that may answer if it is asked again
 
 
 @dataclass(slots=True)
@@ -65,6 +65,8 @@ class _Member:
         self.search = _Service(label)
         self.suggestions = _Service(label, optional=True)
         self.rankings: defaultdict[str, Ranking] = defaultdict(Ranking)
+        self.answers: dict[tuple[str, int], Answer] = {}  # by query and page
+        self.owed: set[tuple[str, int]] = set()
 
 
 class MetaSearch:
@@ -87,12 +89,17 @@ class MetaSearch:
         self._client = Client(Guard(), timeout=timeout, proxy=proxy, trusted=trusted)
         self._exit = AsyncExitStack()
         self._budget = Budget(charge)
-        self._secrets = Secrets(secret for spec in engines for secret in spec.secrets)
+        self._secrets = secrets_of(f"{spec.kind}={spec.url}" for spec in engines)
+        self._secrets.add(
+            *(value for spec in engines for value in (spec.key, spec.login, *spec.variables))
+        )
 
-        def channel() -> Channel:
-            return Channel(self._client, self._budget, delay)
+        def channel(spec: EngineSpec | None = None) -> Channel:
+            return Channel(self._client, self._budget, delay, spec)
 
-        self._members = [_Member(name, _adapter(spec, channel())) for name, spec in _named(engines)]
+        self._members = [
+            _Member(name, _adapter(spec, channel(spec))) for name, spec in _named(engines)
+        ]
         self._planner = Planner(account, channel(), self._secrets) if account else None
         self._planning = _Service(PLANNER)
 
@@ -111,16 +118,18 @@ class MetaSearch:
     def usable(self) -> bool:
         return not self.spent and any(member.search.alive for member in self._members)
 
-    async def search(self, query: str, page: int = 1) -> Results:
+    async def search(self, query: str, page: int = 1, *, again: bool = False) -> Results:
+        """With `again`, only the engines that gave no answer before are asked."""
         query = clean_query(query)
         asked = [each for each in self._members if query and each.rankings[query].may_have(page)]
-        replies = await asyncio.gather(*(self._search(each, query, page) for each in asked))
+        replies = await asyncio.gather(*(self._search(each, query, page, again) for each in asked))
         answers = [answer for answer in replies if answer is not None]
         return Results(
             hits=fuse(hit for answer in answers for hit in answer.hits),
             related=self._merge(query, (answer.related for answer in answers)),
             more=any(answer.more for answer in answers),
             answered=bool(answers),
+            incomplete=any(each.search.alive and (query, page) in each.owed for each in asked),
         )
 
     async def suggest(self, query: str) -> tuple[str, ...]:
@@ -144,18 +153,29 @@ class MetaSearch:
             self.failures[PLANNER] = str(error)
             return None
 
-    async def _search(self, member: _Member, query: str, page: int) -> Answer | None:
-        answer = await self._ask(member.search, lambda: member.engine.search(query, page))
+    async def _search(self, member: _Member, query: str, page: int, again: bool) -> Answer | None:
+        if again and (query, page) in member.answers:
+            return member.answers[query, page]
+        answer = await self._ask(member.search, lambda: member.engine.search(query, page), again)
         if answer is None:
+            member.owed.add((query, page))
             return None
+        member.owed.discard((query, page))
+        if not member.owed:  # it has made up for every failure
+            self.failures.pop(member.search.label, None)
         ranking = member.rankings[query]
         hits = ranking.add(page, self._tidy(answer.hits), more=answer.more)
-        return Answer(tuple(hits), ranking.may_have(page + 1), answer.related)
+        member.answers[query, page] = Answer(
+            tuple(hits), ranking.may_have(page + 1), answer.related
+        )
+        return member.answers[query, page]
 
     async def _suggest(self, member: _Member, query: str) -> tuple[str, ...]:
         return await self._ask(member.suggestions, lambda: member.engine.suggest(query)) or ()
 
-    async def _ask(self, service: _Service, question: Callable[[], Awaitable[T]]) -> T | None:
+    async def _ask(
+        self, service: _Service, question: Callable[[], Awaitable[T]], again: bool = False
+    ) -> T | None:
         async with service.turn:
             if not service.alive:
                 return None
@@ -164,14 +184,18 @@ class MetaSearch:
             except BudgetSpentError:
                 return None
             except EngineError as error:
-                self._strike(service, error)
+                self._strike(service, error, again)
                 return None
             service.strikes = 0
             return answer
 
-    def _strike(self, service: _Service, error: EngineError) -> None:
-        service.strikes = service.strikes + 1 if error.transient else MAX_STRIKES
-        cause = self._secrets.hide(text(str(error)))[:MAX_TEXT]
+    def _strike(self, service: _Service, error: EngineError, again: bool) -> None:
+        """A question counts once, so that one bad query cannot condemn an engine."""
+        if not error.transient:
+            service.strikes = MAX_STRIKES
+        elif not (again or isinstance(error, DoubtfulAnswerError)):
+            service.strikes += 1
+        cause = self._secrets.hide_in_message(text(str(error)))[:MAX_TEXT]
         if not service.optional:
             self.failures[service.label] = cause
         elif error.transient and not service.alive:  # a lasting failure means "not offered"
@@ -179,7 +203,7 @@ class MetaSearch:
 
     def _tidy(self, hits: Iterable[Hit]) -> Iterator[Hit]:
         for hit in hits:
-            url = normalize(hit.url)
+            url = normalize(self._secrets.strip(hit.url))
             if url and not self._secrets.found_in(url):
                 yield Hit(url, self._plain(hit.title), self._plain(hit.snippet))
 

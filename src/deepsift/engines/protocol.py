@@ -3,6 +3,14 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from deepsift.errors import EngineError
+
+PLANNER = "Keyword Planner"  # its label among the failures
+
+
+class DoubtfulAnswerError(EngineError):
+    """No results, which may be the truth or a failure. It does not count against the engine."""
+
 
 @dataclass(frozen=True, slots=True)
 class Hit:

@@ -1,7 +1,7 @@
 """SearXNG's JSON interface, which its ancestor searx shares."""
 
 from deepsift.engines.channel import Channel
-from deepsift.engines.protocol import Answer
+from deepsift.engines.protocol import Answer, DoubtfulAnswerError
 from deepsift.engines.replies import (
     at,
     check_status,
@@ -14,6 +14,7 @@ from deepsift.engines.replies import (
     unexpected,
 )
 from deepsift.engines.spec import EngineSpec
+from deepsift.errors import EngineError
 from deepsift.net.messages import Request, Response
 
 _HEADERS = (("Accept", "application/json, text/html;q=0.5"),)  # its limiter insists on HTML
@@ -50,13 +51,16 @@ class Searxng:
     def _check_upstreams(self, reply: object) -> None:
         """Some upstream is nearly always down: no results is an answer if a proven one is up."""
         down = [pair for pair in map(texts, items(at(reply, "unresponsive_engines"))) if pair]
-        if down and self._upstreams <= {pair[0] for pair in down}:
-            raise failure(
-                "Its upstream engines are down or blocking it. Wait, raise --delay, "
-                "or enable other engines in its settings.yml.",
-                ", ".join(": ".join(pair) for pair in down),
-                transient=True,
-            )
+        if not down or self._upstreams - {pair[0] for pair in down}:
+            return
+        # Only those that are down are listed, so until one has given results others may be up.
+        kind = EngineError if self._upstreams else DoubtfulAnswerError
+        raise kind(
+            "It gave no results, and upstream engines are down or blocking it. Wait, raise "
+            "--delay, or enable other engines in its settings.yml. It said: "
+            + ", ".join(": ".join(pair) for pair in down),
+            transient=True,
+        )
 
 
 def _checked(response: Response) -> object:

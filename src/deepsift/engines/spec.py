@@ -2,9 +2,12 @@
 
 import os
 import re
+from base64 import b64encode
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import unquote_plus, unquote_to_bytes, urlencode
 
+from deepsift.engines.parameters import split, without_password
+from deepsift.engines.variables import VARIABLE, expand, values_in
 from deepsift.errors import InputError
 from deepsift.text.urls import normalize
 
@@ -16,14 +19,16 @@ _USAGE = {
     "mediawiki": "mediawiki=https://example.org/w/api.php",
 }
 _AUTHORITY = re.compile(r"https?://([^/?#\\]+)", re.IGNORECASE)
-_SECRET_NAME = re.compile(r"(key|tokens?|secret|password)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class EngineSpec:
     kind: str
     url: str  # normalized, but an OpenSearch template stays as typed
+    label: str = field(compare=False)  # with no parameter, and no variable's value
     key: str = field(default="", compare=False)
+    variables: tuple[str, ...] = field(default=(), compare=False)  # their values
+    login: str = field(default="", compare=False)  # as HTTP Basic authentication sends it
 
     def __repr__(self) -> str:
         return f"EngineSpec({self.label!r})"
@@ -33,45 +38,51 @@ class EngineSpec:
         """The URL without its query, which may hold a token."""
         return self.url.partition("?")[0]
 
-    @property
-    def label(self) -> str:
-        return self.kind if self.url == BRAVE_URL else f"{self.kind}={self.address}"
-
-    @property
-    def parameters(self) -> list[tuple[str, str]]:
-        return parse_qsl(self.url.partition("?")[2], keep_blank_values=True)
-
-    @property
-    def secrets(self) -> list[str]:
-        return [self.key, *(value for name, value in self.parameters if _SECRET_NAME.search(name))]
-
     def link(self, address: str, **ours: str | int) -> str:
         """`address` with the user's query parameters and ours, which win."""
-        theirs = [(name, value) for name, value in self.parameters if name not in ours]
-        return f"{address}?{urlencode([*theirs, *ours.items()])}"
+        pairs = filter(None, self.url.partition("?")[2].split("&"))  # as spelt: a key is exact
+        theirs = [pair for pair in pairs if unquote_plus(pair.partition("=")[0]) not in ours]
+        return f"{address}?{'&'.join([*theirs, urlencode(ours)])}"
 
 
 def parse_engine(text: str) -> EngineSpec:
     """Read `KIND[=URL]`. Errors never quote the text, in case a key was pasted into it."""
-    kind, _, url = (part.strip() for part in text.partition("="))
+    kind, _, written = (part.strip() for part in text.partition("="))
     kind = kind.lower()
     if kind not in _USAGE:
         raise InputError(
             "Unknown kind of engine. Give --engine one of: "
             "searxng=URL, brave, opensearch=URL, mediawiki=URL."
         )
-    if kind == "brave":
-        return EngineSpec(kind, _checked(kind, url or BRAVE_URL), _brave_key())
-    return EngineSpec(kind, _checked(kind, url))
+    _refuse_password(kind, written)
+    url, login = _without_login(expand(written))
+    url = _checked(kind, url or (BRAVE_URL if kind == "brave" else ""))
+    address = split(written)[0] if VARIABLE.search(split(written)[0]) else split(url)[0]
+    label = kind if url == BRAVE_URL else f"{kind}={address}"
+    key = _brave_key() if kind == "brave" else ""
+    return EngineSpec(kind, url, label, key, tuple(values_in(written)), login)
+
+
+def _refuse_password(kind: str, written: str) -> None:
+    authority = _AUTHORITY.match(written)
+    if authority and without_password(authority[0]) != authority[0]:
+        raise InputError(
+            f"The {kind} URL holds a user name or password, and a topic's settings are stored. "
+            "Remove them, or write user:${DEEPSIFT_SECRET_NAME}@ and set that variable."
+        )
+
+
+def _without_login(url: str) -> tuple[str, str]:
+    authority = _AUTHORITY.match(url)
+    if not (authority and "@" in authority[1]):
+        return url, ""
+    login = authority[1].rpartition("@")[0]
+    user, _, password = unquote_to_bytes(login.encode(errors="replace")).partition(b":")
+    return url.replace(f"{login}@", "", 1), b64encode(user + b":" + password).decode()
 
 
 def _checked(kind: str, url: str) -> str:
     authority = _AUTHORITY.match(url)
-    if authority and "@" in authority[1]:
-        raise InputError(
-            f"The {kind} URL holds a user name or password, and a topic's settings are stored. "
-            "Remove them, and let the engine admit this machine by its address."
-        )
     normal = normalize(url) if authority and "{" not in authority[1] and url.isprintable() else None
     if normal is None:
         raise InputError(

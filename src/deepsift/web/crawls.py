@@ -10,6 +10,7 @@ from typing import Unpack
 
 from deepsift.errors import DeepsiftError
 from deepsift.store.writers import busy
+from deepsift.workspace.credentials import check_variables
 from deepsift.workspace.options import Options
 from deepsift.workspace.rows import Status
 from deepsift.workspace.workspace import Workspace
@@ -38,6 +39,8 @@ class Crawls:
         with self._starting:
             self._check_idle(topic)
             self._workspace.configure(topic, **options)
+            saved = self._workspace.settings(topic)
+            check_variables(saved["engines"], saved["proxy"])
             # The options go in again, as the secrets among them are never stored.
             self._launch(topic, lambda stop: self._workspace.crawl(topic, stop=stop, **options))
         self._await_start(topic)
@@ -60,7 +63,7 @@ class Crawls:
     def status(self, topic: str) -> Status:
         """A run counts as running to its very end, when its pages can be searched too."""
         is_busy, status = self.is_busy(topic), self._workspace.status(topic)
-        return replace(status, state="running", ending=None) if is_busy else status
+        return replace(status, state="running", ending=None, error=None) if is_busy else status
 
     def is_busy(self, topic: str) -> bool:
         return topic in self._runs and self._runs[topic].thread.is_alive()

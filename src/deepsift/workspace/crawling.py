@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from deepsift.store import topics, writers
 from deepsift.store.folder import Store
-from deepsift.workspace import reports
+from deepsift.workspace import credentials, reports
 from deepsift.workspace.base import Base
 from deepsift.workspace.options import Options, Plan, plan
 from deepsift.workspace.rows import EngineCheck, Status
@@ -33,12 +33,13 @@ class Crawling(Base):
         With `ray`, a cluster's address, that many `workers` fetch there: by default one a node.
         """
         checked = self._plan(topic, options)
+        settings = checked.settings
         report = _throttled(lambda: on_progress(self.status(topic)) if on_progress else None)
         with self._runner(ray, workers) as runner:
             store = self._store(create=True)
             with store.database.write() as tx:
-                writer = runner.writer(tx, store, checked.save(tx).id, checked.settings)
-            runner.crawl(store, writer, checked.settings, stop or Event(), report)
+                writer = runner.writer(tx, store, checked.save(tx).id, settings)
+            runner.crawl(store, writer, settings, stop or Event(), report)
         return self.status(topic)
 
     def configure(self, topic: str, **options: Unpack[Options]) -> Status:
@@ -51,7 +52,7 @@ class Crawling(Base):
     def settings(self, topic: str) -> dict[str, Any]:
         """What the topic remembers, under the names of the options. Secrets read "[hidden]"."""
         with self._reading(topic) as (_, found):
-            return dict(found.settings)
+            return credentials.shown(found.settings)
 
     def stop(self, topic: str) -> None:
         """Ask the topic's crawl to stop, in whichever process it runs. This does not wait."""

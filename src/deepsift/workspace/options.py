@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, cast
@@ -10,8 +10,6 @@ from typing import Any, TypedDict, TypeVar, cast
 from deepsift.compress.bank import Bank
 from deepsift.crawl.sentences import model_folder
 from deepsift.crawl.settings import Keep, Render, Scope, Settings, Strategy
-from deepsift.engines.secrets import Secrets
-from deepsift.engines.spec import parse_engine
 from deepsift.errors import InputError
 from deepsift.forms.recognition import Recognizer
 from deepsift.inputs import limits
@@ -19,21 +17,19 @@ from deepsift.inputs.documents import held, read_documents
 from deepsift.inputs.lists import parse_domain, parse_seed
 from deepsift.inputs.planner import read_planner
 from deepsift.net import chromium
-from deepsift.net.guard import Guard
-from deepsift.net.routes import Router
 from deepsift.page.plain import plain_text
+from deepsift.store import runs as stored_runs
 from deepsift.store import topics, verdicts
 from deepsift.store.database import Transaction
 from deepsift.text.tokens import runs
 from deepsift.text.urls import normalize, site_of_url
 from deepsift.topic.banks import OFF_TOPIC, wanted_labels
 from deepsift.topic.keywords import Keyword, key_of
+from deepsift.workspace import credentials
 
 T = TypeVar("T")
 AnyPath = str | PathLike[str]
 Seeds = Iterable[str] | Mapping[str, float | None]  # None leaves the site's weight as it is
-_CREDENTIALS = re.compile(r"(?<=://).*@", re.DOTALL)
-_HIDDEN = "[hidden]"  # as `Secrets` writes it
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _LONGEST_NAME = 200
 _PLANNER_IDEAS = 10
@@ -70,14 +66,19 @@ class Plan:
     """Checked in full before any of it is saved."""
 
     name: str
-    settings: Settings
+    written: Settings
     keywords: list[Keyword]
     ideas: list[Keyword]
     examples: list[tuple[str, bool]]
     files: Mapping[topics.FileKind, bytes]
 
+    @property
+    def settings(self) -> Settings:
+        """To run with. The variables that they name must be set."""
+        return credentials.in_use(self.written)
+
     def check_start(self, *, has_subject: bool) -> None:
-        settings = self.settings
+        settings = self.written
         if not (has_subject or self.keywords or self.examples or settings.bank_labels):
             if settings.keep != "all":
                 raise InputError(
@@ -97,7 +98,11 @@ class Plan:
 
     def save(self, tx: Transaction) -> topics.Topic:
         before = topics.every(tx).get(self.name)
-        topic = topics.save(tx, self.name, asdict(_without_secrets(self.settings)))
+        stored = credentials.to_store(self.written, before.settings if before else {})
+        topic = topics.save(tx, self.name, stored)
+        if before and (run := stored_runs.latest(tx, topic.id)):  # while its keys are still known
+            failures = credentials.shown_failures(run.engine_failures, before.settings)
+            stored_runs.update(tx, run.id, engine_failures=failures)
         topics.save_keywords(tx, topic.id, self.keywords, "state")
         topics.save_keywords(tx, topic.id, self.ideas, "volume")
         topics.save_examples(tx, topic.id, self.examples)
@@ -186,41 +191,18 @@ def _settings(old: Settings, options: Options) -> Settings:
     )
     for name in ("engines", "allow_net"):
         changes[name] = list(filter(None, several(changes.get(name, getattr(old, name)))))
+    changes["engines"] = credentials.restored(changes["engines"], old.engines)
     changes["proxy"] = changes.get("proxy", old.proxy) or None
     settings = replace(old, **changes)
     _check_count(settings.seeds, limits.MOST_SEEDS, "seeds")
     _check_count(settings.exclude, limits.MOST_DOMAINS, "excluded domains")
-    _check_network(settings)
+    check_decoded(settings.proxy or "", "--proxy")
+    credentials.check(settings)
     if settings.semantic:
         model_folder()
     if settings.render == "always":
         chromium.locate()
     return settings
-
-
-def _without_secrets(settings: Settings) -> Settings:
-    return replace(
-        settings,
-        proxy=settings.proxy and _CREDENTIALS.sub(f"{_HIDDEN}@", settings.proxy),
-        engines=[Secrets(parse_engine(each).secrets).hide(each) for each in settings.engines],
-    )
-
-
-def _check_network(settings: Settings) -> None:
-    check_decoded(settings.proxy or "", "--proxy")
-    if _HIDDEN in (settings.proxy or ""):
-        raise InputError(
-            "This topic uses a proxy, and its password is never stored. "
-            "Give --proxy again, or --proxy '' to go without."
-        )
-    Router(Guard(settings.allow_net), settings.proxy, ())
-    for engine in settings.engines:
-        if _HIDDEN in engine:
-            raise InputError(
-                "An engine's URL in this topic holds a key, which is never stored. "
-                "Give --engine again, or --engine '' to go without."
-            )
-        parse_engine(engine)
 
 
 def _seeds(given: Seeds, old: Mapping[str, float]) -> dict[str, float]:

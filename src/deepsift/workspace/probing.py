@@ -3,7 +3,8 @@
 import asyncio
 
 from deepsift.crawl.settings import Settings
-from deepsift.engines.meta import PLANNER, MetaSearch
+from deepsift.engines.meta import MetaSearch
+from deepsift.engines.protocol import PLANNER
 from deepsift.engines.spec import parse_engine
 from deepsift.workspace.rows import EngineCheck
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Literal
 
+from deepsift.engines.protocol import PLANNER
 from deepsift.page.repeats import pruned
 from deepsift.store import forms, frontier, pages, records, runs, topics, verdicts, writers
 from deepsift.store import sites as stored_sites
@@ -15,6 +16,7 @@ from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
 from deepsift.text.urls import site_of, site_of_url
+from deepsift.workspace import credentials
 from deepsift.workspace.rows import (
     FormQuery,
     FoundForm,
@@ -34,7 +36,7 @@ def status(tx: Transaction, store: Store, topic: Topic) -> Status:
     crawling = writers.is_crawling(tx, store, topic.id)
     run, states = runs.latest(tx, topic.id), frontier.count(tx, topic.id)
     fetched, kept = pages.count(tx, topic.id)
-    return Status(
+    status = Status(
         topic=topic.name,
         state=_state(run, crawling=crawling),
         fetched=fetched,
@@ -48,8 +50,21 @@ def status(tx: Transaction, store: Store, topic: Topic) -> Status:
         engine_spent=run.engine_spent if run else 0,
         engine_budget=run.engine_budget if run else topic.settings["engine_budget"],
         ending=run.ending if run else None,
-        engine_failures=run.engine_failures if run else {},
+        engine_failures=credentials.shown_failures(
+            run.engine_failures if run else {}, topic.settings
+        ),
     )
+    error = _error(status)
+    return replace(status, ending="the search engines failed", error=error) if error else status
+
+
+def _error(status: Status) -> str | None:
+    """A run has failed if its engines did and no page came from anywhere else."""
+    is_barren = not status.spent or (status.failed and not status.fetched)
+    causes = [f"{name}: {why}" for name, why in status.engine_failures.items() if name != PLANNER]
+    if not (status.state == "finished" and is_barren and causes):
+        return None
+    return " ".join(["Nothing was fetched, because the search engines failed.", *causes])
 
 
 def _state(

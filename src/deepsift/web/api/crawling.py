@@ -52,7 +52,7 @@ class Check(Body):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Status(rows.Status):
-    error: str | None  # why its latest run in this server failed
+    error: str | None  # why its latest run failed
 
 
 @router.get("/topics")
@@ -63,8 +63,9 @@ def topics(workspace: Space) -> list[str]:
 
 @router.get("/status")
 def status(crawls: Background, topic: str) -> Status:
-    """How far a topic has come. `error` says why its latest run in this server failed."""
-    return Status(**asdict(crawls.status(topic)), error=crawls.error(topic))
+    """How far a topic has come. `error` says why its latest run failed."""
+    found = crawls.status(topic)
+    return Status(**asdict(found) | {"error": crawls.error(topic) or found.error})
 
 
 @router.get("/settings")

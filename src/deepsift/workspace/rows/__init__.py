@@ -101,6 +101,7 @@ class Status:
     engine_budget: int
     ending: str | None  # why the run finished
     engine_failures: Mapping[str, str]  # each failing engine, with the cause and the cure
+    error: str | None = None  # set if the run failed, which is not the same as finding nothing
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
