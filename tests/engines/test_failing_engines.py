@@ -6,6 +6,7 @@ import pytest
 
 from deepsift import Workspace
 from deepsift.crawl import prospector
+from deepsift.errors import ProxyError
 
 SUSPENDED = [["qwant", "Suspended: access denied"]]
 
@@ -90,3 +91,22 @@ def test_finding_nothing_is_no_failure(crawl, engine, monkeypatch):
     monkeypatch.setenv("GOOGLE_ADS_CUSTOMER_ID", "123-456-7890")  # and none of the others
     status = crawl(["cheap tabs"], engine(lambda *_: None))
     assert (status.ending, status.error) == ("there is nothing left to fetch", None)
+
+
+@pytest.mark.parametrize("by_variable", [False, True])
+def test_a_proxy_that_refuses_stops_the_work(tmp_path, serve, monkeypatch, by_variable):
+    """The engine has a public name, as local ones are reached directly. Only the proxy sees it."""
+    proxy = serve({"*": (407, {}, "")})
+    engines = ["searxng=http://search.example"]
+    url = f"http://me:sesame@{proxy.host}"
+    if by_variable:
+        monkeypatch.setenv("http_proxy", url)
+    with Workspace(tmp_path / "data") as workspace:
+        options = {"engines": engines, "proxy": None if by_variable else url}
+        with pytest.raises(ProxyError) as caught:
+            workspace.crawl("t", keywords=["pills"], **options)
+        with pytest.raises(ProxyError):
+            workspace.check_engines("t", **options)
+        assert workspace.status("t").engine_failures == {}
+    assert proxy.paths[0].startswith("http://search.example/search?")
+    assert "sesame" not in str(caught.value)
