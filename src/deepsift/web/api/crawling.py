@@ -1,6 +1,6 @@
 """Topics: making, crawling, watching and removing them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from typing import Annotated, Any, cast
 
@@ -65,7 +65,7 @@ def topics(workspace: Space) -> list[str]:
 def status(crawls: Background, topic: str) -> Status:
     """How far a topic has come. `error` says why its latest run failed."""
     found = crawls.status(topic)
-    return Status(**asdict(found) | {"error": crawls.error(topic) or found.error})
+    return Status(**asdict(replace(found, error=crawls.error(topic) or found.error)))
 
 
 @router.get("/settings")
