@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from deepsift.workspace.rows.campaigns import Contact as Contact
     from deepsift.workspace.rows.campaigns import Tie as Tie
     from deepsift.workspace.rows.checking import Fault as Fault
+    from deepsift.workspace.rows.evidence import MissingCopy as MissingCopy
     from deepsift.workspace.rows.watching import Change as Change
     from deepsift.workspace.rows.watching import Removal as Removal
     from deepsift.workspace.workspace import Workspace as Workspace
@@ -74,6 +75,7 @@ _NAMES = {
     ),
     "workspace.rows.campaigns": "Campaign Contact Tie",
     "workspace.rows.checking": "Fault",
+    "workspace.rows.evidence": "MissingCopy",
     "workspace.rows.watching": "Change Removal",
     "workspace.workspace": "Workspace",
 }

@@ -153,12 +153,13 @@ def test_a_campaign_s_report_is_inert_and_its_sums_hold(workspace, tmp_path, sho
 
 
 def test_a_page_without_a_copy_is_named(workspace, tmp_path, shop, caplog):
+    del shop.routes["/tea"]
     workspace.give_verdict("t", "relevant", url=(url := f"{shop.url}/tea"))
     manifest, report = bundle(workspace, tmp_path / "e")
     assert [page["url"] for page in manifest["pages"] if not page["versions"]] == [url]
     assert "No archived copy" in report
     assert workspace.export("t", tmp_path / "a.warc.gz") == len(manifest["pages"]) - 1
-    assert "left out" in caplog.text
+    assert f"{url} (HTTP 404)" in caplog.text
     with pytest.raises(InputError, match="no saved copy"):
         workspace.saved_copy("t", url)
 

@@ -56,12 +56,10 @@ def test_a_verdict_decides_is_logged_and_can_be_undone(workspace, shop):
         workspace.undo_verdict("t")
 
 
-def test_a_discarded_page_is_kept_at_once_and_archived_by_the_next_crawl(workspace, tea):
+def test_a_discarded_page_is_kept_and_archived_at_once(workspace, tea):
     url = f"{tea.url}/2"
     workspace.give_verdict("t", "relevant", url=url)
     assert found(workspace, "tea", verdict="relevant") == {url}
-    assert not workspace.page("t", url).has_copy
-    workspace.crawl("t")
     assert workspace.page("t", url).has_copy and url in kept(workspace)
 
 

@@ -23,7 +23,7 @@ from deepsift.page.templates import fingerprint
 from deepsift.page.tree import Dom
 from deepsift.store import frontier, pages, records, saving
 from deepsift.store.archive import ArchiveWriter, Capture
-from deepsift.store.database import Transaction
+from deepsift.store.database import Transaction, chunks
 from deepsift.store.frontier import Settled
 from deepsift.store.pages import Standing
 from deepsift.store.records import Judged
@@ -58,6 +58,11 @@ class Keeper:
                 completed[page.lead.id] = content
             return content is not None
 
+        # A verdict may be on a page that the lesson does not cover.
+        for some in chunks(self._shelf.ids()):
+            judged = [page for page in pages.awaiting_copy(tx, some) if page.ruling]
+            self._learner.notebook.notes_of(tx, judged)
+            self.supply(tx, judged)
         rejudge(tx, self._learner, lesson, complete)
         pages.set_languages(tx, languages(completed))
 

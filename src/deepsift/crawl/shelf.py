@@ -15,6 +15,9 @@ class Shelf:
     def __contains__(self, id: int) -> bool:
         return id in self._held
 
+    def ids(self) -> list[int]:
+        return list(self._held)
+
     def put(self, visit: Visit) -> None:
         self.take(visit.lead.id)
         self._held[visit.lead.id] = visit

@@ -14,6 +14,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from deepsift.report.copies import inert_copy
+from deepsift.report.gaps import Gap, notice
 from deepsift.report.rows import as_json, harmless_lines, names_of
 from deepsift.report.warc import warc_records
 from deepsift.store.archive import Location, read_capture, read_view
@@ -60,6 +61,7 @@ class Finding:
     path: Sequence[Any]  # the steps by which it was found
     redirects: Sequence[Redirect]
     places: Sequence[Mapping[str, Location]]  # of each archived version, the oldest first
+    gap: Gap | None
 
 
 class _Bundle:
@@ -85,16 +87,21 @@ def write_evidence(file: IO[bytes], archive: Path, case: Case, findings: Iterabl
     made_at = datetime.now(UTC).replace(microsecond=0)
     with ZipFile(file, "w") as zip:
         bundle, pages, places = _Bundle(zip, made_at), [], list[Location]()
+        gaps = list[Gap]()
         for number, finding in enumerate(findings, 1):
             pages.append(_add_page(bundle, archive, number, finding))
             places += (place for each in finding.places for place in each.values())
-        records = warc_records(archive, places, case.subject, compressed=True)
+            gaps += filter(None, [finding.gap])
+        if gaps:
+            lines = (f"{_without_links(line)}\n" for line in notice(gaps))
+            bundle.add("MISSING.txt", ["".join(lines).encode(errors="replace")])
+        records = warc_records(archive, places, gaps, case.subject, compressed=True)
         bundle.add("pages.warc.gz", records, huge=sum(a.length for a in places) > 2_000_000_000)
         manifest = {
             "format": _FORMAT,
             "software": f"Deepsift {version('deepsift')}",
             "made_at": made_at,
-            **_fields(case, but="subject"),
+            **_fields(case, but={"subject"}),
             "pages": pages,
         }
         bundle.add("manifest.json", [as_json(manifest, indent=2).encode(errors="replace"), b"\n"])
@@ -103,8 +110,8 @@ def write_evidence(file: IO[bytes], archive: Path, case: Case, findings: Iterabl
         bundle.add("SHA256SUMS", [sums.encode()])
 
 
-def _fields(row: Any, *, but: str) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in names_of(row) if name != but}
+def _fields(row: Any, *, but: set[str]) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in names_of(row) if name not in but}
 
 
 def _add_page(bundle: _Bundle, archive: Path, number: int, finding: Finding) -> dict[str, Any]:
@@ -112,7 +119,16 @@ def _add_page(bundle: _Bundle, archive: Path, number: int, finding: Finding) -> 
         _add_version(bundle, archive, f"{number:04}-{nth}", places)
         for nth, places in enumerate(finding.places, 1)
     ]
-    return {"number": number, **_fields(finding, but="places"), "versions": versions}
+    page = {"number": number, **_fields(finding, but={"places", "gap"}), "versions": versions}
+    return page | ({"missing": _add_texts(bundle, number, finding.gap)} if finding.gap else {})
+
+
+def _add_texts(bundle: _Bundle, number: int, gap: Gap) -> dict[str, Any]:
+    texts = []
+    for nth, each in enumerate(gap.texts, 1):
+        name = bundle.add(f"texts/{number:04}-{nth}.txt", [each.text.encode(errors="replace")])
+        texts.append({"fetched_at": each.fetched_at, "file": name})
+    return {"reason": gap.reason, "texts": texts}
 
 
 def _add_version(

@@ -1,17 +1,19 @@
 """What an export needs to know of a page's past: its archived versions and the redirects to it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from isal import isal_zlib
-from sqlalchemy import exists, func, select
+from sqlalchemy import Row, exists, func, select
 
 from deepsift.errors import WorkspaceError
 from deepsift.store.archive import Location
 from deepsift.store.database import Transaction, stream
 from deepsift.store.frontier import REDIRECTS_TO
+from deepsift.store.pages import ON_TOPIC
 from deepsift.store.schema import captures, fetches, pages, records, urls
 
 _GZIP = 31  # zlib's number for the gzip container
@@ -44,6 +46,21 @@ def versions(tx: Transaction, page: int) -> list[Mapping[str, Location]]:
     for row in tx.execute(query):
         found[row.fetch_id][row.kind] = Location(row.file, row.start, row.length)
     return list({a["response"]: a for a in found.values() if "response" in a}.values())
+
+
+def never_archived(tx: Transaction, topic: int) -> dict[int, int]:
+    """The pages on topic of which no version is in the archive, each with its latest fetch."""
+    copy = select(captures).join_from(captures, fetches).where(fetches.c.url_id == pages.c.id)
+    query = select(pages.c.id, pages.c.fetch_id).where(pages.c.topic_id == topic, ON_TOPIC)
+    return {page: fetch for page, fetch in tx.execute(query.where(~copy.exists()))}
+
+
+def texts(tx: Transaction, page: int) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Each fetch's `id`, `url`, `fetched_at`, `title` and `text`, and whether it is `archived`."""
+    archived = exists().where(captures.c.fetch_id == fetches.c.id).label("archived")
+    query = select(*fetches.c["id", "fetched_at", "title", "text"], urls.c.url, archived)
+    query = query.join_from(fetches, urls).where(fetches.c.url_id == page)
+    return tx.execute(query.order_by(fetches.c.id)).all()
 
 
 def hops(tx: Transaction, topic: int) -> dict[str, list[Hop]]:

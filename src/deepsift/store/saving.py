@@ -80,6 +80,12 @@ def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
         records.add(tx, page, fetch, content.records)
 
 
+def save_aside(tx: Transaction, run: int, fetch: Fetch) -> None:
+    """A version that does not take the place of the page's present one."""
+    tx.execute(fetches.insert(), [_fetch_row(id := last_fetch(tx) + 1, run, fetch)])
+    _note_captures(tx, {id: fetch.content.copy} if fetch.content and fetch.content.copy else {})
+
+
 def _after_verdicts(
     tx: Transaction, topic: int, batch: Sequence[Fetch], seen: set[int]
 ) -> list[Fetch]:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from os import PathLike
@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from deepsift.errors import InputError, NotFoundError
 from deepsift.report.files import replacing
+from deepsift.report.gaps import Gap, notice
 from deepsift.report.rows import as_json, csv_lines, names_of
 from deepsift.store import exports, pages
 from deepsift.store.archive import Location, read_view
@@ -19,10 +20,12 @@ from deepsift.store.folder import OWN_FILES
 from deepsift.text.urls import site_of, site_of_url
 from deepsift.workspace import explaining, reports
 from deepsift.workspace.base import find_site
+from deepsift.workspace.gaps import gaps
 from deepsift.workspace.grouping import Grouping
 from deepsift.workspace.reviewing import Reviewing
 from deepsift.workspace.rows import KeptPage, KeptRecord, Keyword, Site, Verdict
 from deepsift.workspace.rows.campaigns import Campaign, Contact
+from deepsift.workspace.rows.evidence import MissingCopy
 
 _SUFFIXES = {
     ".jsonl": "jsonl",
@@ -41,6 +44,7 @@ _LISTINGS = {
     "verdicts": Verdict,
     "keywords": Keyword,
 }
+_MOST_NAMED = 50  # in a warning
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +79,7 @@ class Exporting(Grouping, Reviewing):
         site: str | None = None,
         campaign: int | None = None,
     ) -> int:
-        """Write a file, and return how many rows or pages it holds. Evidence is a .zip."""
+        """Write a file, and return how many rows or archived pages it holds. Evidence is a .zip."""
         path = Path(os.path.expanduser(out))  # noqa: PTH111 (it never raises)
         format = _format_of(path) if format is None else format
         _check(format, listing)
@@ -104,6 +108,18 @@ class Exporting(Grouping, Reviewing):
         rows = self._rows(self._scope(topic, listing, site, campaign), listing)
         return _lines(rows, format, listing)
 
+    def missing_copies(
+        self, topic: str, *, site: str | None = None, campaign: int | None = None
+    ) -> list[MissingCopy]:
+        """The pages of which a WARC file or a bundle can hold only the judged text."""
+        scope = self._scope(topic, "pages", site, campaign)
+        with self._reading(topic) as (tx, found):
+            lacking = gaps(tx, found.id, _findings(tx, found.id, scope)).values()
+        return [
+            MissingCopy(url=gap.url, reason=gap.reason, has_later_copy=gap.has_later_copy)
+            for gap in lacking
+        ]
+
     def saved_copy(self, topic: str, url: str) -> str:
         """The archived page as HTML that runs nothing, loads nothing and links nowhere."""
         from deepsift.report.copies import inert_copy
@@ -111,7 +127,7 @@ class Exporting(Grouping, Reviewing):
         if "response" not in (places := self._places(topic, url)):
             raise NotFoundError(
                 f"There is no saved copy of {url}. Only kept pages are archived, "
-                "and one that a verdict kept gets its copy in the next crawl."
+                "and one that could not be fetched again is tried in the next crawl."
             )
         return inert_copy(self._store().archive, places)
 
@@ -171,16 +187,14 @@ class Exporting(Grouping, Reviewing):
         from deepsift.report.warc import warc_records
 
         with self._reading(scope.topic) as (tx, found):
-            histories = [exports.versions(tx, id) for id in _findings(tx, found.id, scope)]
+            ids = _findings(tx, found.id, scope)
+            histories = [exports.versions(tx, id) for id in ids]
+            lacking = list(gaps(tx, found.id, ids).values())
         places = (place for each in histories for version in each for place in version.values())
         file.writelines(
-            warc_records(self._store().archive, places, str(scope), compressed=compressed)
+            warc_records(self._store().archive, places, lacking, str(scope), compressed=compressed)
         )
-        if missing := histories.count([]):
-            log.warning(
-                f"Kept pages that are left out, as they have no archived copy: {missing:,}."
-            )
-        return len(histories) - missing
+        return _report_gaps(len(ids), lacking)
 
     def _write_evidence(self, file: IO[bytes], scope: _Scope) -> int:
         from deepsift.report.evidence import Case, write_evidence
@@ -202,8 +216,16 @@ class Exporting(Grouping, Reviewing):
                     f"Nothing is kept of {scope}, so there is no evidence to bundle. "
                     "Crawl on, or keep a page with a verdict."
                 )
-            write_evidence(file, self._store().archive, case, findings(tx, found, ids))
-        return len(ids)
+            lacking = gaps(tx, found.id, ids)
+            write_evidence(file, self._store().archive, case, findings(tx, found, ids, lacking))
+        return _report_gaps(len(ids), list(lacking.values()))
+
+
+def _report_gaps(total: int, lacking: Sequence[Gap]) -> int:
+    """Returns how many of the pages have a copy."""
+    if lacking:
+        log.warning("\n".join(notice(lacking, _MOST_NAMED)))
+    return total - sum(not gap.has_later_copy for gap in lacking)
 
 
 def _format_of(path: Path) -> str:

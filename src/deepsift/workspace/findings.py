@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from deepsift.report.evidence import Finding, Redirect
+from deepsift.report.gaps import Gap
 from deepsift.store import exports, frontier, pages, records, topics
 from deepsift.store.database import Transaction
 from deepsift.store.exports import Hop
@@ -16,7 +17,9 @@ _EXCERPT = 500
 _ONLY_RECORDS = "The page as a whole is not on topic, but some of the listings or posts on it are."
 
 
-def findings(tx: Transaction, topic: Topic, ids: Sequence[int]) -> Iterator[Finding]:
+def findings(
+    tx: Transaction, topic: Topic, ids: Sequence[int], gaps: Mapping[int, Gap]
+) -> Iterator[Finding]:
     """By id, not by URL: the results of several form queries may share one URL."""
     hops = exports.hops(tx, topic.id)
     keywords = [each.word for each in topics.keywords(tx, topic.id) if each.state == "accepted"]
@@ -37,6 +40,7 @@ def findings(tx: Transaction, topic: Topic, ids: Sequence[int]) -> Iterator[Find
             path=path_to(tx, lead),
             redirects=_redirects(hops, page.url),
             places=exports.versions(tx, page.id),
+            gap=gaps.get(page.id),
         )
 
 

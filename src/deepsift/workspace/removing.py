@@ -12,17 +12,22 @@ from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
 from deepsift.text.urls import site_of, without_port
 from deepsift.workspace import pruning
-from deepsift.workspace.base import Base, find_topic
+from deepsift.workspace.base import find_topic
+from deepsift.workspace.copying import Copying
 from deepsift.workspace.options import check_decoded
 from deepsift.workspace.rows.watching import Removal
 
 log = logging.getLogger(__name__)
 
 
-class Removing(Base):
+class Removing(Copying):
     def delete(self, topic: str, *, site: str | None = None) -> Removal:
         """Remove a topic for good, or one of its sites, which is then excluded."""
         store, name = self._store(), None if site is None else _whole_site(site)
+        with store.database.read() as tx:
+            known = topics.every(tx).get(topic)
+        if known:
+            self._stop_copying(known.id)
         with store.database.upkeep():
             before = _size(store)
             try:

@@ -11,11 +11,13 @@ from deepsift.errors import InputError, NotFoundError
 from deepsift.inputs.lists import parse_domain
 from deepsift.store import frontier, pages, records, relinking, topics, verdicts, writers
 from deepsift.store.pages import Standing
+from deepsift.store.verdicts import Entry
 from deepsift.text.urls import site_of_url
 from deepsift.topic.judge import KEEP
 from deepsift.topic.rulings import Said
 from deepsift.workspace import explaining, reports
-from deepsift.workspace.base import Base, find_site
+from deepsift.workspace.base import find_site
+from deepsift.workspace.copying import Copying
 from deepsift.workspace.options import check_decoded, several
 from deepsift.workspace.rows import PageDetail, PageRecord, PageSummary, Verdict
 
@@ -26,7 +28,7 @@ _LONGEST_QUEUE, _LONGEST_NOTE = 1000, 10_000
 _SAME_SITE = 0.03  # how much less doubtful a page counts for each earlier one of its site
 
 
-class Reviewing(Base):
+class Reviewing(Copying):
     def review(self, topic: str, *, limit: int = 20) -> list[PageSummary]:
         """The pages on which a verdict would teach the most: the doubtful ones, of many sites."""
         if not 1 <= limit <= _LONGEST_QUEUE:
@@ -61,7 +63,10 @@ class Reviewing(Base):
         site: str | None = None,
         note: str = "",
     ) -> Verdict:
-        """Judge one page or a whole site. The verdict is logged, and the judge learns from it."""
+        """Judge one page or a whole site. The verdict is logged, and the judge learns from it.
+
+        Pages that it keeps, and that have no copy, are fetched at once.
+        """
         _check_verdict(verdict, url, site, note)
         with self._writing(topic) as (tx, found):
             if url is not None:
@@ -70,7 +75,7 @@ class Reviewing(Base):
             else:
                 verdicts.add(tx, found.id, find_site(tx, found, site or ""), None, verdict, note)
             given = verdicts.log(tx, found.id)[-1]
-        self._retrain(topic)
+        self._follow_up(topic, given)
         return _verdict(given)
 
     def undo_verdict(self, topic: str, id: int | None = None) -> Verdict:
@@ -84,7 +89,7 @@ class Reviewing(Base):
                 )
             verdicts.undo(tx, found.id, standing[-1])
             undone = verdicts.log(tx, found.id)[log.index(standing[-1])]
-        self._retrain(topic)
+        self._follow_up(topic, undone)
         return _verdict(undone)
 
     def verdicts(self, topic: str) -> list[Verdict]:
@@ -113,6 +118,11 @@ class Reviewing(Base):
     def _learners(self) -> dict[object, "Learner"]:
         """The latest learner: reading its pages again would slow every verdict."""
         return {}
+
+    def _follow_up(self, topic: str, entry: Entry) -> None:
+        self._retrain(topic)
+        if (entry.verdict == "relevant") == (entry.undone_at is None):  # it may have kept pages
+            self._fetch_copies(topic, entry.site, entry.page_id)
 
     def _retrain(self, topic: str) -> None:
         from deepsift.crawl.learner import Learner
@@ -166,7 +176,7 @@ def _record(row: Sequence[Any]) -> PageRecord:
     )
 
 
-def _verdict(entry: verdicts.Entry) -> Verdict:
+def _verdict(entry: Entry) -> Verdict:
     return Verdict(
         id=entry.id,
         site=entry.site,

@@ -1,18 +1,23 @@
 """Answers that are files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from string import punctuation
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
 from deepsift.page.inert import POLICY
-from deepsift.web.api.arguments import Id, Space
+from deepsift.report.rows import counted
+from deepsift.web.api.arguments import Id, Space, Window
+from deepsift.workspace.rows.evidence import MissingCopy
 
 router = APIRouter(tags=["Files"])
+_LONGEST_HEADER = 2000
 _FORMATS = {
     "jsonl": (".jsonl", "application/jsonl"),
     "csv": (".csv", "text/csv"),
@@ -47,9 +52,32 @@ def export(
     out, number = folder / f"export{suffix}", None if campaign == "" else campaign
     workspace.export(topic, out, format=format, listing=listing, site=site or None, campaign=number)
     content = "evidence" if format == "evidence" else listing
+    missing = []
+    if format in ("warc", "evidence"):
+        missing = workspace.missing_copies(topic, site=site or None, campaign=number)
+        content += f" {counted(len(missing), 'page')} without copy" if missing else ""
     subject = f"{topic[:50]} {site} {f'campaign {number}' if number else ''} {content}"
     name = re.sub(r"[^\w.]+", "-", subject).lstrip(".-") + suffix
-    return FileResponse(out, media_type=media_type, filename=name)
+    return FileResponse(out, media_type=media_type, filename=name, headers=_naming(missing))
+
+
+def _naming(missing: Sequence[MissingCopy]) -> dict[str, str]:
+    """As many as a proxy lets through. The file itself names all."""
+    urls = " ".join(quote(each.url, safe=punctuation) for each in missing)
+    named = f"{urls} "[:_LONGEST_HEADER].rpartition(" ")[0]
+    return {"Missing-Copies": str(len(missing)), "Missing-Copy-Urls": named} if missing else {}
+
+
+@router.get("/missing-copies")
+def missing_copies(
+    workspace: Space,
+    topic: str,
+    window: Window,
+    site: str | None = None,
+    campaign: Id | None = None,
+) -> list[MissingCopy]:
+    """The pages of which a WARC file or a bundle can hold only the judged text."""
+    return window.of(workspace.missing_copies(topic, site=site, campaign=campaign))
 
 
 @router.get("/copy", response_class=HTMLResponse)

@@ -64,4 +64,5 @@ def check_now(request: Request, topic: str) -> Response:
 def exports(request: Request, topic: str) -> Response:
     sites = [each for each in workspace(request).sites(topic) if each.kept]
     found = workspace(request).campaigns(topic)
-    return show(request, "exports", topic, sites=sites, campaigns=found)
+    missing = workspace(request).missing_copies(topic)
+    return show(request, "exports", topic, sites=sites, campaigns=found, missing=missing)

@@ -1,0 +1,46 @@
+"""Pages that a verdict has kept, and that the archive does not hold yet."""
+
+from collections.abc import Collection
+
+from sqlalchemy import exists, select
+
+from deepsift.store import frontier, pages
+from deepsift.store.database import Transaction, chunks
+from deepsift.store.frontier import State
+from deepsift.store.schema import captures, urls
+from deepsift.store.schema import pages as page_rows
+from deepsift.text.urls import site_of
+
+_FIRST = 1e17  # a priority below that of seeds and redirects, and above every other
+_IS_OWED = (page_rows.c.ruling == "relevant") & ~exists().where(
+    captures.c.fetch_id == page_rows.c.fetch_id
+)
+
+
+def request(tx: Transaction, topic: int, site: str, page: int | None) -> list[int]:
+    """Those of a site, or this one. They go to the head of the frontier too, for any crawl."""
+    query = select(urls.c.id, urls.c.host).join_from(page_rows, urls, urls.c.id == page_rows.c.id)
+    query = query.where(page_rows.c.topic_id == topic, _IS_OWED)
+    rows = tx.execute(query.order_by(page_rows.c.score.desc(), urls.c.id))
+    ids = [id for id, host in rows if site_of(host) == site and page in (None, id)]
+    frontier.revisit(tx, ids)
+    frontier.reprioritize(tx, dict.fromkeys(ids, _FIRST))
+    return ids
+
+
+def owed(tx: Transaction, id: int) -> pages.Stored | None:
+    """The page, unless it has been archived, removed or judged otherwise since."""
+    is_owed = tx.scalar(select(page_rows.c.id).where(page_rows.c.id == id, _IS_OWED)) is not None
+    return pages.by_id(tx, [id])[id] if is_owed else None
+
+
+def settle(tx: Transaction, ids: Collection[int], state: State, reason: str = "") -> None:
+    """Those that a crawl has taken up are left to it."""
+    for some in chunks(ids):
+        query = urls.update().where(urls.c.id.in_(some), urls.c.state == "queued")
+        tx.execute(query.values(state=state, reason=reason))
+
+
+def trouble(tx: Transaction, id: int) -> str:
+    """Why the latest try gave no copy. Empty if there was none."""
+    return tx.scalar(select(urls.c.reason).where(urls.c.id == id)) or ""

@@ -1,0 +1,81 @@
+"""Copies of the pages that a verdict has kept, fetched in a thread that nobody waits long for."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from threading import Event, Thread
+
+from deepsift.errors import DeepsiftError
+from deepsift.report.rows import counted
+from deepsift.store import copies, writers
+from deepsift.store.folder import Store
+from deepsift.store.topics import Topic
+from deepsift.workspace.base import Base
+from deepsift.workspace.options import plan
+
+log = logging.getLogger(__name__)
+PATIENCE = 15  # seconds that a person waits. Beside a crawl, which sees to the rest, it is less
+_BESIDE_A_CRAWL = 5
+
+
+class Copying(Base):
+    def close(self) -> None:
+        self._stop_copying()
+        super().close()
+
+    @cached_property
+    def _copiers(self) -> dict[Thread, tuple[int, Event]]:
+        """The topic of each, and what stops it."""
+        return {}
+
+    def _stop_copying(self, topic: int | None = None) -> None:
+        for thread, (id, stop) in list(self._copiers.items()):
+            if topic in (None, id):
+                stop.set()
+                thread.join()
+
+    def _fetch_copies(self, name: str, site: str, page: int | None) -> None:
+        """Those that are left after a while go on being fetched until the workspace is closed."""
+        store, stop = self._store(), Event()
+        with self._writing(name) as (tx, topic):
+            ids = copies.request(tx, topic.id, site, page)
+            is_crawling = writers.is_crawling(tx, store, topic.id)
+        if not ids:
+            return
+
+        def work() -> None:
+            try:
+                _fetch(store, topic, ids, stop)
+            finally:
+                self._copiers.pop(thread, None)
+
+        thread = Thread(target=work, daemon=True)
+        self._copiers[thread] = topic.id, stop
+        thread.start()
+        thread.join(_BESIDE_A_CRAWL if is_crawling else PATIENCE)
+        _warn(store, ids)
+
+
+def _fetch(store: Store, topic: Topic, ids: Sequence[int], stop: Event) -> None:
+    from deepsift.crawl.copier import fetch_copies
+
+    try:
+        settings = plan(topic.name, topic.settings, {"engines": []}).settings
+        fetch_copies(store, topic.id, settings, ids, stop)
+    except DeepsiftError as error:  # the verdict stands all the same
+        with suppress(DeepsiftError), store.database.write() as tx:
+            copies.settle(tx, ids, "queued", str(error).rstrip("."))
+
+
+def _warn(store: Store, ids: Sequence[int]) -> None:
+    with store.database.read() as tx:
+        left = [page for id in ids if (page := copies.owed(tx, id))]
+        if left:
+            log.warning(
+                "The verdict stands, but there is no copy yet of %s, such as %s (%s). "
+                "The judged text is kept. To fetch the rest, run `crawl` or `watch --once`.",
+                counted(len(left), "page"),
+                left[0].url,
+                copies.trouble(tx, left[0].id) or "still waiting for its turn",
+            )

@@ -1,0 +1,39 @@
+"""Where the archive lacks a page, or the version of it that was judged."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from deepsift.crawl.difference import difference
+from deepsift.page.parse import Page
+from deepsift.report.gaps import Gap, Wording
+from deepsift.store import copies, exports, judged
+from deepsift.store.database import Transaction
+from deepsift.store.saving import DISCARDED_TEXT
+from deepsift.workspace.reports import moment
+
+_CHANGED = "it changed after it was judged, and only a later version is archived"
+
+
+def gaps(tx: Transaction, topic: int, ids: Sequence[int]) -> dict[int, Gap]:
+    """Among these pages, in their order."""
+    bare, never = defaultdict(set), exports.never_archived(tx, topic)
+    for edition in judged.editions(tx, topic):
+        if not edition.archived:
+            bare[edition.page_id].add(edition.fetch_id)
+    for page, fetch in never.items():
+        bare[page].add(fetch)
+    found = {id: _gap(tx, id, bare[id]) for id in ids if id in bare}
+    return {id: gap for id, gap in found.items() if gap.texts}
+
+
+def _gap(tx: Transaction, page: int, fetch_ids: set[int]) -> Gap:
+    rows = exports.texts(tx, page)
+    shown = {row.id: Page(row.url, row.title, row.text[:DISCARDED_TEXT]) for row in rows}
+    archived = [shown[row.id] for row in rows if row.archived]
+    lost = [
+        Wording(moment(row.fetched_at), f"{row.title}\n{row.text}")
+        for row in rows
+        if row.id in fetch_ids and all(difference(shown[row.id], other) for other in archived)
+    ]
+    reason = _CHANGED if archived else copies.trouble(tx, page) or "it has not been fetched again"
+    return Gap(rows[0].url, reason, bool(archived), lost)
