@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from deepsift import Workspace
-from deepsift.store.database import FORMAT
 from deepsift.store.sqlite import SQLite
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -33,6 +32,7 @@ def test_the_schema_does_not_change_without_a_migration(tmp_path):
         with closing(sqlite3.connect(tmp_path / name)) as connection:
             return set(connection.execute("SELECT name, sql FROM sqlite_master"))
 
-    shutil.unpack_archive(FIXTURES / f"workspace-{FORMAT}.zip", tmp_path)
+    shutil.unpack_archive(max(FIXTURES.glob("workspace-*.zip")), tmp_path)
+    SQLite(tmp_path / "deepsift.db").close()
     SQLite(tmp_path / "new.db").close()
     assert schema("new.db") == schema("deepsift.db")

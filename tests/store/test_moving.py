@@ -10,11 +10,10 @@ from sqlalchemy import select
 
 from deepsift import Workspace, WorkspaceError
 from deepsift.store import moving, schema, topics
-from deepsift.store.database import FORMAT
 from deepsift.store.folder import Store
 from deepsift.web.server import listen, serving
 
-FIXTURE = Path(__file__).parents[1] / f"fixtures/workspace-{FORMAT}.zip"
+FIXTURE = Path(__file__).parents[1] / "fixtures/workspace-0001.zip"
 LISTINGS = "pages records forms sites keywords contacts campaigns changes verdicts status harvest"
 ROUTES = [
     *(f"/api/{name}?topic=watches" for name in LISTINGS.split()),

@@ -1,6 +1,7 @@
 """What SQLite and PostgreSQL have in common: transactions, the format, and a few statements."""
 
 import re
+import socket
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -17,7 +18,7 @@ from sqlalchemy import Connection, Row, Select, Table, bindparam, event, inspect
 from deepsift.errors import WorkspaceError
 from deepsift.store import locks, schema
 
-FORMAT = "0001"  # the newest migration
+FORMAT = "0002"  # the newest migration
 PATIENCE = 60  # seconds
 Transaction = Connection
 T = TypeVar("T")
@@ -31,6 +32,7 @@ class Database(ABC):
     """`file` is SQLite's file, or the one that names the PostgreSQL database."""
 
     is_shared = False  # whether processes on other machines can use it
+    is_outdated = False  # its format is old, and we may not upgrade it
 
     def __init__(self, file: Path) -> None:
         self.file, self._upkeep_file = file, file.parent / "locks" / "upkeep"
@@ -63,6 +65,10 @@ class Database(ABC):
     @abstractmethod
     def size(self) -> int:
         """In bytes."""
+
+    @abstractmethod
+    def copy_to(self, file: Path) -> None:
+        """Write a snapshot, in whatever format it has, to a new SQLite file."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -99,10 +105,35 @@ class Database(ABC):
 
     def _check_writable(self) -> None:
         if not self.is_writable:
+            raise self._read_only()
+
+    def _read_only(self) -> WorkspaceError:
+        return WorkspaceError(
+            f"The workspace in {self.file.parent} is read-only, so it can only be listed, "
+            "searched and exported. Get permission to write to it, or work on a copy."
+        )
+
+    def _migrate(self, tx: Transaction) -> None:
+        """In one transaction, so a kill undoes it all. Another process may have been quicker."""
+        if format_of(tx, self.file, "") == FORMAT:
+            return
+        if self._has_writer(tx):
             raise WorkspaceError(
-                f"The workspace in {self.file.parent} is read-only, so it can only be listed, "
-                "searched and exported. Get permission to write to it, or work on a copy."
+                f"The workspace in {self.file.parent} needs an upgrade, but an older Deepsift is "
+                "crawling or watching in it. Stop that one, or let it finish, then try again."
             )
+        migrate(tx)
+
+    def _has_writer(self, tx: Transaction) -> bool:
+        """It reads only columns that every format has."""
+        here, now = socket.gethostname(), clock(tx)
+        return any(
+            locks.is_held(self._upkeep_file.with_name(f"{name}.lock"))
+            or (machine not in ("", here) and expires >= now)
+            for name, machine, expires in tx.exec_driver_sql(
+                "SELECT name, machine, expires FROM writers"
+            )
+        )
 
     def _waited_for_upkeep(self) -> bool:
         if self._upkeep.is_locked:  # it is our own

@@ -11,7 +11,7 @@ from sqlalchemy import Table, func, select, text
 from deepsift.errors import WorkspaceError
 from deepsift.store import address, opening, schema, topics, writers
 from deepsift.store.address import PENDING, Pointer
-from deepsift.store.database import Transaction, chunks, stream
+from deepsift.store.database import Transaction, chunks, migrate, stream
 from deepsift.store.folder import Store
 
 
@@ -25,7 +25,9 @@ def move(store: Store, url: str) -> None:
             is_copied = target.holds(new, pointer.identity)
             _freeze(store, pointer)
             with ExitStack() as on_failure, source.read() as old:
-                if not is_copied:
+                if is_copied:
+                    migrate(new)  # an older Deepsift may have made the copy
+                else:
                     on_failure.callback((folder / PENDING).unlink)
                     target.create(new, pointer.identity)
                     _copy(old, new)

@@ -10,6 +10,7 @@ from deepsift.errors import InputError
 from deepsift.store import address
 from deepsift.store.address import PENDING, SETTLED, Pointer
 from deepsift.store.database import Database
+from deepsift.store.snapshot import Snapshot
 from deepsift.store.sqlite import SQLite, size_of
 
 if TYPE_CHECKING:
@@ -23,6 +24,14 @@ log = logging.getLogger(__name__)
 
 
 def database_of(folder: Path, url: str | None) -> Database:
+    database = _find(folder, url)
+    if not database.is_outdated:
+        return database
+    with closing(database):
+        return Snapshot(database)
+
+
+def _find(folder: Path, url: str | None) -> Database:
     if pointer := Pointer.read(folder / SETTLED):
         return _open(folder, pointer, url)
     has_file = (folder / FILE).exists()
@@ -36,7 +45,7 @@ def database_of(folder: Path, url: str | None) -> Database:
             "`deepsift move --database URL`, or name a new folder with -w."
         )
     _create(folder, url)
-    return database_of(folder, url)
+    return _find(folder, url)
 
 
 def connect(folder: Path, url: str) -> "Postgres":

@@ -9,7 +9,7 @@ from sqlalchemy import JSON, Connection, LargeBinary, Text, exists, func, inspec
 from sqlalchemy.exc import DBAPIError
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import address, schema, server
+from deepsift.store import address, copying, schema, server
 from deepsift.store.database import (
     FORMAT,
     PATIENCE,
@@ -18,7 +18,6 @@ from deepsift.store.database import (
     Transaction,
     create,
     format_of,
-    migrate,
     still_read,
 )
 
@@ -33,6 +32,11 @@ _OLD_SNAPSHOTS = text("""
     SELECT count(*) FROM pg_stat_activity
     WHERE datname = current_database() AND usesysid IS NOT NULL
     AND age(backend_xmin) > age(CAST(:mark AS xid))
+""")
+_MAY_ALTER = text("""
+    SELECT pg_has_role(relowner, 'USAGE') AND NOT pg_is_in_recovery()
+    AND NOT CAST(current_setting('default_transaction_read_only') AS boolean)
+    FROM pg_class WHERE oid = CAST('topics' AS regclass)
 """)
 
 
@@ -93,9 +97,10 @@ class Postgres(Database):
                     "Name the right one, or restore it from a backup."
                 )
             found = format_of(tx, self.name, _NAME_ANOTHER)
-        if found != FORMAT:
+            self.is_outdated = found != FORMAT and not (self.is_writable and tx.scalar(_MAY_ALTER))
+        if found != FORMAT and not self.is_outdated:
             with self.upkeep(), self.write() as tx:
-                migrate(tx)
+                self._migrate(tx)
 
     def damage(self) -> list[str]:
         """The server checks its own pages as they are read."""
@@ -122,6 +127,10 @@ class Postgres(Database):
         with self.read() as tx:
             sizes = map(func.pg_total_relation_size, schema.metadata.tables)
             return sum(tx.execute(select(*sizes)).one())
+
+    def copy_to(self, file: Path) -> None:
+        with self.read() as tx:
+            copying.to_sqlite(tx, file)
 
     def close(self) -> None:
         self._engine.dispose()

@@ -291,6 +291,25 @@ traces = Table(
     _column("sketch", LargeBinary),
 )
 
+# What sites have shown, and when. A row outlasts its fetch and page, and goes with its URL.
+signals = Table(
+    "signals",
+    metadata,
+    _id(),
+    _topic(),
+    _column("site", Text),
+    _column("kind", Text),
+    _column("value", Text),
+    Column("url_id", Id, ForeignKey("urls.id", ondelete="CASCADE")),
+    Column("fetch_id", Id),  # of the version that showed it, which may have been pruned
+    _column("source", Text),  # who found it
+    _column("first_seen", Double),
+    _column("last_seen", Double),
+    _column("details", JSON),
+    Index("signals_by_site", "topic_id", "site"),
+    Index("signals_by_url", "url_id", "fetch_id"),
+)
+
 campaigns = Table(
     "campaigns",
     metadata,

@@ -20,7 +20,6 @@ from deepsift.store.database import (
     Transaction,
     create,
     format_of,
-    migrate,
 )
 
 _DAMAGED = "The file is damaged; restore it from a backup."
@@ -78,6 +77,13 @@ class SQLite(Database):
 
     def size(self) -> int:
         return size_of(self.file) + size_of(Path(f"{self.file}-wal"))
+
+    def copy_to(self, file: Path) -> None:
+        try:
+            with self.read() as tx, closing(sqlite3.connect(file)) as copy:
+                tx.connection.backup(copy)
+        except sqlite3.Error as error:
+            raise _explained(file, error) from error
 
     @contextmanager
     def _directly(self, patience: float) -> Iterator[sqlite3.Connection]:
@@ -144,9 +150,21 @@ class SQLite(Database):
             is_passive = tx.engine is self._passive
         if lacks_log and not is_passive:
             self._start_log()
-        if found != FORMAT:
-            with self.write() as tx:  # another process may have been quicker
-                (migrate if self._format(tx) else create)(tx)
+        if found is None:
+            with self.write() as tx:
+                if self._format(tx) is None:  # another process may have been quicker
+                    create(tx)
+        elif found != FORMAT and is_passive:
+            self.is_outdated = True
+        elif found != FORMAT:
+            self._upgrade()
+
+    def _upgrade(self) -> None:
+        """Even a file that a killed move has frozen, or that move could never be finished."""
+        with self.upkeep():
+            self._check_not_moved()
+            with self._transaction(self._engine.connect, "BEGIN IMMEDIATE") as tx:
+                self._migrate(tx)
 
     def _start_log(self) -> None:
         """Here SQLite does not wait for other processes by itself."""
