@@ -38,7 +38,7 @@ def strangers(step):
     """Every page counts as kept and no record is marked, so no site can pass for a board."""
     pages = list(real_pages(step))
     seen = [sighting(page, content) for page, _, content in pages]
-    templates = {a.site: shapes for a, (_, shapes, _) in zip(seen, pages, strict=True)}
+    templates = {a.site: [shapes] for a, (_, shapes, _) in zip(seen, pages, strict=True)}
     groups = group(study(seen, {}), templates)
     tied = sum(len(each.sites) for each in groups)
     print(f"{len(pages)} pages of {len(templates)} sites: {tied} sites are tied")

@@ -143,3 +143,9 @@ PIECES = "微信 qq tg @ + 1 139 ⑧ 八 ½ . [.] 点 com t.me/ abc_1 ﬁ é \u0
 def test_any_text_gives_points_that_it_spells(pieces):
     text = "".join(pieces)
     assert all(point.value and point.written in text for point in find_points(text, [text]))
+
+
+def test_a_page_tells_the_country_of_a_number_that_names_none():
+    assert found("Call 9172830456") == [("phone", "+19172830456")]
+    for text in ("₹499 a strip. Call 9172830456", "Call 91728 30456"):
+        assert found(text) == [("phone", "+919172830456")]

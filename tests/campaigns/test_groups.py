@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from dataclasses import replace
 
 from deepsift.campaigns.groups import group
 from deepsift.campaigns.owners import study
@@ -33,7 +34,7 @@ def sites_of(pages):
 
 
 def groups(pages):
-    return group(sites_of(pages), dict.fromkeys("abcdz", THEME))
+    return group(sites_of(pages), dict.fromkeys("abcdz", (THEME,)))
 
 
 def joined(pages):
@@ -119,3 +120,25 @@ def test_stock_pages_join_nobody():
     for title in ("Privacy Policy", "404 Not Found", "This domain is for sale", "隐私政策"):
         assert joined([page(site, "", text=prose(1), title=title) for site in "ab"]) == []
     assert joined([page(site, "", text=prose(1), title="Watches") for site in "ab"]) == ["ab"]
+
+
+def test_a_lone_advert_is_known_by_its_address():
+    for path in ("viewtopic.php?t=7", "forum/pills/7", "thread-7-1-1.html"):
+        assert joined([*shop("a", DESK), page("z", path, DESK)]) == []
+    assert joined([*shop("a", DESK), page("z", "adderall/offer", DESK)]) == ["az"]
+
+
+def test_versions_of_one_page_are_one_copy():
+    def changing(site):
+        first, *rest = (page(site, "x", text=prose(n)) for n in range(3))
+        return [replace(first, earlier=rest), *shop(site)]
+
+    assert joined(changing("x") + changing("y")) == []
+
+
+def test_a_mirror_stays_tied_when_it_rewrites_a_part_of_its_text():
+    before, after = (
+        page("x", "", text=text) for text in (prose(1), prose(1)[:380] + prose(2)[:120])
+    )
+    assert joined([after, page("y", "", text=prose(1))]) == []
+    assert joined([replace(after, earlier=[before]), page("y", "", text=prose(1))]) == ["xy"]

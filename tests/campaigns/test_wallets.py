@@ -35,5 +35,9 @@ def test_bech32_in_capitals_is_the_same_address():
     assert found(VALID[2][1].upper()) == [VALID[2]]
 
 
-def test_hexadecimal_without_a_checksum_is_no_wallet():
-    assert found("0x5aaeb6053f3e94c9b9a09f33669435e7ef1beaed 0x" + "0" * 40) == []
+def test_ethereum_in_one_case_is_the_same_address():
+    assert found(VALID[7][1].lower()) == [VALID[7]]
+
+
+def test_other_hexadecimal_is_no_wallet():
+    assert found(f"{VALID[7][1][2:].lower()} 0x{'0' * 40} 0x{'0' * 36}dead 0x{'1f' * 32}") == []

@@ -28,13 +28,12 @@ def workspace(tmp_path, shops):
 
 
 def test_contacts_of_a_topic_and_of_a_site(workspace, shops):
-    assert [(each.kind, each.pages) for each in workspace.contacts("t")] == [
-        ("telegram", 2),
-        ("phone", 1),
-        ("whatsapp", 1),
+    assert [(each.kind, each.kinds, len(each.sites)) for each in workspace.contacts("t")] == [
+        ("phone", ("phone", "whatsapp"), 2),
+        ("telegram", ("telegram",), 2),
     ]
     [contact] = workspace.contacts("t", site=shops[2].url)
-    assert (contact.value, contact.written) == ("+12025550143", FOOTERS[2])
+    assert contact.value == "+12025550143" and contact.written in " ".join(FOOTERS[1:])
     with pytest.raises(InputError, match="no page of"):
         workspace.contacts("t", site="other.example")
 
@@ -60,7 +59,7 @@ def test_a_database_that_refuses_writes_still_lists(workspace):
         database.write(b"\3")
     assert len(workspace.campaigns("t")) == 1
     with closing(sqlite3.connect(file)) as database:
-        assert database.execute("SELECT count(*) FROM traces").fetchone() == (0,)
+        assert database.execute("SELECT count(*) FROM signals").fetchone() == (0,)
 
 
 @pytest.mark.sqlite

@@ -14,8 +14,12 @@ _RELATED = 0.5  # the least share of shingles that two texts have in common
 
 @dataclass(frozen=True, slots=True)
 class Copy:
-    urls: tuple[str, str]
+    pages: tuple[Sighting, Sighting]
     similarity: float
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return tuple(page.url for page in self.pages)
 
 
 def find_copies(pages: Sequence[Sighting]) -> dict[tuple[str, str], list[Copy]]:
@@ -28,14 +32,32 @@ def find_copies(pages: Sequence[Sighting]) -> dict[tuple[str, str], list[Copy]]:
     sketches = np.frombuffer(data, "<u4").reshape(-1, HASHES)
     copies = defaultdict(list)
     for family in _families(sketches):
-        rows = list({pages[row].site: row for row in family}.values())
-        for at, row in enumerate(rows[1:]):
-            for other in {rows[0], rows[at]}:
-                a, b = pages[other], pages[row]
-                similarity = float(np.count_nonzero(sketches[row] == sketches[other]) / HASHES)
+        chosen = _one_page_a_site(pages, family)
+        for at, rows in enumerate(chosen[1:]):
+            for others in (chosen[other] for other in {0, at}):
+                first, second, similarity = _closest(sketches, others, rows)
+                a, b = pages[first], pages[second]
                 if similarity >= _RELATED:
-                    copies[a.site, b.site].append(Copy((a.url, b.url), similarity))
+                    copies[a.site, b.site].append(Copy((a, b), similarity))
     return copies
+
+
+def _one_page_a_site(pages: Sequence[Sighting], family: Sequence[int]) -> list[list[int]]:
+    """For each site, the rows of that page's versions."""
+    urls = {pages[row].site: pages[row].url for row in family}
+    rows: dict[str, list[int]] = {site: [] for site in urls}
+    for row in family:
+        if pages[row].url == urls[pages[row].site]:
+            rows[pages[row].site].append(row)
+    return list(rows.values())
+
+
+def _closest(sketches: Hashes, these: list[int], those: list[int]) -> tuple[int, int, float]:
+    """Of equally close pairs, the first."""
+    others = sketches[those]
+    shared = np.array([np.count_nonzero(others == sketches[row], axis=1) for row in these])
+    this, that = divmod(int(shared.argmax()), len(those))
+    return these[this], those[that], float(shared[this, that] / HASHES)
 
 
 def _families(sketches: Hashes) -> Iterable[list[int]]:

@@ -1,7 +1,7 @@
 """Sites joined into groups, with the reason for each tie."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
@@ -9,9 +9,10 @@ from scipy.cluster.hierarchy import DisjointSet
 from deepsift.campaigns.copies import Copy, find_copies
 from deepsift.campaigns.owners import Site, is_front
 from deepsift.campaigns.points import Key
+from deepsift.campaigns.traces import Sighting
 from deepsift.page.templates import likeness
 
-Templates = Mapping[str, Set[int]]  # each site's fingerprint
+Templates = Mapping[str, Sequence[Set[int]]]  # the fingerprints that each site has had
 _SAME_TEXT, _SAME_TEMPLATE = 0.7, 0.8
 _ENOUGH_COPIES = 3
 _LEAST_SHAPES = 8  # bare pages all look alike
@@ -24,6 +25,8 @@ class Bond:
     kind: str
     reason: str
     urls: tuple[str, ...]
+    first_seen: float  # when one of the sites first showed what ties them
+    last_seen: float  # up to when two of them were seen to show it
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,34 +45,54 @@ def group(sites: Sequence[Site], templates: Templates) -> list[Group]:
     within = defaultdict(list)
     for bond in bonds:
         within[joined[bond.sites[0]]].append(bond)
-    groups = []
+    groups, by_name = [], {site.name: site for site in sites}
     for root, found in within.items():
         names = tuple(sorted(joined.subset(root)))
-        groups.append(Group(names, (*found, *_by_template(names, templates))))
+        groups.append(Group(names, (*found, *_by_template([by_name[a] for a in names], templates))))
     return sorted(groups, key=lambda each: (-len(each.sites), each.sites))
 
 
 def _by_contact(sites: Sequence[Site]) -> Iterator[Bond]:
-    owners: defaultdict[Key, dict[str, str]] = defaultdict(dict)
+    owners: defaultdict[Key, dict[str, Sequence[Sighting]]] = defaultdict(dict)
     for site in sites:
-        for key, url in site.own.items():
-            owners[key][site.name] = url
-    for (kind, value), urls in sorted(owners.items(), key=lambda item: (-len(item[1]), item[0])):
-        if len(urls) > 1:
-            reason = f"{len(urls)} sites give the same contact: {kind} {value}."
-            yield Bond(tuple(urls), "contact", reason, tuple(urls.values()))
+        for key, places in site.own.items():
+            owners[key][site.name] = places
+    for (kind, value), found in sorted(owners.items(), key=lambda item: (-len(item[1]), item[0])):
+        if len(found) > 1:
+            reason = f"{len(found)} sites give the same contact: {kind} {value}."
+            urls = tuple(places[0].url for places in found.values())
+            yield Bond(tuple(found), "contact", reason, urls, *_dates(found.values()))
+
+
+def _dates(by_site: Iterable[Sequence[Sighting]]) -> tuple[float, float]:
+    spans = [(min(a.first_seen for a in each), max(a.last_seen for a in each)) for each in by_site]
+    return min(first for first, _ in spans), sorted(last for _, last in spans)[-2]
 
 
 def _by_text(sites: Sequence[Site], templates: Templates) -> Iterator[Bond]:
-    pages = [a for site in sites if not site.is_board for a in site.kept if a.trace.sketch]
-    pages = [page for page in pages if not page.trace.adverts or page.trace.points]
-    sizes = Counter(page.site for page in pages)
-    for (a, b), copies in sorted(find_copies(pages).items()):
+    pages = [page for site in sites if not site.is_board for page in site.kept]
+    sizes = Counter(page.site for page in pages if any(map(_has_own_text, page.versions)))
+    texts = [version for page in pages for version in page.versions if _has_own_text(version)]
+    for (a, b), found in sorted(find_copies(texts).items()):
+        copies = _one_a_page(found)
         if _suffice(copies, max(sizes[a], sizes[b])) or (copies[1:] and _alike(a, b, templates)):
             best = max(copies, key=lambda copy: copy.similarity)
             count = "A text is" if len(copies) == 1 else f"{len(copies)} texts are"
             reason = f"{count} nearly the same on both sites (up to {best.similarity:.0%} alike)."
-            yield Bond((a, b), "text", reason, best.urls)
+            dates = _dates(zip(*(copy.pages for copy in found), strict=True))
+            yield Bond((a, b), "text", reason, best.urls, *dates)
+
+
+def _has_own_text(page: Sighting) -> bool:
+    return bool(page.trace.sketch and (not page.trace.adverts or page.trace.points))
+
+
+def _one_a_page(copies: Sequence[Copy]) -> list[Copy]:
+    """Two pages that changed in step share one text, not one for each version."""
+    best: dict[tuple[str, ...], Copy] = {}
+    for copy in copies:
+        best[copy.urls] = max(best.get(copy.urls, copy), copy, key=lambda each: each.similarity)
+    return list(best.values())
 
 
 def _suffice(copies: Sequence[Copy], texts: int) -> bool:
@@ -79,19 +102,24 @@ def _suffice(copies: Sequence[Copy], texts: int) -> bool:
     return is_clone or len(close) >= min(_ENOUGH_COPIES, texts / 2)
 
 
-def _by_template(names: Sequence[str], templates: Templates) -> Iterator[Bond]:
+def _by_template(sites: Sequence[Site], templates: Templates) -> Iterator[Bond]:
     """Only among sites that are joined already, as strangers use the same themes."""
     users: dict[str, list[str]] = {}
-    for name in names:
+    seen = {site.name: [a for page in site.kept for a in page.versions] for site in sites}
+    for name in seen:
         if model := next((each for each in users if _alike(each, name, templates)), None):
             users[model].append(name)
         elif len(users) < _MOST_MODELS:
             users[name] = [name]
     for alike in users.values():
         if len(alike) > 1:
-            yield Bond(tuple(alike), "template", f"{len(alike)} sites also share a template.", ())
+            reason = f"{len(alike)} sites also share a template."
+            yield Bond(tuple(alike), "template", reason, (), *_dates(seen[a] for a in alike))
 
 
 def _alike(a: str, b: str, templates: Templates) -> bool:
-    first, second = templates.get(a, frozenset()), templates.get(b, frozenset())
-    return len(first) >= _LEAST_SHAPES and likeness(first, second) >= _SAME_TEMPLATE
+    return any(
+        len(first) >= _LEAST_SHAPES and likeness(first, second) >= _SAME_TEMPLATE
+        for first in templates.get(a, ())
+        for second in templates.get(b, ())
+    )

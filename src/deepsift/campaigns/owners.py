@@ -6,19 +6,22 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Se
 from dataclasses import dataclass, replace
 
 from deepsift.campaigns.commonplace import is_placeholder
-from deepsift.campaigns.points import Key, Point
+from deepsift.campaigns.points import WALLETS, Key, Point
 from deepsift.campaigns.traces import Sighting
 
 _FRONT = re.compile(r"[^/]+//[^/]+/(?:(?:index|default)\.\w+)?")
-_WALLETS = ("bitcoin", "litecoin", "tron", "ethereum", "monero")
+_POST = re.compile(
+    r"[/?&.](?:forums?|bbs|(?:show|view)?(?:thread|topic)s?|classifieds?|ads?|adverts?)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Site:
     name: str
     kept: Sequence[Sighting]
-    mentions: Sequence[tuple[Point, str]]  # what it advertises, and at which URL
-    own: Mapping[Key, str]  # the points that speak for the site itself, each with a URL
+    mentions: Sequence[tuple[Point, Sighting]]  # what it has advertised, and where
+    own: Mapping[Key, Sequence[Sighting]]  # the points that speak for the site itself, and where
     furniture: Set[Key]  # the points that it shows whatever the subject
     is_board: bool  # others write what it has on the topic
 
@@ -34,8 +37,8 @@ def study(sightings: Iterable[Sighting], discarded: Mapping[str, int]) -> list[S
         by_site[page.site].append(page)
     sites = [_site(name, by_site[name], discarded.get(name, 0)) for name in sorted(by_site)]
     owners = Counter(key for site in sites for key in site.own)
-    common = _of_platforms(sites, owners)
-    return [_without(site, common, owners) for site in sites]
+    common, others = _of_platforms(sites, owners), _of_third_parties(by_site.values(), owners)
+    return [_without(site, common, others, owners) for site in sites]
 
 
 def _site(name: str, pages: Sequence[Sighting], discarded: int) -> Site:
@@ -46,7 +49,7 @@ def _site(name: str, pages: Sequence[Sighting], discarded: int) -> Site:
     is_board = _is_board(kept, share, front)
     own = _own(kept, rest, is_board) if is_devoted else {}
     furniture = _frame(rest) if share < 0.5 and not is_devoted else set()
-    mentions = [(point, page.url) for page in pages for point in _advertised(page, is_board)]
+    mentions = [(point, a) for a in _versions(pages) for point in _advertised(a, is_board)]
     return Site(name, kept, mentions, own, furniture, is_board)
 
 
@@ -54,20 +57,37 @@ def _is_board(kept: Sequence[Sighting], share: float, front: bool | None) -> boo
     """`front` is whether its front page is kept, if that was fetched."""
     if share <= (0.7 if front is False else 0.5):
         return True
+    if front is None and len(kept) == 1 and _POST.search(kept[0].url):
+        return True  # nothing but its address tells a lone advert from a site of one page
     return _advertisers(kept) >= (4 if front and share > 0.7 else 2)
 
 
-def _own(kept: Sequence[Sighting], rest: Sequence[Sighting], is_board: bool) -> dict[Key, str]:
+def _own(
+    kept: Sequence[Sighting], rest: Sequence[Sighting], is_board: bool
+) -> dict[Key, list[Sighting]]:
     """On a board, only what its frame has: that shows on the discarded pages too."""
-    urls = {point.key: page.url for page in reversed(kept) for point in page.trace.points}
-    keys = set(urls)
+    places = defaultdict(list)
+    for version in _versions(kept):
+        for point in version.trace.points:
+            places[point.key].append(version)
+    keys = set(places)
     if is_board:
         keys = _frame(kept) & (_keys(rest) if rest else keys)
-    return {key: url for key, url in urls.items() if key in keys and not is_placeholder(key)}
+    keys -= _passed_on(kept)
+    return {key: where for key, where in places.items() if key in keys and not is_placeholder(key)}
+
+
+def _versions(pages: Sequence[Sighting]) -> list[Sighting]:
+    """What the pages show now comes first."""
+    return [*pages, *(version for page in pages for version in page.earlier)]
+
+
+def _passed_on(pages: Sequence[Sighting]) -> set[Key]:
+    return {key for version in _versions(pages) for key in version.trace.third_parties}
 
 
 def _keys(pages: Iterable[Sighting]) -> set[Key]:
-    return {point.key for page in pages for point in page.trace.points}
+    return {point.key for page in pages for a in page.versions for point in a.trace.points}
 
 
 def _frame(pages: Sequence[Sighting]) -> set[Key]:
@@ -79,10 +99,10 @@ def _frame(pages: Sequence[Sighting]) -> set[Key]:
 
 def _advertisers(pages: Sequence[Sighting]) -> int:
     """How many pages or records name somebody new to contact. A shop has few, a board many."""
-    frame, seen, count = _frame(pages), set[Key](), 0
+    usual, seen, count = _frame(pages) | _passed_on(pages), set[Key](), 0
     for page in pages:
         for points in (page.trace.points, *page.trace.adverts.values()):
-            keys = {point.key for point in points if point.kind not in _WALLETS} - frame
+            keys = {point.key for point in points if point.kind not in WALLETS} - usual
             count += bool(keys) and seen.isdisjoint(keys)
             seen |= keys
     return count
@@ -110,12 +130,18 @@ def _of_platforms(sites: Sequence[Site], owners: Counter[Key]) -> set[Key]:
     return {key for key, weight in others.items() if 0 < owners[key] <= 2 * weight**2}
 
 
-def _without(site: Site, common: Set[Key], owned: Container[Key]) -> Site:
+def _of_third_parties(sites: Iterable[Sequence[Sighting]], owners: Counter[Key]) -> set[Key]:
+    """A site may leave out the label by which as many others show a point to be a third party's."""
+    passing = Counter(key for pages in sites for key in _passed_on(pages))
+    return {key for key, count in passing.items() if count >= owners[key]}
+
+
+def _without(site: Site, common: Set[Key], others: Set[Key], owned: Container[Key]) -> Site:
     def is_theirs(key: Key) -> bool:
         is_landlords = key[0] == "email" and site.name.endswith("." + key[1].partition("@")[2])
         is_furniture = key in site.furniture and key not in owned
         return not (key in common or is_landlords or is_furniture)
 
-    mentions = [(point, url) for point, url in site.mentions if is_theirs(point.key)]
-    own = {key: url for key, url in site.own.items() if is_theirs(key)}
+    mentions = [(point, page) for point, page in site.mentions if is_theirs(point.key)]
+    own = {key: where for key, where in site.own.items() if is_theirs(key) and key not in others}
     return replace(site, mentions=mentions, own=own)

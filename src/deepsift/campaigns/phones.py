@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import phonenumbers
+from phonenumbers import PhoneNumberType
 
 from deepsift.campaigns.points import Hit
 from deepsift.text.masks import FILLERS
@@ -42,20 +44,47 @@ _TELLING = {
     "GB": re.compile(r"0[789]\d\d ?\d ?\d\d ?\d ?\d{3}"),
 }
 _CHINESE_MOBILE = re.compile(r"1\d\d\D\d{4}\D\d{4}")
+_INDIAN_MOBILE = re.compile(r"[6-9]\d{4}[ -]\d{5}")
 # These countries' domains are sold to everyone.
 _WORLDWIDE = ("AI", "CC", "CF", "CO", "FM", "GA", "GG", "IO", "ME", "ML", "PW", "TK", "TO", "TV")
+_SERVICE_LINES = (PhoneNumberType.TOLL_FREE, PhoneNumberType.SHARED_COST, PhoneNumberType.UAN)
+# What tells apart the countries of one script: their money, their codes and their names.
+_SIGNS = {
+    "US": re.compile(r"\$|\+1\b|usd\b|usa\b|united states"),
+    "GB": re.compile(r"£|\+44|gbp\b|united kingdom"),
+    "IN": re.compile(r"₹|\+91|\b(?:inr\b|rs\.? ?\d|rupee|india\b|upi\b|mumbai|delhi)"),
+    "CN": re.compile(r"[¥￥]|\+86|人民币|icp"),
+    "TW": re.compile(r"nt\$|\+886|台币"),
+    "RU": re.compile(r"₽|руб|росси|москв"),
+    "UA": re.compile(r"₴|грн|\+380"),
+    "KZ": re.compile(r"₸|тенге"),
+}
 _HAN, _CYRILLIC = re.compile("[一-鿿]{2}"), re.compile("[а-я]{3}")
 
 
 def regions_of(folded: str, host: str) -> list[str]:
     """The countries that a number without a country code may belong to, the likeliest first."""
     suffix = host.rpartition(".")[2].upper().replace("UK", "GB")
-    is_local = suffix in phonenumbers.SUPPORTED_REGIONS and suffix not in _WORLDWIDE
     han, cyrillic = len(_HAN.findall(folded)), len(_CYRILLIC.findall(folded))
     spoken = ["CN", "TW"] if han > cyrillic else ["RU", "UA", "KZ"] if cyrillic else []
     if 200 * max(han, cyrillic) < len(folded):  # as in a menu of languages
         spoken = []
-    return [suffix] * is_local + (spoken or ["US", "GB", "IN"])
+    likely = sorted(spoken or ["US", "GB", "IN"], key=lambda a: -len(_SIGNS[a].findall(folded)))
+    return [suffix] * is_country(suffix) + likely
+
+
+def is_country(ending: str) -> bool:
+    """Whether a domain with this ending belongs to a country."""
+    region = ending.upper().replace("UK", "GB")
+    return region in phonenumbers.SUPPORTED_REGIONS and region not in _WORLDWIDE
+
+
+def line_of(number: str) -> Literal["mobile", "service", "other"]:
+    """A service line is one that a company rents, such as a toll-free number."""
+    kind = phonenumbers.number_type(phonenumbers.parse(number))
+    if kind == PhoneNumberType.MOBILE:
+        return "mobile"
+    return "service" if kind in _SERVICE_LINES else "other"
 
 
 def phones(text: str, regions: Sequence[str]) -> Iterator[Hit]:
@@ -117,6 +146,8 @@ def _read(written: str, regions: Sequence[str], is_cued: bool) -> str | None:
         return None
     elif _CHINESE_MOBILE.fullmatch(written):
         regions = ["CN"]
+    elif _INDIAN_MOBILE.fullmatch(written) and "IN" in regions:
+        regions = ["IN"]
     elif _TELLING["US"].fullmatch(written):
         regions = [*regions, "US"]
     readings = (_national(digits, region) for region in regions)

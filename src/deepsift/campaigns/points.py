@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 Key = tuple[str, str]
+WALLETS = ("bitcoin", "litecoin", "tron", "ethereum", "monero")
 _QQ_MAIL = re.compile(r"(\d+)@qq\.com")
 
 

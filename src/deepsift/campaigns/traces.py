@@ -7,13 +7,14 @@ from itertools import chain
 
 from deepsift.campaigns.commonplace import is_stock_page
 from deepsift.campaigns.contacts import find_points
-from deepsift.campaigns.points import Point
+from deepsift.campaigns.points import Key, Point
+from deepsift.campaigns.third_parties import third_parties
 from deepsift.compress.minhash import signature
 from deepsift.page.parse import Page
 from deepsift.text.fold import fold
 from deepsift.text.urls import host_of
 
-VERSION = 3  # raise it with any change to what is found, and stored traces are made anew
+VERSION = 4  # raise it with any change to what is found, and stored traces are made anew
 _SHORTEST, _LONGEST = 150, 6000  # bytes of a text that is compared
 _MOST_POINTS = 300
 _LONGEST_LABEL = 12  # characters
@@ -24,6 +25,7 @@ class Trace:
     points: Sequence[Point] = ()  # the page's own
     adverts: Mapping[int, Sequence[Point]] = field(default_factory=dict)  # the rest, by record
     sketch: bytes = b""  # none if the text is too short or too common to tell anything
+    third_parties: Set[Key] = frozenset()  # the points that it only passes on
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,13 @@ class Sighting:
     kept: bool
     trace: Trace
     kept_records: Set[int] = frozenset()
+    first_seen: float = 0
+    last_seen: float = 0
+    earlier: Sequence["Sighting"] = ()  # the versions that this one has superseded
+
+    @property
+    def versions(self) -> Sequence["Sighting"]:
+        return self, *self.earlier
 
 
 def trace(page: Page, content: str, records: Mapping[int, tuple[str, Sequence[str]]]) -> Trace:
@@ -47,8 +56,10 @@ def trace(page: Page, content: str, records: Mapping[int, tuple[str, Sequence[st
     adverts = {id: _distinct(points) for id, points in parts.items()}
     # A thread takes its title from its first post.
     titled = find_points(page.title, (), host) if parts else []
-    own = _outside(found, titled, list(parts.values()), len(records))
-    return Trace(_distinct(own), adverts, _sketch(page.title, content))
+    own = _distinct(_outside(found, titled, list(parts.values()), len(records)))
+    listed = {point.key for point in chain(own, *adverts.values())}
+    others = third_parties([point for point in found if point.key in listed], page)
+    return Trace(own, adverts, _sketch(page.title, content), others)
 
 
 def _is_advert(text: str, points: Sequence[Point]) -> bool:

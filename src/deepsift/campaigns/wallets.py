@@ -24,7 +24,9 @@ def wallets(text: str) -> Iterator[Hit]:
         word = match[0]
         if kind := _segwit(word):
             yield Hit(kind, word.lower(), *match.span())
-        elif kind := _ethereum(word) or _base58check(word) or _monero(word):
+        elif address := _ethereum(word):
+            yield Hit("ethereum", address, *match.span())
+        elif kind := _base58check(word) or _monero(word):
             yield Hit(kind, word, *match.span())
 
 
@@ -60,14 +62,18 @@ def _segwit(word: str) -> str | None:
 
 
 def _ethereum(word: str) -> str | None:
-    """By EIP-55, where the case of each letter is a bit of the checksum."""
+    """The address by EIP-55, where the case of each letter is a bit of the checksum.
+
+    One that is written in a single case has no checksum to fail.
+    """
     if not _ETHEREUM.fullmatch(word) or word[2:].isdigit():
         return None
     digits = word[2:].lower()
     pairs = zip(digits, _keccak(digits.encode()).hex(), strict=False)
-    return (
-        "ethereum" if word[2:] == "".join(a.upper() if b > "7" else a for a, b in pairs) else None
-    )
+    checked = "".join(a.upper() if b > "7" else a for a, b in pairs)
+    is_filler = len(set(digits)) < 8  # as in 0x000…dead
+    is_whole = word[2:] in (checked, digits, digits.upper()) and not is_filler
+    return f"0x{checked}" if is_whole else None
 
 
 def _monero(word: str) -> str | None:

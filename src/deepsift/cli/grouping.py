@@ -21,6 +21,8 @@ class _ContactLine:
     value: str
     pages: int
     sites: str
+    first_seen: str
+    last_seen: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +75,13 @@ def campaigns(
 
 def _show_contacts(found: Sequence[Contact]) -> None:
     """The value comes last, where a table never cuts it: part of a wallet is of no use."""
-    lines = (_ContactLine(a.kind, a.value, a.pages, _some(a.sites)) for a in found)
-    show(lines, _ContactLine, "table", ("kind", "pages", "sites", "value"))
+    columns = ("kind", "pages", "first_seen", "last_seen", "sites", "value")
+    show(map(_contact_line, found), _ContactLine, "table", columns)
+
+
+def _contact_line(found: Contact) -> _ContactLine:
+    days = found.first_seen.date().isoformat(), found.last_seen.date().isoformat()
+    return _ContactLine(found.kind, found.value, found.pages, _some(found.sites), *days)
 
 
 def _line(found: Campaign) -> _CampaignLine:
@@ -95,6 +102,6 @@ def _account(found: Campaign) -> Iterator[str]:
     if found.advertised_on:
         yield f"Advertised on: {', '.join(found.advertised_on)}"
     for tie in found.ties:
-        yield from ("", tie.reason)
+        yield from ("", tie.reason, f"Seen from {tie.first_seen.date()} to {tie.last_seen.date()}:")
         yield from (f"  {place}" for place in tie.urls or tie.sites)
     yield ""

@@ -1,29 +1,27 @@
-"""The pages that grouping looks at, their traces, and the ids of campaigns."""
+"""The stored pages that grouping looks at, and the ids of campaigns."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import Row, Select, exists, func, select
 
 from deepsift.campaigns.ids import Entry
-from deepsift.campaigns.points import Point
-from deepsift.campaigns.traces import VERSION, Trace
 from deepsift.page.parse import Link, Page
-from deepsift.store.database import Transaction, chunks, upsert
-from deepsift.store.schema import campaigns, captures, fetches, pages, records, traces, urls
+from deepsift.store import judged, topics
+from deepsift.store.database import Transaction, upsert
+from deepsift.store.schema import campaigns, captures, fetches, pages, records, urls
+from deepsift.store.signals import PageVersion
+from deepsift.topic.judge import KEEP
+from deepsift.topic.rulings import Ruling
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
-    fetch_id: int
-    url: str
-    kept: bool
-    template: int | None
-    fetched_at: float
+class StoredVersion:
+    version: PageVersion  # not read yet
     archived: bool
-    kept_records: frozenset[int]
+    ruling: Ruling | None  # on its page
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,48 +33,61 @@ class Source:
     records: Mapping[int, tuple[str, Sequence[str]]]
 
 
-@dataclass(frozen=True, slots=True)
-class Traced:
-    trace: Trace
-    basis: str  # changes with anything but the fetch itself that the trace depends on
+def stored_versions(tx: Transaction, topic: int) -> dict[int, StoredVersion]:
+    """Every version of every page, by the id of its fetch."""
+    chosen, keeps_all = _kept_records(tx, topic), topics.get(tx, topic).settings["keep"] == "all"
+    vouched = {each.fetch_id for each in judged.editions(tx, topic)}
+    found: dict[int, StoredVersion] = {}
+    latest: dict[int, int] = {}
+    for row in tx.execute(_answers(topic)):
+        if row.is_current or row.archived or row.has_text:
+            version = _version(row, frozenset(chosen.get(row.id, ())), keeps_all)
+            if row.id in vouched:  # it may have changed before it could be archived
+                version = replace(version, was_on_topic=True)
+            found[row.id] = StoredVersion(version, row.archived, row.ruling)
+            latest[row.url_id] = row.id
+        elif (id := latest.get(row.url_id)) and not row.reason:  # a recheck found no change
+            confirmed = replace(found[id].version, last_seen=row.fetched_at)
+            found[id] = replace(found[id], version=confirmed)
+    return found
 
 
-def listed(tx: Transaction, topic: int) -> list[Listed]:
-    """Every page that is not excluded, the oldest first."""
-    chosen = _kept_records(tx, topic)
-    archived = exists().where(captures.c.fetch_id == pages.c.fetch_id)
-    page = pages.c
+def _answers(topic: int) -> Select[*tuple[Any, ...]]:
     query = select(
-        page.fetch_id, urls.c.url, page.kept, page.template, fetches.c.fetched_at, archived
+        *fetches.c["id", "url_id", "fetched_at", "reason"],
+        *pages.c["score", "kept", "template", "ruling"],
+        *urls.c["url", "trial"],
+        (pages.c.fetch_id == fetches.c.id).label("is_current"),
+        (fetches.c.text != "").label("has_text"),
+        exists().where(captures.c.fetch_id == fetches.c.id).label("archived"),
     )
-    query = (
-        query.select_from(pages)
-        .join(urls, urls.c.id == pages.c.id)
-        .join(fetches, fetches.c.id == pages.c.fetch_id)
+    query = query.select_from(pages).join(urls, urls.c.id == pages.c.id)
+    query = query.join(fetches, fetches.c.url_id == pages.c.id)
+    return query.where(pages.c.topic_id == topic).order_by(fetches.c.id)
+
+
+def _version(row: Row[Any], kept_records: frozenset[int], keeps_all: bool) -> PageVersion:
+    scores_well = (keeps_all or row.score >= KEEP) and row.trial is None
+    return PageVersion(
+        url_id=row.url_id,
+        fetch_id=row.id,
+        url=row.url,
+        first_seen=row.fetched_at,
+        last_seen=row.fetched_at,
+        kept=row.is_current and (scores_well if row.ruling else row.kept),
+        kept_records=kept_records,
+        was_on_topic=row.archived or (row.is_current and row.kept),
+        template=row.template if row.is_current else None,
     )
-    query = query.where(pages.c.topic_id == topic, pages.c.ruling.is_distinct_from("excluded"))
-    return [
-        Listed(id, url, kept, template, at, copied, frozenset(chosen.get(id, ())))
-        for id, url, kept, template, at, copied in tx.execute(query.order_by(pages.c.id))
-    ]
 
 
 def _kept_records(tx: Transaction, topic: int) -> dict[int, list[int]]:
     query = select(records.c.fetch_id, records.c.id)
-    query = query.join_from(pages, records, pages.c.fetch_id == records.c.fetch_id)
-    is_allowed = pages.c.ruling.is_(None) | (pages.c.ruling == "relevant")
+    query = query.join_from(pages, records, pages.c.id == records.c.page_id)
     found = defaultdict(list)
-    for fetch, id in tx.execute(query.where(pages.c.topic_id == topic, records.c.kept, is_allowed)):
+    for fetch, id in tx.execute(query.where(pages.c.topic_id == topic, records.c.kept)):
         found[fetch].append(id)
     return found
-
-
-def first_fetched(tx: Transaction, fetch_ids: Collection[int]) -> float:
-    """When any of the pages with these fetches was first fetched."""
-    query = select(func.min(fetches.c.fetched_at))
-    query = query.join_from(pages, fetches, fetches.c.url_id == pages.c.id)
-    times = (tx.scalar(query.where(pages.c.fetch_id.in_(some))) for some in chunks(fetch_ids))
-    return min(filter(None, times), default=0)
 
 
 def sources(tx: Transaction, fetch_ids: Collection[int]) -> Iterator[tuple[int, Source]]:
@@ -88,37 +99,6 @@ def sources(tx: Transaction, fetch_ids: Collection[int]) -> Iterator[tuple[int, 
     for row in tx.execute(query.where(fetches.c.id.in_(fetch_ids))):
         page = Page(row.url, row.title, row.text, tuple(Link(*pair) for pair in row.links))
         yield row.id, Source(page, row.main_text, parts[row.id])
-
-
-def load_traces(tx: Transaction, fetch_ids: Collection[int]) -> dict[int, Traced]:
-    query = select(traces).where(traces.c.version == VERSION)
-    return {
-        row.fetch_id: _traced(row.contacts, row.sketch)
-        for some in chunks(fetch_ids)
-        for row in tx.execute(query.where(traces.c.fetch_id.in_(some)))
-    }
-
-
-def _traced(contacts: Mapping[str, Any], sketch: bytes) -> Traced:
-    adverts = {id: [Point(*each) for each in points] for id, points in contacts["adverts"]}
-    points = [Point(*each) for each in contacts["points"]]
-    return Traced(Trace(points, adverts, sketch), contacts["basis"])
-
-
-def save_traces(tx: Transaction, made: Mapping[int, Traced]) -> None:
-    """A fetch that was deleted while it was being read gets none."""
-    rows = [
-        {"fetch_id": id, "version": VERSION, **_plain(made[id])}
-        for id in tx.scalars(select(fetches.c.id).where(fetches.c.id.in_(list(made))))
-    ]
-    upsert(tx, traces, rows, "version", "contacts", "sketch")
-
-
-def _plain(traced: Traced) -> dict[str, Any]:
-    trace = traced.trace
-    adverts = [(id, [*map(astuple, points)]) for id, points in trace.adverts.items()]
-    contacts = {"points": [*map(astuple, trace.points)], "adverts": adverts, "basis": traced.basis}
-    return {"contacts": contacts, "sketch": trace.sketch}
 
 
 def entries(tx: Transaction, topic: int) -> dict[int, Entry]:

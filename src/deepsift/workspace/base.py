@@ -9,7 +9,7 @@ from typing import Self
 
 from deepsift.errors import NotFoundError
 from deepsift.inputs.lists import parse_domain
-from deepsift.store import pages, topics
+from deepsift.store import pages, signals, topics
 from deepsift.store.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
@@ -63,7 +63,8 @@ def find_topic(tx: Transaction, name: str) -> Topic:
 
 def find_site(tx: Transaction, topic: Topic, text: str) -> str:
     site = site_of(parse_domain(text))
-    if all(site_of(host) != site for host, _, _ in pages.count_by_host(tx, topic.id)):
+    has_pages = any(site_of(host) == site for host, _, _ in pages.count_by_host(tx, topic.id))
+    if not (has_pages or signals.has_site(tx, topic.id, site)):  # its pages may have been pruned
         raise NotFoundError(
             f"The topic has no page of {site}. `sites {topic.name}` lists its sites."
         )

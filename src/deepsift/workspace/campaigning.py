@@ -1,35 +1,52 @@
 """From a survey of sites to rows of contacts and campaigns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from deepsift.campaigns.groups import Group, group
+from deepsift.campaigns.groups import Bond, Group, group
 from deepsift.campaigns.ids import Entry, inherit
 from deepsift.campaigns.owners import Site
 from deepsift.campaigns.points import Key, Point
+from deepsift.campaigns.traces import Sighting
 from deepsift.errors import WorkspaceError
 from deepsift.store import campaigns, topics
-from deepsift.store.database import Database, Transaction
+from deepsift.store.database import Database
 from deepsift.workspace.reports import moment
 from deepsift.workspace.rows.campaigns import Campaign, Contact, Tie
 from deepsift.workspace.survey import Survey
 
 
-def list_contacts(sites: Iterable[Site]) -> list[Contact]:
-    """Those on most sites first. Each is spelt as on the first page that has it."""
-    places: defaultdict[Key, dict[str, tuple[str, str]]] = defaultdict(dict)
+def list_contacts(sites: Iterable[Site], on: str | None = None) -> list[Contact]:
+    """Those on most sites first. With `on`, the points of that site, with its dates."""
+    places: defaultdict[Key, list[tuple[Point, Sighting]]] = defaultdict(list)
     for site in sites:
-        for point, url in site.mentions:
-            places[point.kind, point.value].setdefault(url, (site.name, point.written))
-    rows = (_contact(*key, found) for key, found in places.items())
+        for point, page in site.mentions:
+            places[point.key].append((point, page))
+    rows = (
+        _contact(mentions, dated)
+        for mentions in places.values()
+        if (dated := [page for _, page in mentions if on in (None, page.site)])
+    )
     return sorted(rows, key=lambda row: (-len(row.sites), -row.pages, row.kind, row.value))
 
 
-def _contact(kind: str, value: str, places: Mapping[str, tuple[str, str]]) -> Contact:
-    url, (_, written) = next(iter(places.items()))
-    sites = tuple(sorted({site for site, _ in places.values()}))
-    return Contact(kind=kind, value=value, written=written, sites=sites, pages=len(places), url=url)
+def _contact(mentions: Sequence[tuple[Point, Sighting]], dated: Sequence[Sighting]) -> Contact:
+    """It is spelt as on the first page that has it."""
+    first, page = mentions[0]
+    kinds = tuple(sorted({point.kind for point, _ in mentions}))
+    kind, value = first.key if kinds[1:] else (first.kind, first.value)
+    return Contact(
+        kind=kind,
+        value=value,
+        written=first.written,
+        sites=tuple(sorted({each.site for _, each in mentions})),
+        pages=len({each.url for _, each in mentions}),
+        url=page.url,
+        first_seen=moment(min(each.first_seen for each in dated)),
+        last_seen=moment(max(each.last_seen for each in dated)),
+        kinds=kinds,
+    )
 
 
 def list_campaigns(
@@ -39,8 +56,7 @@ def list_campaigns(
     groups = group(survey.sites, survey.templates)
     ids, entries = _number(database, topic, [each.sites for each in groups])
     contacts = _contacts_of(groups, survey.sites)
-    with database.read() as tx:
-        return [_campaign(tx, survey, *a) for a in zip(ids, groups, contacts, strict=True)], entries
+    return [_campaign(survey, *a) for a in zip(ids, groups, contacts, strict=True)], entries
 
 
 def _number(
@@ -69,20 +85,28 @@ def _contacts_of(groups: Sequence[Group], sites: Sequence[Site]) -> list[list[Co
     return found
 
 
-def _campaign(
-    tx: Transaction, survey: Survey, id: int, found: Group, contacts: Sequence[Contact]
-) -> Campaign:
+def _campaign(survey: Survey, id: int, found: Group, contacts: Sequence[Contact]) -> Campaign:
     pages = [page for site in found.sites for page in survey.kept[site]]
+    versions = [each for page in pages for each in (page.latest, *page.earlier)]
     carriers = {site for contact in contacts for site in contact.sites}
     return Campaign(
         id=id,
         sites=found.sites,
-        pages=len(pages),
-        first_seen=moment(campaigns.first_fetched(tx, [page.fetch_id for page in pages])),
-        last_seen=moment(max(page.fetched_at for page in pages)),
-        ties=tuple(
-            Tie(sites=a.sites, kind=a.kind, reason=a.reason, urls=a.urls) for a in found.bonds
-        ),
+        pages=sum(page.is_stored for page in pages),
+        first_seen=moment(min(each.first_seen for each in versions)),
+        last_seen=moment(max(each.first_seen for each in versions)),
+        ties=tuple(map(_tie, found.bonds)),
         contacts=tuple(contacts),
         advertised_on=tuple(sorted(carriers.difference(found.sites))),
+    )
+
+
+def _tie(bond: Bond) -> Tie:
+    return Tie(
+        sites=bond.sites,
+        kind=bond.kind,
+        reason=bond.reason,
+        urls=bond.urls,
+        first_seen=moment(bond.first_seen),
+        last_seen=moment(bond.last_seen),
     )

@@ -13,13 +13,12 @@ if TYPE_CHECKING:
 
 class Grouping(Base):
     def contacts(self, topic: str, *, site: str | None = None) -> list[Contact]:
-        """The points that kept pages and records advertise, those on most sites first."""
+        """The points that kept pages and records have advertised, those on most sites first."""
         from deepsift.workspace.campaigning import list_contacts
 
         with self._reading(topic) as (tx, found):
             name = None if site is None else find_site(tx, found, site)
-        sites = self._survey(topic)[1].sites
-        return [each for each in list_contacts(sites) if not name or name in each.sites]
+        return list_contacts(self._survey(topic)[1].sites, name)
 
     def campaigns(self, topic: str) -> list[Campaign]:
         """The groups of sites that seem to be run together, the largest first."""

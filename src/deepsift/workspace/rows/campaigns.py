@@ -6,7 +6,7 @@ from datetime import datetime
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Contact:
-    """A contact or payment point that kept pages advertise."""
+    """A contact or payment point that kept pages advertise, or once did."""
 
     kind: str  # such as "telegram", "phone", "email", "bitcoin" or "url"
     value: str  # in its usual form
@@ -14,6 +14,9 @@ class Contact:
     sites: tuple[str, ...]
     pages: int
     url: str  # of that page
+    first_seen: datetime
+    last_seen: datetime
+    kinds: tuple[str, ...]  # all that it is given as, such as "phone" and "whatsapp"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,6 +25,8 @@ class Tie:
     kind: str  # "contact", "text" or "template"
     reason: str  # a sentence for people
     urls: tuple[str, ...]  # pages that show it
+    first_seen: datetime  # when one of the sites first showed what ties them
+    last_seen: datetime  # up to when two of them were seen to show it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,96 @@
+"""What each version of a page showed, in rows that outlast the version.
+
+A version has one signal of the kind "page", whose value is the sketch of its text, and one of the
+kind "contact" for each point.
+"""
+
+from base64 import b64decode, b64encode
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass, field
+from typing import Any
+
+from sqlalchemy import Row, bindparam, select
+
+from deepsift.campaigns.points import Point
+from deepsift.campaigns.traces import Trace
+from deepsift.store.database import Transaction
+from deepsift.store.schema import fetches, signals, urls
+from deepsift.text.urls import site_of_url
+
+_SOURCE = "page"
+
+
+@dataclass(frozen=True, slots=True)
+class PageVersion:
+    url_id: int
+    fetch_id: int
+    url: str
+    first_seen: float
+    last_seen: float  # when a recheck last found it unchanged
+    kept: bool  # by its score, whatever people say. Never so once it is superseded
+    kept_records: frozenset[int]
+    was_on_topic: bool
+    template: int | None
+    reading: str = ""  # changes with all that the trace depends on. Empty if it was never read
+    trace: Trace = field(default_factory=Trace)
+
+
+def has_site(tx: Transaction, topic: int, site: str) -> bool:
+    query = select(signals.c.id).where(signals.c.topic_id == topic, signals.c.site == site)
+    return tx.scalar(query.limit(1)) is not None
+
+
+def load(tx: Transaction, topic: int) -> dict[int, PageVersion]:
+    """By the id of the fetch."""
+    query = select(signals, urls.c.url).join_from(signals, urls)
+    query = query.where(signals.c.topic_id == topic, signals.c.source == _SOURCE)
+    by_fetch = defaultdict(list)
+    for row in tx.execute(query.order_by(signals.c.id)):
+        by_fetch[row.fetch_id].append(row)
+    return {id: _version(*rows) for id, rows in by_fetch.items()}
+
+
+def _version(page: Row[Any], *contacts: Row[Any]) -> PageVersion:
+    points: dict[int | None, list[Point]] = {}
+    for row in contacts:
+        points.setdefault(row.details["record"], []).append(Point(*row.details["point"]))
+    adverts = {record: found for record, found in points.items() if record is not None}
+    others = {Point(*a.details["point"]).key for a in contacts if a.details["third_party"]}
+    return PageVersion(
+        url_id=page.url_id,
+        fetch_id=page.fetch_id,
+        url=page.url,
+        first_seen=page.first_seen,
+        last_seen=page.last_seen,
+        trace=Trace(points.get(None, []), adverts, b64decode(page.value), others),
+        **page.details | {"kept_records": frozenset(page.details["kept_records"])},
+    )
+
+
+def save(tx: Transaction, topic: int, versions: Sequence[PageVersion]) -> None:
+    """A fetch that was deleted while it was being read gets none."""
+    ids = [each.fetch_id for each in versions]
+    stored = set(tx.scalars(select(fetches.c.id).where(fetches.c.id.in_(ids))))
+    if versions := [each for each in versions if each.fetch_id in stored]:
+        same = signals.c.url_id == bindparam("url"), signals.c.fetch_id == bindparam("fetch")
+        keys = [{"url": each.url_id, "fetch": each.fetch_id} for each in versions]
+        tx.execute(signals.delete().where(*same, signals.c.source == _SOURCE), keys)
+        tx.execute(signals.insert(), [row for each in versions for row in _rows(topic, each)])
+
+
+def _rows(topic: int, version: PageVersion) -> Iterator[dict[str, Any]]:
+    common = {"topic_id": topic, "site": site_of_url(version.url), "source": _SOURCE}
+    common |= _fields(version, "url_id", "fetch_id", "first_seen", "last_seen")
+    trace, details = version.trace, _fields(version, "kept", "was_on_topic", "template", "reading")
+    details["kept_records"] = sorted(version.kept_records)
+    yield {**common, "kind": "page", "value": b64encode(trace.sketch).decode(), "details": details}
+    for record, points in ((None, trace.points), *trace.adverts.items()):
+        for point in points:
+            details = {"point": astuple(point), "record": record}
+            details["third_party"] = point.key in trace.third_parties
+            yield {**common, "kind": "contact", "value": " ".join(point.key), "details": details}
+
+
+def _fields(version: PageVersion, *names: str) -> dict[str, Any]:
+    return {name: getattr(version, name) for name in names}
