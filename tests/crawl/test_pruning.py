@@ -1,8 +1,10 @@
 """Evidence outlives retention, and a prune does what its preview says or nothing."""
 
 import gzip
+import json
 import random
 from datetime import timedelta
+from zipfile import ZipFile
 
 import pytest
 
@@ -63,6 +65,19 @@ def test_a_version_on_its_way_is_not_taken_for_the_judged_one(serve, crawl, work
         workspace.watch()
     workspace.prune(older_than=AT_ONCE)
     assert prices(workspace, tmp_path) == [10, 12]
+
+
+def test_the_redirects_to_a_judged_page_stay(serve, crawl, workspace, tmp_path):
+    site = serve({"/": (302, {"Location": "/shop"}, ""), "/shop": offer(10)})
+    crawl(site.url)
+    workspace.give_verdict("t", "relevant", url=f"{site.url}/shop")
+    site.routes["/"] = (404, {}, "")
+    workspace.watch()
+    workspace.prune(older_than=AT_ONCE)
+    workspace.export("t", tmp_path / "a.zip")
+    with ZipFile(tmp_path / "a.zip") as bundle:
+        (page,) = json.loads(bundle.read("manifest.json"))["pages"]
+    assert [hop["url"] for hop in page["redirects"]] == [f"{site.url}/"]
 
 
 def test_excluding_a_judged_site_does_not_free_its_pages(serve, crawl, workspace, tmp_path):

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, func, select
 
+from deepsift.store import frontier
 from deepsift.store.database import Transaction, chunks
+from deepsift.store.frontier import REDIRECTS_TO
 from deepsift.store.schema import captures, fetches, pages, urls, verdicts
 from deepsift.text.urls import site_of
 
@@ -32,6 +34,21 @@ def evidence(tx: Transaction, topic: int) -> set[Edition]:
     for judged, later in _with_later(tx, topic):
         copies = (each for each in (judged, *later) if each.archived)
         found |= {judged, next(copies, judged)}
+    return found
+
+
+def redirects(tx: Transaction, topic: int, page_ids: Collection[int]) -> set[int]:
+    """The fetches that first showed each redirect on the way to these pages."""
+    query = select(fetches.c.reason, urls.c.url, func.min(fetches.c.id)).join_from(urls, fetches)
+    query = query.where(urls.c.topic_id == topic, fetches.c.reason.startswith(REDIRECTS_TO))
+    sources = defaultdict(list)
+    for reason, url, fetch in tx.execute(query.group_by(fetches.c.reason, urls.c.url)):
+        sources[reason.removeprefix(REDIRECTS_TO)].append((url, fetch))
+    found, waiting = set(), list(frontier.addresses(tx, page_ids).values())
+    while waiting:
+        for url, fetch in sources.pop(waiting.pop(), ()):
+            found.add(fetch)
+            waiting.append(url)
     return found
 
 

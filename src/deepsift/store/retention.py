@@ -36,6 +36,7 @@ def items(tx: Transaction, topic_ids: Collection[int]) -> Iterator[Item]:
     }
     evidence = [each for topic in topic_ids for each in judged.evidence(tx, topic)]
     fetch_ids, page_ids = {a.fetch_id for a in evidence}, {a.page_id for a in evidence}
+    fetch_ids.update(*(judged.redirects(tx, topic, page_ids) for topic in topic_ids if page_ids))
     for kind, query in queries.items():
         spared = fetch_ids if kind == "version" else page_ids
         ordered = query.add_columns(fetches.c.text != "").order_by("at", query.selected_columns.id)
