@@ -22,11 +22,12 @@ _OTHERS = (
     "|coinbase|binance|bitpay|coingate|coinpayments|nowpayments|cryptomus|moonpay|bybit|okx"
     "|amazon|ebay|etsy|walmart|alibaba|aliexpress|taobao|tmall|pinduoduo|temu|shopee|lazada"
     "|flipkart|ozon|wildberries|avito|trustpilot|shopify|woocommerce|wix|godaddy|namecheap"
+    "|mollie|paddle|2checkout|payu|paystack|allegro|kaufland|rakuten|mercadolibre|dhgate|mercari"
     "|cloudflare|microsoft|facebook|instagram|tiktok"
 )
 _SPELT = (
     r"royal mail|western union|american express|sf express|blue dart|deutsche post|la poste"
-    r"|сд[эе]к|почт[аыуе] россии|боксберри|нов\w\w пошт\w|озон|вайлдберриз|авито|юкасс\w"
+    r"|сд[эе]к|почт(?:[аыуе]|ой) россии|боксберри|нов\w\w пошт\w|озон|вайлдберриз|авито|юкасс\w"
     r"|顺丰|[圆中申]通|韵达|菜鸟|德邦|京东|淘宝|天猫|拼多多|银联|中国邮政"
 )
 PAYEE = re.compile(rf"{_PAYEES}|cash ?app|сбер\w*|тинькофф|юmoney|киви|支付宝|微信支付")

@@ -17,7 +17,7 @@ from deepsift.text.fold import fold
 from deepsift.text.urls import host_of, site_of
 
 _REACH, _LONGEST_GAP = 200, 60  # characters before a point, and between a name and its point
-_MOST_PLACES = 5  # at which one spelling is looked at
+_MOST_SPELLINGS, _MOST_PLACES = 300, 5  # that are looked at, and for each of them
 _STOP = re.compile(r"(?<!\b[Tt]el)(?<!\b[Тт]ел)[.!?](?:\s|$)|[。！？|·•\n]")
 _ASIDE = re.compile(r" ?[(（]([^()（）\n]{3,60})[)）]")
 _ROLE = re.compile(
@@ -33,9 +33,12 @@ _TRADE = re.compile(
     r"\b(?:ship|deliver|parcel|package|track|dispatch|pay|checkout|escrow|versand|paket"
     r"|достав|посыл|отправ|оплат|платеж)|配送|发货|支付|付款"
 )
-_PROPER = r"(?!(?:Phone|Email|Mail|Air|Post|Card|Cash|Us|Express)\b)([A-ZА-Я][\w-]{2,30})"
+_PROPER = (
+    r"(?!(?i:phone|e?mail|air|post|courier|express|card|credit|cash|bank|wire|crypto|bitcoin|btc"
+    r"|usdt|telegram|whatsapp)\b)([A-ZА-Я][\w-]{2,30})"
+)
 _SUPPLIER = re.compile(
-    rf"(?:\b(?:by|via|with|through|partner|mit|через|компани\w+|служб\w+) [«\"]?|由){_PROPER}"
+    rf"(?:\b(?:by|via|with|through|use|partner:?|mit|через|компани\w+|служб\w+) [«\"]?|由){_PROPER}"
     rf"|\b{_PROPER} ?(?:Express|Pay)\b"
 )
 _FIRM = re.compile(rf"\b{_PROPER} (?:Logistics|Post|Parcels?|Couriers?|Freight|Payments|Bank)\b")
@@ -45,23 +48,27 @@ _SERVICE = (
     r"|поддержк\w+|телефон\w*|тел|客服|电话|邮箱"
 )
 _FILLER = (
-    r"'s|customers?|client|express|logistics|post|parcels?|couriers?|freight|payments|bank|pay"
+    r"'s|can be reached|answers|customers?|client|express|logistics|post|parcels?|couriers?|freight|payments|bank|pay"
     r"|official|free|toll|directly|cent(?:er|re)|on|at|is|in|the|u[ks]|по|номеру|служба"
     r"|快递|速运|公司|官方|全国|统一|服务"
 )
 _LABEL = re.compile(rf"(?:{_SERVICE}|{_FILLER}|[ \n:.()«»\"—–-])*+")
-_IS_SERVICE, _IS_HOTLINE = re.compile(_SERVICE), re.compile(_HOTLINE)
+_IS_SERVICE = re.compile(_SERVICE)
 _ADDRESSED = re.compile(
     rf"(?:\b(?:call|contact|ring|ask|звоните в|обратитесь в|{_SERVICE})|联系|致电|拨打)"
     r"(?: the| of| for)? ?[«\"]?\Z"
 )
 _THEIRS = re.compile(r"\b(?:their|them|its|whose|их|им)\b|其")
+_REFERRAL = re.compile(rf"{_HOTLINE}|{_THEIRS.pattern}")  # it may point to the sentence before
+_WORKS_FOR = re.compile(r"customer (?:service|care)|partner|provider|processor")
 _OURS = re.compile(
     r"\b(?:call|contact|write to|e?-?mail|message|text|reach|ring|ask) (?:us|me)\b|\bto order\b"
     rf"|\b(?:our|my|наш\w*) (?:\w+ )?(?:{_SERVICE}|bot|бот\w*|manager|team|office)\b"
-    r"|\border (?:and|by|in|now|here|via|at)\b|\bнам\b|\bдля заказа|заказать|联系我|本店|订[购货]"
+    r"|\border (?:hotline|line|and|by|in|now|here|via|at)\b|\bнам\b|\bдля заказа|заказать|联系我|本店|订[购货]"
 )
-_PERK = re.compile(r"\bfree (?:\w+ )?(?:ship|deliver)|бесплатн\w+ доставк|包邮|到付|货到付款")
+_PERK = re.compile(
+    r"\bfree (?:\w+ )?(?:ship|deliver)|accept|принима|бесплатн\w+ доставк|包邮|到付|货到付款"
+)
 _ALARM = re.compile(
     r"(?:account|card|computer|parcel|package)[^.\n]{0,30}(?:locked|suspended|limited|on hold)"
     r"|(?:unusual|suspicious) (?:activity|sign)|virus (?:alert|detected)|security alert"
@@ -69,7 +76,7 @@ _ALARM = re.compile(
 )
 _DESK = re.compile(r"support|service|help|care|customer\w*|info|contact|tracking|kefu|disputes?")
 _MEANS = re.compile(
-    r"\b(?:pay(?:ments?|ing)?|escrow|exchange|top up|buy (?:crypto|btc|bitcoin|usdt)"
+    r"\b(?:pay(?:ments?|ing)?|escrow|exchange|track|отслед\w+|top up|buy (?:crypto|btc|bitcoin|usdt)"
     r"|оплат\w+|оплачива\w+|гарант|обмен\w*|пополн\w+)\b|支付|付款|担保|充值"
 )
 _TOKEN = re.compile(r"(?=.*(?:usd[tc]|tether))(?=.*(?:contract|контракт|合约))")
@@ -99,7 +106,7 @@ def _settings(points: Sequence[Point], page: Page) -> Iterator[tuple[Point, _Set
     anchors = {link.url: link.anchor for link in (*page.links, *page.contacts)}
     places = {
         match.span(): point
-        for point in dict.fromkeys(points)
+        for point in islice(dict.fromkeys(points), _MOST_SPELLINGS)
         if (shown := anchors.get(point.written) or point.written)
         for match in islice(re.finditer(re.escape(shown), page.text), _MOST_PLACES)
     }
@@ -137,15 +144,18 @@ def _is_passed_on(point: Point, setting: _Setting, title: str) -> bool:
 def _is_their_number(number: str, setting: _Setting, title: str) -> bool:
     if (line := line_of(number)) == "mobile":  # no company's hotline is one
         return False
-    is_referred = line == "service" or bool(_THEIRS.search(setting.clause))
+    is_referred = _REFERRAL.search(setting.clause)
     text = setting.lead_in if is_referred else setting.clause
     if not (name := _last_name(text, setting, title)):
         return False
     if _is_label(name, text):
         return True
     gap = text[name.end() :]
-    is_near = len(gap) <= _LONGEST_GAP and (is_referred or bool(_IS_HOTLINE.search(gap)))
-    return is_near and not (_OURS.search(text) or _PERK.search(text))
+    if len(gap) > _LONGEST_GAP or _OURS.search(text) or _PERK.search(text):
+        return False
+    if name.re is _ROLE and not _WORKS_FOR.search(name[0]):  # "by courier" names nobody
+        return bool(_THEIRS.search(gap))
+    return bool(line == "service" or _REFERRAL.search(gap) or _WORKS_FOR.search(text))
 
 
 def _is_their_mailbox(address: str, setting: _Setting, title: str) -> bool:
