@@ -137,7 +137,7 @@ def test_a_running_crawl_and_a_verdict_raise_no_alarm(tmp_path, serve):
         status = workspace.crawl("t", seeds=[f"{site.url}/1"], **options)
         assert (found, status.failed) == ([], 0) and "/2" in site.paths
         assert not workspace.give_verdict("t", "relevant", url=f"{site.url}/2").undone_at
-        assert workspace.status("t").queued > status.queued and workspace.check() == []
+        assert workspace.page("t", f"{site.url}/2").has_copy and workspace.check() == []
 
 
 def test_a_crawl_is_running_until_its_pages_are_indexed(workspace, site, monkeypatch):
