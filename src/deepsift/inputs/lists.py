@@ -51,7 +51,7 @@ class Seed:
 def read_keywords(path: Path) -> list[str]:
     """The keywords of a list or a table, in order, each once."""
     rows = _rows(path, {"keyword": KEYWORD_HEADINGS}, "keywords", limits.MOST_KEYWORDS, _is_keyword)
-    return split_keywords(map(_keyword, rows))
+    return list(dict.fromkeys(split_keywords(map(_keyword, rows))))
 
 
 def typed_keywords(text: str) -> list[str]:
@@ -60,12 +60,12 @@ def typed_keywords(text: str) -> list[str]:
 
 
 def split_keywords(entries: Iterable[str]) -> list[str]:
-    """Each keyword once. An entry may list several, as `办证、刻章` and `#pills #tabs` do."""
+    """An entry may list several keywords, as `办证、刻章` and `#pills #tabs` do."""
     words: list[str] = []
     for entry in entries:
         parts = entry.split() if _HASHTAGS.fullmatch(entry) else _BETWEEN_KEYWORDS.split(entry)
         words += [" ".join(part.split()) for part in parts if part.strip()] or [entry]
-    return list(dict.fromkeys(words))
+    return words
 
 
 def read_seeds(path: Path) -> list[Seed]:
