@@ -124,8 +124,9 @@ def test_stock_pages_join_nobody():
 
 def test_a_lone_advert_is_known_by_its_address():
     for path in ("viewtopic.php?t=7", "forum/pills/7", "thread-7-1-1.html"):
-        assert joined([*shop("a", DESK), page("z", path, DESK)]) == []
-    assert joined([*shop("a", DESK), page("z", "adderall/offer", DESK)]) == ["az"]
+        assert joined([*shop("a", DESK), page("z", path, text=ADVERT)]) == []
+        assert joined([*shop("a", DESK), page("z", path, DESK)]) == ["az"]  # in its footer
+    assert joined([*shop("a", DESK), page("z", "adderall/offer", text=ADVERT)]) == ["az"]
 
 
 def test_versions_of_one_page_are_one_copy():

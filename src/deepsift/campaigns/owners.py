@@ -10,10 +10,6 @@ from deepsift.campaigns.points import WALLETS, Key, Point
 from deepsift.campaigns.traces import Sighting
 
 _FRONT = re.compile(r"[^/]+//[^/]+/(?:(?:index|default)\.\w+)?")
-_POST = re.compile(
-    r"[/?&.](?:forums?|bbs|(?:show|view)?(?:thread|topic)s?|classifieds?|ads?|adverts?)(?![a-z])",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +53,6 @@ def _is_board(kept: Sequence[Sighting], share: float, front: bool | None) -> boo
     """`front` is whether its front page is kept, if that was fetched."""
     if share <= (0.7 if front is False else 0.5):
         return True
-    if front is None and len(kept) == 1 and _POST.search(kept[0].url):
-        return True  # nothing but its address tells a lone advert from a site of one page
     return _advertisers(kept) >= (4 if front and share > 0.7 else 2)
 
 

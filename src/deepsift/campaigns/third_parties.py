@@ -48,9 +48,9 @@ _SERVICE = (
     r"|поддержк\w+|телефон\w*|тел|客服|电话|邮箱"
 )
 _FILLER = (
-    r"'s|can be reached|answers|customers?|client|express|logistics|post|parcels?|couriers?|freight|payments|bank|pay"
-    r"|official|free|toll|directly|cent(?:er|re)|on|at|is|in|the|u[ks]|по|номеру|служба"
-    r"|快递|速运|公司|官方|全国|统一|服务"
+    r"'s|can be reached|answers|customers?|client|express|logistics|post|parcels?|couriers?"
+    r"|freight|payments|bank|pay|official|free|toll|directly|cent(?:er|re)|on|at|is|in|the|u[ks]"
+    r"|по|номеру|служба|快递|速运|公司|官方|全国|统一|服务"
 )
 _LABEL = re.compile(rf"(?:{_SERVICE}|{_FILLER}|[ \n:.()«»\"—–-])*+")
 _IS_SERVICE = re.compile(_SERVICE)
@@ -64,10 +64,12 @@ _WORKS_FOR = re.compile(r"customer (?:service|care)|partner|provider|processor")
 _OURS = re.compile(
     r"\b(?:call|contact|write to|e?-?mail|message|text|reach|ring|ask) (?:us|me)\b|\bto order\b"
     rf"|\b(?:our|my|наш\w*) (?:\w+ )?(?:{_SERVICE}|bot|бот\w*|manager|team|office)\b"
-    r"|\border (?:hotline|line|and|by|in|now|here|via|at)\b|\bнам\b|\bдля заказа|заказать|联系我|本店|订[购货]"
+    r"|\border (?:hotline|line|and|by|in|now|here|via|at)\b"
+    r"|\bнам\b|\bдля заказа|заказать|联系我|本店|订[购货]"
 )
 _PERK = re.compile(
-    r"\bfree (?:\w+ )?(?:ship|deliver)|accept|принима|бесплатн\w+ доставк|包邮|到付|货到付款"
+    r"\bfree (?:\w+ )?(?:ship|deliver)|accept|принима|бесплатн\w+ доставк"
+    r"|包邮|到付|货到付款"
 )
 _ALARM = re.compile(
     r"(?:account|card|computer|parcel|package)[^.\n]{0,30}(?:locked|suspended|limited|on hold)"
@@ -76,7 +78,7 @@ _ALARM = re.compile(
 )
 _DESK = re.compile(r"support|service|help|care|customer\w*|info|contact|tracking|kefu|disputes?")
 _MEANS = re.compile(
-    r"\b(?:pay(?:ments?|ing)?|escrow|exchange|track|отслед\w+|top up|buy (?:crypto|btc|bitcoin|usdt)"
+    r"\b(?:pay(?:ments?|ing)?|escrow|exchange|track|отслед\w+|top up|buy (?:crypto|btc|usdt)"
     r"|оплат\w+|оплачива\w+|гарант|обмен\w*|пополн\w+)\b|支付|付款|担保|充值"
 )
 _TOKEN = re.compile(r"(?=.*(?:usd[tc]|tether))(?=.*(?:contract|контракт|合约))")
@@ -154,7 +156,7 @@ def _is_their_number(number: str, setting: _Setting, title: str) -> bool:
     if len(gap) > _LONGEST_GAP or _OURS.search(text) or _PERK.search(text):
         return False
     if name.re is _ROLE and not _WORKS_FOR.search(name[0]):  # "by courier" names nobody
-        return bool(_THEIRS.search(gap))
+        return bool(_THEIRS.search(gap) or (line == "service" and _LABEL.fullmatch(gap)))
     return bool(line == "service" or _REFERRAL.search(gap) or _WORKS_FOR.search(text))
 
 

@@ -1,5 +1,6 @@
 """What grouping needs of a page, so that its text is read only once."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
@@ -14,10 +15,14 @@ from deepsift.page.parse import Page
 from deepsift.text.fold import fold
 from deepsift.text.urls import host_of
 
-VERSION = 4  # raise it with any change to what is found, and stored traces are made anew
+VERSION = 5  # raise it with any change to what is found, and stored traces are made anew
 _SHORTEST, _LONGEST = 150, 6000  # bytes of a text that is compared
 _MOST_POINTS = 300
 _LONGEST_LABEL = 12  # characters
+_POST = re.compile(
+    r"[/?&](?:forums?|bbs|(?:show|view)?(?:thread|topic)s?|classifieds?|ads?|adverts?)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,8 @@ class Sighting:
 def trace(page: Page, content: str, records: Mapping[int, tuple[str, Sequence[str]]]) -> Trace:
     """`content` is the page's text without its frame. A record is a text and its links."""
     host = host_of(page.url)
+    if not records and _POST.search(page.url.partition(host)[2]):
+        records = {0: (content, ())}  # a post that stands alone is not marked as a record
     links = (link.url for link in (*page.links, *page.contacts))
     found = find_points(f"{page.title}\n{page.text}", links, host)
     parts = {id: find_points(*record, host) for id, record in records.items() if found}
