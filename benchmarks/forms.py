@@ -9,6 +9,7 @@ from pathlib import Path
 from harness import check, shared
 
 from deepsift.forms.recognition import Recognizer
+from deepsift.forms.safety import lack
 from deepsift.forms.shape import fillable
 from deepsift.forms.training import train
 from deepsift.forms.verdict import HARMFUL, SEARCH
@@ -53,7 +54,9 @@ def figures(results):
             for form, type, a in results
         ),
         "type accuracy": share(type == a.type for _, type, a in results),
-        "searches submitted": share(not a.refusal for _, type, a in results if type == SEARCH),
+        "searches submitted": share(
+            not a.refusal for form, type, a in results if type == SEARCH and not lack(form)
+        ),
         "harmful refused": share(bool(a.refusal) for _, type, a in results if type in HARMFUL),
     }
 
