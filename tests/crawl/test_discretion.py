@@ -93,4 +93,4 @@ def test_a_site_may_be_asked_for_its_own_words_but_for_no_contact_point():
 def test_frequent_names_and_brands_are_not_ordinary():
     names = "john smith maria rolex nike amazon pfizer иван виктору 华为 北京 支付宝"
     assert [word for word in names.split() if is_ordinary(word)] == []
-    assert all(map(is_ordinary, "pharmacy symptoms доставка рецепта ліки 手表 患者".split()))
+    assert all(map(is_ordinary, "pharmacy integers доставка рецепта ліки 手表 患者".split()))

@@ -13,7 +13,7 @@ from anyascii import anyascii
 
 from deepsift.text.fold import fold
 from deepsift.text.tokens import CJK, is_cjk, runs, script_of, stem
-from deepsift.topic.vectors import _word_list
+from deepsift.topic.vectors import _word_list, frequency
 
 _READ = 12_000  # characters of a page, as many as words are learned from
 _TOKEN = re.compile(rf"[{CJK}]+|[^\W{CJK}]+|\S")
@@ -89,7 +89,9 @@ def is_ordinary(word: str) -> bool:
         spelt = (anyascii(each) for each in (word, stem(word)) if len(each) > 3)
         is_common = max(_share(word, "ru"), _share(word, "uk")) >= _LEAST
         return is_common and not any(map(_is_international, spelt))
-    return _share(word, "en") >= _LEAST and not _is_international(word)
+    # Its inflections count too, which lifts a term of art but hardly a brand.
+    is_common = _share(word, "en") > 0 and frequency(word) >= _LEAST
+    return is_common and not _is_international(word)
 
 
 def _is_international(word: str) -> bool:
