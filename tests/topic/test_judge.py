@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy.sparse import csr_array
 
 from deepsift.topic import model
@@ -99,3 +100,29 @@ def test_a_section_that_only_mentions_the_keyword_is_not_taken_for_the_topic():
     readings = [reader.page("", text) for text in mentions + notes + others]
     scores = fit(readings, [Label()] * size, csr_array((size, size)), [0] * size)[1]
     assert np.flatnonzero(scores >= KEEP).tolist() == list(range(8))
+
+
+@pytest.mark.parametrize("others", [0, 1, 12])
+@pytest.mark.parametrize("length, pages", [(3, 1), (300, 1), (300, 10)])
+@pytest.mark.parametrize("words", ["timepiece boutique courier", "магазин часов доставка"])
+def test_a_keyword_in_the_title_keeps_a_shop_in_other_words(texts, others, length, pages, words):
+    reader = Reader(["replica watch"])
+    readings = [reader.page("", text) for text in texts[:12] * 3 + texts[16 : 16 + others]]
+    readings += [reader.page("Replica watch", f"{words} " * length)] * pages
+    size = len(readings)
+    templates = [0] * 36 + [1] * others + [2] * pages
+    judge, scores = fit(readings, [Label()] * size, csr_array((size, size)), templates)
+    assert min(scores[-1], judge.score(readings[-1])) >= KEEP
+
+
+def test_a_shops_few_other_pages_do_not_outweigh_its_title(texts):
+    frame = "timepiece boutique courier"
+    shop = [f"replica watch {frame} replica watches", f"{frame} terms", f"{frame} contact"]
+    assert fitted(shop + texts[:12] * 3)[3][0]
+
+
+def test_off_topic_words_outweigh_a_keyword(texts):
+    mention = f"replica watch {' '.join(texts[16:18])}"
+    reader, _, judge, kept = fitted([*texts, mention])
+    assert Judge().score(reader.page("", mention)) >= KEEP
+    assert not kept[-1] and judge.score(reader.page("", mention)) < KEEP

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from deepsift.store.database import Transaction
 from deepsift.store.pages import Standing
 from deepsift.topic import judge, model
 from deepsift.topic.cooccurrence import Cooccurrence, is_telling
+from deepsift.topic.feedback import Judgement, corrected
 from deepsift.topic.judge import KEEP, Label
 from deepsift.topic.keywords import Keyword
 from deepsift.topic.leads import Lead
 from deepsift.topic.notes import Note
 from deepsift.topic.ranking import Ranker
-from deepsift.topic.reading import Reader, Reading
-from deepsift.topic.rulings import Rulings
+from deepsift.topic.reading import Reader
+from deepsift.topic.rulings import Rulings, Said
 from deepsift.topic.vectors import Floats
 
 _FIRST, _LAST = 500, 1000  # the pages that it learns from
@@ -35,6 +36,7 @@ class Lesson:
     scores: Sequence[float]
     records: Sequence[Sequence[float]]  # the scores of each page's records
     keywords: Sequence[Keyword]
+    lean: Said | None  # what the verdicts say that it is the first to follow
 
 
 class Learner:
@@ -89,13 +91,16 @@ class Learner:
     def study(self, tx: Transaction) -> Lesson | None:
         """Fit everything anew. This only reads; `adopt` makes the lesson count."""
         library = self.notebook.read_library(tx)
-        sample = pages.sample(tx, self._topic, _FIRST, _LAST, [*self.rulings.pages][-_FIRST:])
+        sample = pages.sample(tx, self._topic, _FIRST, _LAST, ())
+        size = len(sample)
+        sample += self._judged_beyond(tx, sample)
         leads = [page.lead for page in sample]
         notes = self.notebook.notes_of(tx, sample)
         readings = [a.whole.reading for a in notes] + [a for a, _ in self.notebook.examples]
         if not readings:
             return None
-        fitted, scores = self._fit(sample, notes, readings)
+        fitted, scores = self._corrected(*self._fit(sample[:size], notes[:size]), leads, notes)
+        scores = np.append(scores, [relevant for _, relevant in self.notebook.examples])
         kept = [reading for reading, score in zip(readings, scores, strict=True) if score >= KEEP]
         by_id = dict(zip((lead.id for lead in leads), scores.tolist(), strict=False))
         ranker = self._ranker(tx, fitted, by_id, leads)
@@ -103,22 +108,25 @@ class Learner:
             library, Cooccurrence(kept, self.reader), fitted, len(readings) - len(kept)
         )
         parts = [note.record_scores(fitted) for note in notes]
-        return Lesson(ranker, sample, scores[: len(sample)].tolist(), parts, words)
+        lean = self.rulings.lean_since(self.ranker.last_verdict)
+        ranker = replace(ranker, last_verdict=max(self.rulings.log, default=0))
+        return Lesson(ranker, sample, scores[: len(sample)].tolist(), parts, words, lean)
 
     def adopt(self, tx: Transaction, lesson: Lesson) -> None:
         self.version = topics.save_model(tx, self._topic, model.dump(lesson.ranker))
         self.ranker = lesson.ranker
         topics.save_keywords(tx, self._topic, lesson.keywords, "weight", "w_ij")
 
-    def _fit(
-        self, sample: Sequence[Standing], notes: Sequence[Note], readings: Sequence[Reading]
-    ) -> tuple[judge.Judge, Floats]:
-        said, examples = [self.rulings.label(a.lead) for a in sample], self.notebook.examples
-        fixed = [b.whole.ruled if a is None else float(a) for a, b in zip(said, notes, strict=True)]
-        labels = [
-            Label(None if a is None else a >= KEEP, b is not None)
-            for a, b in zip(fixed, said, strict=True)
-        ]
+    def _judged_beyond(self, tx: Transaction, sample: Sequence[Standing]) -> list[Standing]:
+        """They teach by their verdicts alone. In the fit, they could move any score either way."""
+        ids = {*[*self.rulings.pages][-_FIRST:]} - {page.lead.id for page in sample}
+        return pages.sample(tx, self._topic, 0, 0, ids)
+
+    def _fit(self, sample: Sequence[Standing], notes: Sequence[Note]) -> tuple[judge.Judge, Floats]:
+        """What the pages, the keywords and the examples teach, without any verdict."""
+        examples, wholes = self.notebook.examples, [note.whole for note in notes]
+        readings = [a.reading for a in wholes] + [reading for reading, _ in examples]
+        labels = [Label(None if a.ruled is None else a.ruled >= KEEP) for a in wholes]
         labels += [Label(relevant, by_person=True) for _, relevant in examples]
         links = self.notebook.link_matrix([page.lead for page in sample])
         templates = [
@@ -127,8 +135,26 @@ class Learner:
         ]
         templates += range(len(examples))  # each is unlike any other
         fitted, scores = judge.fit(readings, labels, links, templates)
-        scores[: len(sample)] = [b if a is None else a for a, b in zip(fixed, scores, strict=False)]
-        return fitted, scores
+        return fitted, scores[: len(sample)]
+
+    def _corrected(
+        self, fitted: judge.Judge, scores: Floats, leads: Sequence[Lead], notes: Sequence[Note]
+    ) -> tuple[judge.Judge, Floats]:
+        """Add what the verdicts teach. The pages that were fitted, and have scores, come first."""
+        readings, size = [note.whole.reading for note in notes], len(scores)
+        guesses = [*scores.tolist(), *(note.score(fitted) for note in notes[size:])]
+        said = [self.rulings.label(lead) for lead in leads]
+        judgements = [
+            Judgement(reading, guess, relevant, lead.id in self.rulings.pages)
+            for lead, reading, guess, relevant in zip(leads, readings, guesses, said, strict=True)
+            if relevant is not None
+        ]
+        fitted, scores = corrected(fitted, readings[:size], scores, judgements)
+        guesses[:size] = scores.tolist()
+        fixed = [b.whole.ruled if a is None else a for a, b in zip(said, notes, strict=True)]
+        return fitted, np.array(
+            [b if a is None else a for a, b in zip(fixed, guesses, strict=True)], float
+        )
 
     def _ranker(
         self, tx: Transaction, fitted: judge.Judge, scores: Mapping[int, float], leads: list[Lead]

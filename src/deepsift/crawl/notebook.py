@@ -14,6 +14,7 @@ from deepsift.page.parse import Page
 from deepsift.store import pages, records, topics
 from deepsift.store.database import Transaction
 from deepsift.store.pages import Standing
+from deepsift.store.saving import DISCARDED_TEXT
 from deepsift.topic.banks import bank_scores
 from deepsift.topic.disguises import disguises
 from deepsift.topic.encoder import Encoder
@@ -25,6 +26,7 @@ from deepsift.topic.notes import Notary, Note, Rule
 from deepsift.topic.reading import Reader, Reading
 
 _MAX_DISGUISES = 50
+_NO_EDITION = 0, False
 
 
 class Notebook:
@@ -65,6 +67,7 @@ class Notebook:
         if not self.has_subject:
             return 1.0, False
         note = self._note(lead, page.title, page.text, [link.url for link in page.links])
+        self._expect(lead.id, page)
         score = note.score(judge)
         if score >= KEEP:
             self._note_disguises(page, note.whole.reading)
@@ -79,7 +82,7 @@ class Notebook:
             return 1.0, [1.0] * len(parts)
         note = self._notary.with_records(self._notes[id], page.title, page.text, parts)
         self._notes[id] = note
-        self._editions.pop(id, None)
+        self._expect(id, page)
         return note.score(judge), note.record_scores(judge)
 
     def notes_of(self, tx: Transaction, sample: Sequence[Standing]) -> list[Note]:
@@ -104,6 +107,16 @@ class Notebook:
         targets = np.array([number for row in rows for number in row], dtype=int)
         return csr_array((np.ones(len(targets)), targets, ends), shape=(len(ends) - 1,) * 2)
 
+    def _expect(self, id: int, page: Page) -> None:
+        """A long text may be stored cut short, and is then read again.
+
+        Every process must learn the same from the same pages, or fates would change for no reason.
+        """
+        if len(page.text) > DISCARDED_TEXT:
+            self._editions[id] = _NO_EDITION
+        else:
+            self._editions.pop(id, None)
+
     def _has_note(self, page: Standing) -> bool:
         """Another worker may have stored the page anew."""
         is_current = self._editions.get(page.lead.id, page.edition) == page.edition
@@ -122,7 +135,6 @@ class Notebook:
 
     def _note(self, lead: Lead, title: str, text: str, links: Sequence[str]) -> Note:
         echoes = self.echoes(lead)
-        self._editions.pop(lead.id, None)
         self._notes[lead.id] = (
             self._notary.of_results() if echoes else self._notary.of_page(title, text)
         )

@@ -7,6 +7,7 @@ from deepsift.store import frontier, pages, records
 from deepsift.store.database import Transaction
 from deepsift.store.pages import Standing
 from deepsift.store.records import Mark
+from deepsift.topic.rulings import Said
 
 _NOTABLE = 0.02  # a smaller change of score is not worth a write
 # Sees to the copy of a page that is now wanted, given whether it lacks records too.
@@ -22,10 +23,12 @@ def rejudge(tx: Transaction, learner: Learner, lesson: Lesson, complete: Complet
         id, keep = page.lead.id, learner.keeps_page(page.lead, score)
         if editions.get(id) != page.edition:
             continue  # a worker has stored it anew since it was studied
+        if not page.ruling and _is_contrary(lesson.lean, page.kept, keep):
+            score, keep = page.score, page.kept
         is_wanted = keep or (any(map(learner.keeps, parts)) and not page.ruling)
         if is_wanted and not page.archived and not complete(page, id not in old_marks):
             continue
-        changed = list(_remarked(learner, old_marks.get(id, ()), parts))
+        changed = list(_remarked(learner, old_marks.get(id, ()), parts, lesson.lean))
         marks += [new for _, new in changed]
         if keep != page.kept or any(old.kept != new.kept for old, new in changed):
             fates[id] = keep
@@ -54,10 +57,17 @@ def retrain(tx: Transaction, learner: Learner) -> None:
         rejudge_later(tx, learner, lesson)
 
 
+def _is_contrary(lean: Said | None, was_kept: bool, is_kept: bool) -> bool:
+    """A verdict also brings a refit forward, whose other news must not pass for its effect."""
+    return was_kept != is_kept and lean == ("relevant" if was_kept else "irrelevant")
+
+
 def _remarked(
-    learner: Learner, marks: Sequence[Mark], scores: Sequence[float]
+    learner: Learner, marks: Sequence[Mark], scores: Sequence[float], lean: Said | None
 ) -> Iterator[tuple[Mark, Mark]]:
     for old, score in zip(marks, scores, strict=True):
         new = Mark(old.id, score, learner.keeps(score))
+        if _is_contrary(lean, old.kept, new.kept):
+            continue
         if old.kept != new.kept or abs(old.score - new.score) > _NOTABLE:
             yield old, new

@@ -51,6 +51,7 @@ def rulings(tx: Transaction, topic: int) -> Rulings:
         pages={entry.page_id: entry.verdict for entry in standing if entry.page_id},
         sites={entry.site: entry.verdict for entry in standing if not entry.page_id},
         excluded=frozenset(topics.get(tx, topic).settings["exclude"]),
+        log={entry.id: entry.verdict for entry in standing},
     )
 
 

@@ -16,14 +16,15 @@ _SHARPNESS = 6
 _KEYWORD_SHARE = 0.15
 _NEIGHBOUR_SHARE = 0.8
 _UNTAUGHT = (1.25, 0.0)  # so that one hit in a short text is just enough
+_OBJECTION, _ENOUGH = 3, 10  # the worth of off-topic words against keywords, from so many pages
 _RECORD_TRUST, _RECORD_EVIDENCE = 0.5, 1.5
 _LARGE, _SELDOM = 40, 0.4  # pages of one template, and the share of them with a keyword
 _MOST_UNSUPPORTED, _RETRIES = 0.3, 4
 _TEMPLATE_SHARE = 1.2
-# A verdict or an example counts as this share of the pages, up to four of them. Among few pages,
+# An example counts as this share of the pages, up to four of them. Among few pages,
 # more would let one post's menu pass for the topic.
 _PERSON_SHARE, _MOST_PERSON = 0.025, 4
-_STUBBORNNESS = 2  # how firmly the bar resists a few verdicts
+_STUBBORNNESS = 2  # how firmly the bar resists a few examples
 _LEAST_CONTRAST = 0.01
 _LONE_CONTRAST = 0.15  # assumed for a single good page, which has no other to be compared with
 
@@ -31,7 +32,7 @@ _LONE_CONTRAST = 0.15  # assumed for a single good page, which has no other to b
 @dataclass(frozen=True, slots=True)
 class Label:
     relevant: bool | None = None  # None if nothing but the judge can tell
-    by_person: bool = False  # and not by a fixed rule
+    by_person: bool = False  # as an example, and not by a fixed rule
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,24 @@ class Judge:
     weights: Floats = field(default_factory=lambda: np.zeros(SIZE))
     # For each script that it has learned, the worth of keyword evidence and an offset.
     scales: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    objections: Mapping[str, float] = field(default_factory=dict)  # likewise, of off-topic words
 
     def likeness(self, reading: Reading) -> float:
         words = self.weights.take(reading.vector.slots).dot(reading.vector.values)
         return float(words) + self.scales.get(reading.script, _UNTAUGHT)[0] * reading.evidence
 
     def score(self, reading: Reading) -> float:
-        offset = self.scales.get(reading.script, _UNTAUGHT)[1]
-        return float(_squash(self.likeness(reading) + offset))
+        learned = self.likeness(reading) + self.scales.get(reading.script, _UNTAUGHT)[1]
+        words = self.weights.take(reading.vector.slots).clip(max=0).dot(reading.vector.values)
+        objection = self.objections.get(reading.script, _OBJECTION) * words
+        return float(_squash(max(learned, _presumption(reading.evidence, objection))))
+
+    def plus(self, weights: Floats, offsets: Mapping[str, float]) -> "Judge":
+        scales = dict(self.scales)
+        for script, more in offsets.items():
+            worth, offset = scales.get(script, _UNTAUGHT)
+            scales[script] = worth, offset + more
+        return Judge(self.weights + weights, scales, self.objections)
 
     def record_scores(self, readings: Sequence[Reading]) -> list[float]:
         """A few words can resemble the topic by chance, but a keyword among them is a lead."""
@@ -77,6 +88,7 @@ def fit(
     kinds = np.unique(templates, return_inverse=True)[1]
     weights, scores = np.zeros(SIZE), np.zeros(len(readings))
     scales: dict[str, tuple[float, float]] = {}
+    objections: dict[str, float] = {}
     scripts = [reading.script if len(reading.vector.slots) else None for reading in readings]
     for script in set(filter(None, scripts)):  # a page without words teaches nothing
         rows = np.flatnonzero([each == script for each in scripts])
@@ -84,7 +96,8 @@ def fit(
         group = _Group(own, given[rows], said[rows], links[rows][:, rows], kinds[rows])
         direction, scales[script], scores[rows] = group.fit()
         weights += direction
-    return Judge(weights, scales), scores
+        objections[script] = group.objection
+    return Judge(weights, scales, objections), scores
 
 
 class _Group:
@@ -103,11 +116,15 @@ class _Group:
         sizes, hits = np.bincount(kinds), np.bincount(kinds, self._has_hit)
         # Pages of a large site that seldom has the keywords are alike for other reasons.
         self._is_general = ((sizes >= _LARGE) & (hits < _SELDOM * sizes))[kinds]
-        # So are those of a board of any size on which a person has found one bad post.
+        # So are those of a board of any size of which one bad post is an example.
         vouched = np.bincount(kinds, said & (given == 1))
         self._is_mixed = self._is_general | ((vouched > 0) & (hits < _SELDOM * sizes))[kinds]
         self._votes = np.where(said, np.clip(_PERSON_SHARE * len(said), 1, _MOST_PERSON), 1)
         self._neighbours = links + links.T
+        # A few pages without keywords may be a shop's own terms and contact page.
+        # An off-topic example leaves no such doubt.
+        others = np.count_nonzero(_presumption(self._evidence, 0) < KEEP)
+        self.objection = _OBJECTION * (1 if 0 in given[said] else min(others / _ENOUGH, 1) ** 2)
         # It takes a few good pages, or a person's word, before they show what they share.
         support = self._evidence @ self._evidence + 4 * np.nansum(given)
         self._trust = float(np.clip((support - 1) / 4, 0, 1))
@@ -126,13 +143,15 @@ class _Group:
 
     def _fit(self) -> tuple[Floats, tuple[float, float], Floats]:
         belief = self._evidence**2
+        # A first pass finds the pages whose keywords are outweighed.
+        least = self._contrast(belief, _presumption(self._evidence, 0))[-1]
         for turn in range(_ROUNDS):
-            direction, (per_evidence, offset), likeness = self._contrast(belief)
+            direction, (per_evidence, offset), likeness, least = self._contrast(belief, least)
             if turn:
                 likeness += self._trust * self._pull(belief)
             leniency = self._trust * self._leniency(_squash(likeness))
             leniency += self._correction(likeness + leniency)
-            belief = _overrule(_squash(likeness + leniency), self._given)
+            belief = _overrule(_squash(np.maximum(likeness + leniency, least)), self._given)
         return direction, (per_evidence, offset + leniency), belief
 
     def _leniency(self, belief: Floats) -> float:
@@ -170,11 +189,17 @@ class _Group:
         alike = others / (np.bincount(self._kinds)[self._kinds] + 2)
         return np.asarray(_NEIGHBOUR_SHARE * linked + _TEMPLATE_SHARE * (alike - 0.6).clip(min=0))
 
-    def _contrast(self, belief: Floats) -> tuple[Floats, tuple[float, float], Floats]:
-        """The mean of the likely pages less the mean of the unlikely ones."""
+    def _contrast(
+        self, belief: Floats, least: Floats
+    ) -> tuple[Floats, tuple[float, float], Floats, Floats]:
+        """The mean of the likely pages less the mean of the unlikely ones.
+
+        With it come its scale, each page's likeness, and anew the `least` that its keywords grant.
+        """
         evidence, trust = self._evidence, self._trust
-        # A page full of keywords is no counter-example: on a shop's site, all may be alike.
-        against = (1 - belief) * np.clip(1.5 - 2 * evidence, 0, 1)
+        # A page that its keywords keep is no counter-example, or a small shop would be taken for
+        # the opposite of a large one.
+        against = (1 - belief) * np.clip(1.5 - 2 * evidence, 0, 1) * (least < KEEP)
         belief, against = belief * self._votes, against * self._votes
         against *= self._balance(belief, against)
         mass = belief.sum() + 1e-9
@@ -187,7 +212,31 @@ class _Group:
         typical = max(belief @ evidence / mass, 0.1)
         per_evidence = trust * _KEYWORD_SHARE / typical + (1 - trust) * _UNTAUGHT[0]
         likeness = (along - low) * per_word + per_evidence * evidence
-        return direction * per_word, (float(per_evidence), float(-low * per_word)), likeness
+        least = _presumption(
+            evidence, self.objection * per_word * self._objection(direction, shares)
+        )
+        return direction * per_word, (float(per_evidence), float(-low * per_word)), likeness, least
+
+    def _objection(self, direction: Floats, shares: Floats) -> Floats:
+        """What each page's words of negative weight add up to, without its own vote."""
+        matrix = self._matrix
+        rows = np.repeat(np.arange(len(shares)), np.diff(matrix.indptr))
+        weights = direction[matrix.indices] - shares[rows] * matrix.data
+        return np.asarray(np.bincount(rows, weights.clip(max=0) * matrix.data), dtype=float)
+
+
+def shifted(scores: Floats, change: Floats) -> Floats:
+    """The scores after a change of likeness."""
+    odds = scores * np.exp(_SHARPNESS * change)
+    return np.asarray(odds / (odds + (1 - scores)))
+
+
+def _presumption(evidence: Floats | float, objection: Floats | float) -> Floats:
+    """Only the words of off-topic pages can outweigh keywords.
+
+    To lack the words of the kept pages is no such reason: those may all be one shop's.
+    """
+    return np.asarray(_UNTAUGHT[0] * evidence + objection)
 
 
 def _overrule(guess: Floats, given: Floats) -> Floats:

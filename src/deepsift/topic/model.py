@@ -18,8 +18,11 @@ def dump(ranker: Ranker) -> bytes:
         lessons=_sparse(ranker.lessons),
         meaning=ranker.meaning,
         margin=ranker.margin,
+        last_verdict=ranker.last_verdict,
         scripts=np.array(list(judge.scales)),
         scales=np.array(list(judge.scales.values())),
+        objectors=np.array(list(judge.objections)),
+        objections=np.array(list(judge.objections.values())),
         pages=np.array(list(ranker.scores), dtype=np.int64),
         scores=np.array(list(ranker.scores.values())),
     )
@@ -40,10 +43,13 @@ def load(data: bytes) -> Ranker:
 def _ranker(data: bytes) -> Ranker:
     with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
         scales = dict(zip(arrays["scripts"].tolist(), arrays["scales"].tolist(), strict=True))
-        judge = Judge(_dense(arrays["weights"], SIZE), scales)
+        pairs = zip(arrays.get("objectors", ()), arrays.get("objections", ()), strict=True)
+        objections = {str(script): float(worth) for script, worth in pairs}
+        judge = Judge(_dense(arrays["weights"], SIZE), scales, objections)
         scores = dict(zip(arrays["pages"].tolist(), arrays["scores"].tolist(), strict=True))
         lessons = _dense(arrays["lessons"], TRAITS)
-        return Ranker(judge, scores, lessons, arrays["meaning"], float(arrays["margin"]))
+        margin, last_verdict = float(arrays["margin"]), int(arrays.get("last_verdict", 0))
+        return Ranker(judge, scores, lessons, arrays["meaning"], margin, last_verdict)
 
 
 def _sparse(values: Floats) -> Floats:

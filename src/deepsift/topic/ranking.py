@@ -51,6 +51,7 @@ class Ranker:
     lessons: Floats = field(default_factory=lambda: np.zeros(TRAITS))
     meaning: Floats = field(default_factory=lambda: np.zeros(0))  # by `Meanings.direction`
     margin: float = 0.1  # the chance that a lead must have to be worth a fetch these days
+    last_verdict: int = 0  # the id of the latest that it has learned from
 
     def priorities(self, leads: Sequence[Lead], reader: Reader) -> Floats:
         return logistic(self._design(leads, reader) @ (self.lessons + _padded_prior()))

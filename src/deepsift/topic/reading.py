@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -17,6 +17,7 @@ from deepsift.topic.vectors import Vector, Vocabulary
 
 HIT = 0.4  # the least count that is a hit: a homophone or leetspeak on its own is too weak
 _LEAD = 300  # characters at the top of a page, which count twice
+_TITLED = 0.55  # the least evidence of a keyword in the title, however long the page
 _READ = 12_000  # characters whose words show what a text is about; keywords count anywhere
 _CHARACTER = re.compile(f"[{CJK}]")
 _CHARACTER_WEIGHT = 0.8
@@ -43,7 +44,9 @@ class Reader:
         self.cue = lru_cache(maxsize=50_000)(self._read)
 
     def page(self, title: str, text: str) -> Reading:
-        return self._read(f"{title}\n{title}\n{text[:_LEAD]}\n{text}")
+        reading, folded = self._read(f"{title}\n{title}\n{text[:_LEAD]}\n{text}"), fold(title)
+        is_titled = reading.has_hit and any(each.count(folded) >= 1 for each in self._patterns)
+        return replace(reading, evidence=max(reading.evidence, _TITLED)) if is_titled else reading
 
     def _read(self, text: str) -> Reading:
         folded = fold(text)

@@ -16,6 +16,7 @@ class Rulings:
     pages: Mapping[int, Said] = field(default_factory=dict)
     sites: Mapping[str, Said] = field(default_factory=dict)
     excluded: frozenset[str] = frozenset()
+    log: Mapping[int, Said] = field(default_factory=dict)  # the verdicts that stand, by their ids
 
     def of(self, lead: Lead) -> Ruling | None:
         """An exclusion comes first, then the verdict on the page, then that on its site."""
@@ -35,6 +36,11 @@ class Rulings:
         """What the judge may learn from. A site may be excluded for any reason."""
         ruling = self.of(lead)
         return None if ruling in (None, "excluded") else ruling == "relevant"
+
+    def lean_since(self, id: int) -> Said | None:
+        """What the verdicts after that one say, if there are any and they agree."""
+        news = {said for each, said in self.log.items() if each > id}
+        return news.pop() if len(news) == 1 else None
 
     def excludes(self, host: str) -> bool:
         return is_within(host, self.excluded)
