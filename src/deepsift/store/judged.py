@@ -62,7 +62,7 @@ def _with_later(tx: Transaction, topic: int) -> Iterator[tuple[Edition, Sequence
 
 def _times(tx: Transaction, topic: int) -> dict[int, list[float]]:
     """When each page was judged."""
-    on_page, on_site = defaultdict(list), defaultdict(list)
+    on_page, on_site = defaultdict[int, list[float]](list), defaultdict[str, list[float]](list)
     query = select(*verdicts.c["page_id", "site", "given_at"])
     query = query.where(verdicts.c.topic_id == topic, verdicts.c.undone_at.is_(None))
     for page, site, at in tx.execute(query):
@@ -79,10 +79,12 @@ def _histories(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[Edi
     """The oldest first. A request that failed, or found no change, stored nothing."""
     archived = exists().where(captures.c.fetch_id == fetches.c.id)
     is_current = exists().where(pages.c.fetch_id == fetches.c.id)
-    query = select(*fetches.c["id", "url_id", "fetched_at"], archived).order_by(fetches.c.id)
+    query = select(fetches.c.id, fetches.c.url_id, fetches.c.fetched_at, archived).order_by(
+        fetches.c.id
+    )
     query = query.where(archived | is_current | (fetches.c.text != "") | (fetches.c.title != ""))
     found = defaultdict(list)
     for some in chunks(page_ids):
-        for row in tx.execute(query.where(fetches.c.url_id.in_(some))):
-            found[row.url_id].append(Edition(*row))
+        for id, page, at, has_copy in tx.execute(query.where(fetches.c.url_id.in_(some))):
+            found[page].append(Edition(id, page, at, has_copy))
     return found

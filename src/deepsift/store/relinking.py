@@ -1,6 +1,6 @@
 """The ways into a deleted site, as the other sites' stored pages still show them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from sqlalchemy import select
 
@@ -12,7 +12,7 @@ from deepsift.text.urls import host_of, is_within
 from deepsift.topic.leads import Lead
 
 
-def lost_leads(tx: Transaction, topic: int, domains: Collection[str]) -> list[Lead]:
+def lost_leads(tx: Transaction, topic: int, domains: frozenset[str]) -> list[Lead]:
     """The URLs within these domains that pages lead to, and that the topic no longer knows."""
     leads: dict[str, Lead] = {}
     for lead in (*_redirects(tx, topic, domains), *_links(tx, topic, domains)):
@@ -21,7 +21,7 @@ def lost_leads(tx: Transaction, topic: int, domains: Collection[str]) -> list[Le
     return [lead for url, lead in leads.items() if url not in known]
 
 
-def _links(tx: Transaction, topic: int, domains: Collection[str]) -> Iterator[Lead]:
+def _links(tx: Transaction, topic: int, domains: frozenset[str]) -> Iterator[Lead]:
     query = select(pages.c.id, pages.c.score, fetches.c.links).where(pages.c.topic_id == topic)
     query = query.join_from(pages, fetches, fetches.c.id == pages.c.fetch_id)
     for id, score, links in stream(tx, query):
@@ -30,7 +30,7 @@ def _links(tx: Transaction, topic: int, domains: Collection[str]) -> Iterator[Le
                 yield Lead(url, "link", anchor, {id: round(score, 3)}, parent=id, priority=score)
 
 
-def _redirects(tx: Transaction, topic: int, domains: Collection[str]) -> Iterator[Lead]:
+def _redirects(tx: Transaction, topic: int, domains: frozenset[str]) -> Iterator[Lead]:
     query = select(*urls.c["id", "reason", "hops", "priority"])
     query = query.where(urls.c.topic_id == topic, urls.c.state == "redirected")
     for id, reason, hops, priority in stream(tx, query):
@@ -38,5 +38,5 @@ def _redirects(tx: Transaction, topic: int, domains: Collection[str]) -> Iterato
             yield Lead(url, "redirect", parent=id, hops=hops + 1, priority=priority)
 
 
-def _is_among(url: str, domains: Collection[str]) -> bool:
+def _is_among(url: str, domains: frozenset[str]) -> bool:
     return url.startswith(("http://", "https://")) and is_within(host_of(url), domains)

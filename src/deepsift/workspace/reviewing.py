@@ -110,7 +110,7 @@ class Reviewing(Copying):
             verdicts.enforce(tx, found.id)
             if undo:  # deleting a site also took its URLs out of the frontier
                 bounds = Bounds(Settings(**topics.get(tx, found.id).settings))
-                leads = relinking.lost_leads(tx, found.id, given)
+                leads = relinking.lost_leads(tx, found.id, frozenset(given))
                 frontier.add(tx, found.id, ((lead, bounds.refusal(lead)) for lead in leads))
         return after
 
