@@ -87,11 +87,13 @@ def is_ordinary(word: str) -> bool:
         return _share(word, "zh") >= _LEAST and not more and not tag.startswith(_NAME_TAGS)
     if script == "cyrillic":
         spelt = (anyascii(each) for each in (word, stem(word)) if len(each) > 3)
-        is_common = max(_share(word, "ru"), _share(word, "uk")) >= _LEAST
-        return is_common and not any(map(_is_international, spelt))
-    # Its inflections count too, which lifts a term of art but hardly a brand.
-    is_common = _share(word, "en") > 0 and frequency(word) >= _LEAST
-    return is_common and not _is_international(word)
+        return _is_common(word, "ru", "uk") and not any(map(_is_international, spelt))
+    return _is_common(word, "en") and not _is_international(word)
+
+
+def _is_common(word: str, *languages: str) -> bool:
+    """Its inflections count too, which lifts a term of art but hardly a brand."""
+    return any(_share(word, each) for each in languages) and frequency(word) >= _LEAST
 
 
 def _is_international(word: str) -> bool:
