@@ -52,7 +52,7 @@ class Judge:
         learned = self.likeness(reading) + self.scales.get(reading.script, _UNTAUGHT)[1]
         words = self.weights.take(reading.vector.slots).clip(max=0).dot(reading.vector.values)
         objection = self.objections.get(reading.script, _OBJECTION) * words
-        return float(_squash(max(learned, _presumption(reading.evidence, objection))))
+        return float(_squash(np.maximum(learned, _presumption(reading.evidence, objection))))
 
     def plus(self, weights: Floats, offsets: Mapping[str, float]) -> "Judge":
         scales = dict(self.scales)
