@@ -110,3 +110,14 @@ def test_a_proxy_that_refuses_stops_the_work(tmp_path, serve, monkeypatch, by_va
         assert workspace.status("t").engine_failures == {}
     assert proxy.paths[0].startswith("http://search.example/search?")
     assert "sesame" not in str(caught.value)
+
+
+def test_a_watch_tells_of_a_failing_engine(tmp_path, engine, shop, caplog):
+    usual = {"keywords": ["cheap tabs"], "delay": 0, "allow_net": ["127.0.0.1"]}
+    engines, problems = [f"searxng={engine(lambda *_: 404).url}"], []
+    with Workspace(tmp_path / "data") as workspace:
+        workspace.configure("bare", engines=engines, **usual)
+        workspace.configure("seeded", engines=engines, seeds=[shop.url], **usual)
+        workspace.watch(on_problem=problems.append)
+    assert [each.startswith("bare: ") and "HTTP 404" in each for each in problems] == [True]
+    assert "seeded: searxng=" in caplog.text

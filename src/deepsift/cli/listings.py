@@ -1,9 +1,7 @@
 """Commands that read a workspace."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from datetime import datetime
-from types import SimpleNamespace
 from typing import Annotated, Any, Literal
 
 import typer
@@ -41,17 +39,12 @@ def status(
     with deepsift.Workspace(folder) as workspace:
         if topic is None:
             rows = map(workspace.status, workspace.topics())
-            show(map(_for_people, rows) if style == "table" else rows, Status, style, _STATUS)
+            show(rows, Status, style, _STATUS)
             return
         if style == "table":
             write([*map(harmless, describe(workspace.status(topic))), ""])
         problems = workspace.problems(topic)
         show(problems, Problem, style, ("state", "url", "reason"), "No URL failed or was skipped.")
-
-
-def _for_people(status: Status) -> object:
-    """Programs wait for the state "finished", but a person would take it for success."""
-    return SimpleNamespace(**asdict(status) | {"state": "failed"}) if status.error else status
 
 
 def harvest(topic: Topic, folder: Folder = None, style: Format = "table") -> None:

@@ -55,7 +55,8 @@ def status(tx: Transaction, store: Store, topic: Topic) -> Status:
         ),
     )
     error = _error(status)
-    return replace(status, ending="the search engines failed", error=error) if error else status
+    ending = "the search engines failed"
+    return replace(status, state="failed", ending=ending, error=error) if error else status
 
 
 def _error(status: Status) -> str | None:

@@ -77,6 +77,12 @@ class Watching(Crawling):
                     writer = runner.writer(tx, store, topic.id, settings)
                 runner.crawl(store, writer, settings, stop, lambda: None, recheck=True)
                 done.append(topic)
+                status = self.status(name)
+                if status.error:
+                    yield f"{name}: {status.error}"
+                else:
+                    for engine, cause in status.engine_failures.items():
+                        log.warning("%s: %s: %s", name, engine, cause)
             except DeepsiftError as error:
                 yield f"{name}: {error}"
         for topic in done:

@@ -1,6 +1,6 @@
 """Topics: making, crawling, watching and removing them."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated, Any, cast
 
@@ -12,6 +12,7 @@ from deepsift.crawl.settings import Keep, Render, Scope, Strategy
 from deepsift.store.folder import Store
 from deepsift.web.api.arguments import Background, Body, Space
 from deepsift.workspace import options, rows
+from deepsift.workspace.rows import Status
 from deepsift.workspace.rows.checking import Fault
 from deepsift.workspace.rows.watching import Removal
 
@@ -50,11 +51,6 @@ class Check(Body):
     repair: bool = False
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Status(rows.Status):
-    error: str | None  # why its latest run failed
-
-
 @router.get("/topics")
 def topics(workspace: Space) -> list[str]:
     """The names of the topics."""
@@ -65,7 +61,7 @@ def topics(workspace: Space) -> list[str]:
 def status(crawls: Background, topic: str) -> Status:
     """How far a topic has come. `error` says why its latest run failed."""
     found = crawls.status(topic)
-    return Status(**asdict(replace(found, error=crawls.error(topic) or found.error)))
+    return replace(found, error=crawls.error(topic) or found.error)
 
 
 @router.get("/settings")

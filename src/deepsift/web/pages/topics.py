@@ -48,7 +48,7 @@ def overview(request: Request, topic: str) -> Response:
 
 @router.post("/topic/start")
 def start(request: Request, topic: str, engines: Field = "", proxy: Field = "") -> Response:
-    with attempt(request, "crawl", engines=engines, proxy=proxy):
+    with attempt(request, "crawl"):
         request.app.state.crawls.start(topic, **_secrets(engines, proxy))
     return overview(request, topic)
 
@@ -63,8 +63,7 @@ def stop(request: Request, topic: str) -> Response:
 
 @router.post("/topic/engines")
 def check_engines(request: Request, topic: str, engines: Field = "", proxy: Field = "") -> Response:
-    with attempt(request, "crawl") as outcome:
-        outcome.typed = {"engines": engines, "proxy": proxy}  # the start needs them next
+    with attempt(request, "crawl"):
         request.state.checks = workspace(request).check_engines(topic, **_secrets(engines, proxy))
     return overview(request, topic)
 

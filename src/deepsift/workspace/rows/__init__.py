@@ -88,7 +88,7 @@ class Status:
     """The counts are the topic's; the budgets and the rest are its latest run's."""
 
     topic: str
-    state: Literal["new", "running", "interrupted", "finished"]
+    state: Literal["new", "running", "interrupted", "finished", "failed"]
     fetched: int
     kept: int
     harvest: float  # kept / fetched
