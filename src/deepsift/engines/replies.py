@@ -7,6 +7,7 @@ import re
 from deepsift.engines.protocol import Hit
 from deepsift.errors import EngineError
 from deepsift.net.messages import Response
+from deepsift.page.decoding import decode_data
 
 BUSY = frozenset({408, 429, 500, 502, 503, 504})
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -24,9 +25,8 @@ def codec_of(charset: str | None) -> str | None:
 
 def parse_json(response: Response) -> object:
     """The body's JSON value, or None."""
-    body = response.body.decode(codec_of(response.charset) or "utf-8", "replace")
     try:
-        return json.loads(body.lstrip("\ufeff"))
+        return json.loads(decode_data(response.body, response.charset))
     except (ValueError, RecursionError):
         return None
 

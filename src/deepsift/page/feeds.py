@@ -1,6 +1,5 @@
 """Sitemaps (XML and text), sitemap indexes, RSS and Atom, as lists of entries."""
 
-import codecs
 import re
 import zlib
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ from xml.parsers import expat
 
 import turbohtml
 
+from deepsift.page.decoding import decode_data
 from deepsift.text.urls import normalize, site_of_url
 
 MAX_SIZE = 52_428_800  # these two are the sitemap protocol's limits
@@ -33,10 +33,6 @@ _ROOT = re.compile(
     r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?([\w.-]+)",
     re.DOTALL,
 )
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
-# Labels that name a smaller character set than the files so labelled use.
-_WIDER = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "iso8859-1": "cp1252"}
-_CHARSET = re.compile(r"gb|big5|cp\d|iso|koi8|euc|shift|mac|tis")  # Python has other codecs too
 _AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos);)", re.DOTALL)
 _CHARACTER = re.compile(r"&#(?:[0-9]{1,7}|x[0-9a-fA-F]{1,6});")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -61,14 +57,14 @@ class Feed:
 def read_feed(body: bytes, url: str) -> Feed | None:
     """The sitemap or feed that was fetched from `url`, or None if `body` is anything else."""
     body = _gunzip(_gunzip(body))[:MAX_SIZE]
-    codec, head = _codec(body[:_HEAD]), _head(body)
+    head = _head(body)
     if head[:4].lower() == "http":
-        return _text_sitemap(body.decode(codec, "replace").lstrip("\ufeff"), url)
+        return _text_sitemap(decode_data(body), url)
     root = _ROOT.match(head)
     if not root or root[1].lower() not in _ROOTS:
         return None
     kind, element = _ROOTS[root[1].lower()]
-    entries = _Reader(element, url).read(_mend(body.decode(codec, "replace")))
+    entries = _Reader(element, url).read(_mend(decode_data(body)))
     return _feed(kind, entries, url)
 
 
@@ -110,18 +106,7 @@ def _gunzip(body: bytes) -> bytes:
 
 
 def _head(body: bytes) -> str:
-    return body[:_HEAD].decode(_codec(body[:_HEAD]), "replace").lstrip("\ufeff \t\r\n")
-
-
-def _codec(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if declared := _DECLARED.match(head):
-        with suppress(LookupError):
-            name = codecs.lookup(declared[1].decode()).name
-            if _CHARSET.match(name):
-                return _WIDER.get(name, name)
-    return "utf-8"
+    return decode_data(body[:_HEAD]).lstrip("\ufeff \t\r\n")
 
 
 def _mend(xml: str) -> str:

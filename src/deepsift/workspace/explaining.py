@@ -4,6 +4,7 @@ import re
 
 from deepsift.errors import InputError, NotFoundError
 from deepsift.forms import echo
+from deepsift.inputs.addresses import refang
 from deepsift.store import forms, pages, paths, records, topics
 from deepsift.store.database import Transaction
 from deepsift.store.frontier import RESULTS
@@ -42,7 +43,7 @@ def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
 
 def find_page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.Stored]:
     check_decoded(url, "The URL")
-    if (address := normalize(url)) is None:
+    if (address := normalize(refang(url.strip()))) is None:
         raise InputError(f"{url!r} is not a URL. Give a whole one, as `pages` lists them.")
     known = paths.destination(tx, topic.id, address)
     if known and (mark := _RESULTS.search(url.strip())):

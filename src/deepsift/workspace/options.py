@@ -14,7 +14,7 @@ from deepsift.errors import InputError
 from deepsift.forms.recognition import Recognizer
 from deepsift.inputs import limits
 from deepsift.inputs.documents import held, read_documents
-from deepsift.inputs.lists import parse_domain, parse_seed
+from deepsift.inputs.lists import parse_domain, parse_seed, split_keywords
 from deepsift.inputs.planner import read_planner
 from deepsift.net import chromium
 from deepsift.page.plain import plain_text
@@ -117,7 +117,7 @@ def plan(name: str, stored: Mapping[str, Any], options: Options) -> Plan:
         raise TypeError(f"crawl() got an unexpected keyword argument {min(unknown)!r}")
     if not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
         raise InputError(f"A topic's name needs 1 to {_LONGEST_NAME} printable characters.")
-    words = several(options.get("keywords", ()))
+    words = split_keywords(several(options.get("keywords", ())))
     _check_count(words, limits.MOST_KEYWORDS, "keywords")
     keywords = [keyword(word) for word in words]
     ideas = [

@@ -9,6 +9,7 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from deepsift.errors import DeepsiftError, FetchError, InputError
+from deepsift.inputs.addresses import refang
 from deepsift.store import marks
 from deepsift.text.urls import normalize
 from deepsift.workspace.base import find_topic
@@ -60,7 +61,7 @@ class Watching(Crawling):
         if not 1 <= limit <= _MOST_CHANGES:
             raise InputError(f"--limit must lie between 1 and {_MOST_CHANGES:,}.")
         check_decoded(url or "", "The URL")
-        if url is not None and (url := normalize(url)) is None:
+        if url is not None and (url := normalize(refang(url.strip()))) is None:
             raise InputError("--url needs a whole URL, as `pages` lists them.")
         with self._reading(topic) as (tx, found):
             return list(map(_change, marks.newest(tx, found.id, url, limit)))
