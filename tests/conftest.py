@@ -1,3 +1,4 @@
+import os
 import threading
 import time
 from dataclasses import dataclass
@@ -8,11 +9,18 @@ import pytest
 from hypothesis import settings
 from postgres import Postgres, find
 
+from deepsift.net.proxies import proxy_variables
 from deepsift.store import folder
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
 CHOOSERS = ("store", "cluster")  # these folders' tests choose their databases themselves
+
+
+def pytest_configure():
+    """A developer's own proxy must not come between a test and its servers."""
+    for name in proxy_variables():
+        del os.environ[name]
 
 
 def pytest_addoption(parser):

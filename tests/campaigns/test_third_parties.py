@@ -36,6 +36,7 @@ def tied(*pages):
         f"<table><tr><td>GLS hotline<td>{LINE}</table>",
         f"<dl><dt>GLS hotline<dd>{LINE}</dl>",
         f"{LINE} (DHL hotline)",
+        '<a href="tel:+493022957031">DHL hotline</a>',
         f"We ship with Quillfox, tracking hotline {LINE}",
         f"Parcels are delivered by Quillfox. Their number is {LINE}",
         f"Parcels are delivered by Quillfox, phone {FREE}",

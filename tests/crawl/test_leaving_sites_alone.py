@@ -138,3 +138,10 @@ def test_a_page_named_like_a_file_is_fetched_and_files_are_not(serve, crawl, pag
     site = serve({"/": page(*pages.split(), *files.split()), "*": "Words"})
     crawl(site.url)
     assert set(site.paths) == {"/", *pages.split()}
+
+
+def test_nor_may_a_script_change_anything(serve, crawl):
+    script = "fetch('/cart/add?id=4').catch(() => fetch('/data'))"
+    site = serve({"/": f"<div id=app></div><script>{script}</script>", "*": "Words"})
+    crawl(site.url, render="always")
+    assert site.paths == ["/", "/data"]

@@ -198,7 +198,8 @@ def test_each_result_page_of_a_post_has_its_own_address(workspace, shop, action)
         assert page.url == page.why.url == page.why.path[-1].url == record.url
     matches = workspace.search("model", limit=99).matches
     assert {record.url for record in found} <= {match.url for match in matches}
-    workspace.give_verdict("t", "irrelevant", url=found[5].url)
+    assert workspace.give_verdict("t", "irrelevant", url=found[5].url).url == found[5].url
+    assert workspace.changes("t", url=found[5].url) == []
     left = {record.text for record in workspace.records("t")}
     assert left == {record.text for record in found if record.url != found[5].url}
 

@@ -37,7 +37,8 @@ def test_the_format_is_the_newest_migration():
 def test_migrations_run_from_the_start(opened):
     with opened.write() as tx:
         tx.execute(text("DELETE FROM alembic_version"))
-        schema.signals.drop(tx)  # which the first format lacks
+        schema.signals.drop(tx)  # the first format has traces instead
+        tx.execute(text("CREATE TABLE traces (fetch_id INTEGER)"))
         migrate(tx)
         assert tx.scalar(text("SELECT version_num FROM alembic_version")) == FORMAT
 

@@ -29,6 +29,12 @@ def test_downloads_name_the_pages_without_a_copy(workspace, workbench, ask):
     assert b"No archived copy of 1 page" in ask(url, "GET /exports", topic="t").body
 
 
+def test_the_api_previews_a_prune(workspace, workbench, ask):
+    body = {"older_than_days": 1e-9, "dry_run": True}
+    assert ask(workbench(workspace), "POST /api/prune", body).json["pages"] == 1
+    assert workspace.status("t").fetched == 2
+
+
 def test_the_workbench_previews_a_prune(workspace, workbench):
     try:
         chromium = locate()

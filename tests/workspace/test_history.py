@@ -1,7 +1,10 @@
 """What sites once showed stays known, through rechecks and pruning."""
 
+import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +14,8 @@ from deepsift.workspace import campaigning
 
 LOCAL = {"allow_net": ["127.0.0.1"], "delay": 0, "render": "never", "scope": "seeds"}
 OLD, NEW = "+12025550148", "+12025550177"
+EVERYTHING = timedelta(microseconds=1)
+GARDENS = "Roses want pruning in March, ferns like shade, and mosses grow best on damp north walls."
 STORY = (
     "Our cheap pills leave the warehouse in plain envelopes every weekday morning. Each batch is "
     "weighed, sealed and labelled by hand, and a second sachet is added for returning buyers."
@@ -103,3 +108,41 @@ def test_a_discarded_version_counts_once_it_is_judged_relevant(workspace, serve)
     workspace.give_verdict("t", "relevant", url=a.url)
     workspace.watch()
     assert len(workspace.campaigns("t")) == 1 and len(workspace.contacts("t")) == 2
+
+
+@pytest.mark.sqlite
+def test_pruning_changes_no_point_tie_or_date(workspace, ring, tmp_path):
+    workspace.close()
+    with Workspace(shutil.copytree(workspace.path, tmp_path / "twin")) as twin:
+        contacts, [campaign] = twin.contacts("t"), twin.campaigns("t")
+    assert workspace.prune(older_than=EVERYTHING).pages == 2
+    assert workspace.contacts("t") == contacts
+    assert workspace.campaigns("t") == [replace(campaign, pages=0)]
+
+
+def test_rulings_and_deleting_apply_to_pruned_pages(workspace, ring):
+    workspace.exclude("t", [ring.b.host])
+    workspace.prune(older_than=EVERYTHING)
+    assert workspace.campaigns("t") == []
+    workspace.exclude("t", [ring.b.host], undo=True)
+    assert len(workspace.campaigns("t")) == 1
+    workspace.give_verdict("t", "irrelevant", site=ring.b.host)
+    assert workspace.campaigns("t") == []
+    workspace.delete("t", site=ring.a.host)
+    assert workspace.contacts("t") == []
+
+
+def test_pruning_does_not_tie_forums_by_their_platforms_footer(workspace, serve):
+    def forum(name):
+        footer = f"<footer>Phone {OLD}</footer>"
+        links = "".join(f'<a href="/{path}">{path}</a> ' for path in ("a", "b", "c"))
+        texts = {path: f"{GARDENS} {name}{path} {links}" for path in ("/", "/a", "/b")}
+        texts["/c"] = f"Cheap pills for sale, cheap pills by post, says {name}"
+        return serve({path: f"<p>{text}</p>{footer}" for path, text in texts.items()})
+
+    crawl(workspace, *(forums := [forum("Ann"), forum("Bob")]))
+    for each in forums:
+        workspace.give_verdict("t", "relevant", url=f"{each.url}/c")
+    assert [each.url[-2:] for each in workspace.pages("t")] == ["/c", "/c"]
+    assert workspace.prune(older_than=EVERYTHING).pages == 6
+    assert workspace.campaigns("t") == [] and workspace.contacts("t") == []

@@ -49,7 +49,9 @@ def _steady(lines: Counter[_Line]) -> Iterator[_Line]:
 
 
 def _links(page: Page) -> set[Link]:
-    return {*page.links, *page.contacts}
+    """Without the anchors of links that call or write, which older versions were stored without."""
+    links = (*page.links, *page.contacts)
+    return {each if each.url.startswith("http") else Link(each.url) for each in links}
 
 
 def _target(link: Link, page: Page) -> tuple[str, str]:

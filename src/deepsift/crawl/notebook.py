@@ -34,7 +34,8 @@ class Notebook:
         self._topic, self._labels = topic, settings.bank_labels
         self._by_count = settings.strategy == "paper"
         self._bank = Bank.from_bytes(topics.file(tx, topic, "bank")) if self._labels else None
-        self._meanings = Meanings(Encoder(model_folder())) if settings.semantic else None
+        model = model_folder(settings.proxy) if settings.semantic else None
+        self._meanings = Meanings(Encoder(model)) if model else None
         self.disguises: dict[str, Keyword] = {}  # as seen on kept pages
         self.reader = Reader(())
         self.examples: list[tuple[Reading, bool]] = []

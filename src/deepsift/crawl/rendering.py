@@ -7,9 +7,10 @@ from collections.abc import Awaitable, Callable
 from typing import Self
 from weakref import WeakValueDictionary
 
-from deepsift.crawl.bounds import Bounds
+from deepsift.crawl.bounds import DEED, Bounds
 from deepsift.crawl.settings import Settings
 from deepsift.errors import DeepsiftError, FetchError, ProxyError
+from deepsift.forms.deeds import is_deed
 from deepsift.net.browser import Browser
 from deepsift.net.client import redirect_target
 from deepsift.net.cookies import Jar
@@ -116,7 +117,7 @@ class _Errands:
 
     async def _follow(self, request: Request) -> Response:
         while True:
-            self._check(host_of(request.url))
+            self._check(request.url)
             response = await self._send(request)
             if (target := redirect_target(response)) is None:
                 return response
@@ -124,7 +125,10 @@ class _Errands:
             headers = tuple(each for each in request.headers if at_home or each[0] == "origin")
             request = Request(target, headers=headers)
 
-    def _check(self, host: str) -> None:
+    def _check(self, url: str) -> None:
+        host = host_of(url)
+        if is_deed(url, is_search=True):  # a script's requests for data often carry tokens
+            raise FetchError(DEED)
         # Under --scope seeds, a site's scripts may still come from its other hosts.
         is_own = site_of(host) == self._site and not self._bounds.is_excluded(host)
         if not is_own and (reason := self._bounds.host_refusal(host)):

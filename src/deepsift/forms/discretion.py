@@ -13,7 +13,7 @@ from anyascii import anyascii
 
 from deepsift.text.fold import fold
 from deepsift.text.tokens import CJK, is_cjk, runs, script_of, stem
-from deepsift.topic.vectors import _word_list, frequency
+from deepsift.topic.vectors import frequency, word_list
 
 _READ = 12_000  # characters of a page, as many as words are learned from
 _TOKEN = re.compile(rf"[{CJK}]+|[^\W{CJK}]+|\S")
@@ -108,4 +108,4 @@ def _share(word: str, language: str) -> float:
 
 @cache
 def _shares(language: str) -> Mapping[str, float]:
-    return dict(_word_list(language))
+    return dict(word_list(language))

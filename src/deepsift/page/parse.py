@@ -106,8 +106,11 @@ def _feeds(dom: Dom) -> Iterator[str]:
 
 
 def _contacts(dom: Dom) -> tuple[Link, ...]:
-    found = filter(None, (_outlet(each, dom) for each in dom.document.select(_CONTACTS)))
-    return tuple(Link(url[:_LONGEST_CONTACT]) for url in dict.fromkeys(found))
+    anchors: dict[str, str] = {}
+    for element in dom.document.select(_CONTACTS):
+        if (url := _outlet(element, dom)) and not anchors.get(url):
+            anchors[url] = _anchor(element)[:_LONGEST_ANCHOR] if element.attr("href") else ""
+    return tuple(Link(url[:_LONGEST_CONTACT], anchor) for url, anchor in anchors.items())
 
 
 def _outlet(element: Element, dom: Dom) -> str | None:
@@ -117,7 +120,7 @@ def _outlet(element: Element, dom: Dom) -> str | None:
     if action is None or host_of(action) == host_of(dom.url):
         return None
     hidden = element.select("input[type='hidden' i][name]")  # a pay button names its payee there
-    fields = urlencode([(each.attr("name"), each.attr("value") or "") for each in hidden])
+    fields = urlencode([(each.attr("name") or "", each.attr("value") or "") for each in hidden])
     return f"{action}{'&' if '?' in action else '?'}{fields}" if fields else action
 
 

@@ -11,6 +11,7 @@ from deepsift.campaigns.ids import Entry
 from deepsift.page.parse import Link, Page
 from deepsift.store import judged, topics
 from deepsift.store.database import Transaction, upsert
+from deepsift.store.frontier import ADDRESS
 from deepsift.store.schema import campaigns, captures, fetches, pages, records, urls
 from deepsift.store.signals import PageVersion
 from deepsift.topic.judge import KEEP
@@ -56,7 +57,8 @@ def _answers(topic: int) -> Select[*tuple[Any, ...]]:
     query = select(
         *fetches.c["id", "url_id", "fetched_at", "reason"],
         *pages.c["score", "kept", "template", "ruling"],
-        *urls.c["url", "trial"],
+        ADDRESS,
+        urls.c.trial,
         (pages.c.fetch_id == fetches.c.id).label("is_current"),
         (fetches.c.text != "").label("has_text"),
         exists().where(captures.c.fetch_id == fetches.c.id).label("archived"),

@@ -21,7 +21,6 @@ from deepsift.store.schema import (
     pages,
     queries,
     records,
-    traces,
     trials,
     urls,
     verdicts,
@@ -35,7 +34,7 @@ def versions(tx: Transaction, fetch_ids: Collection[int]) -> None:
     """Fetches that no page points to."""
     for some in chunks(fetch_ids):
         owe_scrub(tx)
-        for table in (captures, traces, records):
+        for table in (captures, records):
             _delete(tx, table, table.c.fetch_id.in_(some))
         _delete(tx, fetches, fetches.c.id.in_(some))
 

@@ -8,6 +8,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, func, select
 
 from deepsift.store.database import Transaction, update_each
+from deepsift.store.frontier import ADDRESS, RESULTS
 from deepsift.store.schema import fetches, marks, pages, topics, urls
 
 Kind = Literal["new", "changed", "down", "back", "unchecked"]
@@ -43,7 +44,8 @@ def last_id(tx: Transaction) -> int:
 
 
 def newest(tx: Transaction, topic: int, url: str | None, most: int) -> list[Stored]:
-    conditions = [marks.c.topic_id == topic, *([] if url is None else [urls.c.url == url])]
+    at = [] if url is None else [(ADDRESS if RESULTS in url else urls.c.url) == url]
+    conditions = [marks.c.topic_id == topic, *at]
     return _where(tx, conditions, most)
 
 
@@ -71,7 +73,7 @@ def _where(
     joined = marks.join(topics).join(pages, pages.c.id == marks.c.page_id)
     joined = joined.join(urls, urls.c.id == pages.c.id)
     joined = joined.join(fetches, fetches.c.id == pages.c.fetch_id)
-    columns = [marks.c.id, topics.c.name, urls.c.url, fetches.c.title]
+    columns = [marks.c.id, topics.c.name, ADDRESS, fetches.c.title]
     columns += marks.c["kind", "detail", "seen_at", "sent_to"]
     query = select(*columns).select_from(joined).where(*conditions)
     return [Stored(*row) for row in tx.execute(query.order_by(marks.c.id.desc()).limit(most))]

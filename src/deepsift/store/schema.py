@@ -281,16 +281,6 @@ marks = Table(
     sqlite_autoincrement=True,
 )
 
-# What grouping needs from a fetch's text, so that each is read only once.
-traces = Table(
-    "traces",
-    metadata,
-    Column("fetch_id", Id, ForeignKey("fetches.id"), primary_key=True, autoincrement=False),
-    _column("version", Integer),  # of the code that read it
-    _column("contacts", JSON),
-    _column("sketch", LargeBinary),
-)
-
 # What sites have shown, and when. A row outlasts its fetch and page, and goes with its URL.
 signals = Table(
     "signals",

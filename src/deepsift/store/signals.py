@@ -15,6 +15,7 @@ from sqlalchemy import Row, bindparam, select
 from deepsift.campaigns.points import Point
 from deepsift.campaigns.traces import Trace
 from deepsift.store.database import Transaction
+from deepsift.store.frontier import ADDRESS
 from deepsift.store.schema import fetches, signals, urls
 from deepsift.text.urls import site_of_url
 
@@ -43,7 +44,7 @@ def has_site(tx: Transaction, topic: int, site: str) -> bool:
 
 def load(tx: Transaction, topic: int) -> dict[int, PageVersion]:
     """By the id of the fetch."""
-    query = select(signals, urls.c.url).join_from(signals, urls)
+    query = select(signals, ADDRESS).join_from(signals, urls)
     query = query.where(signals.c.topic_id == topic, signals.c.source == _SOURCE)
     by_fetch = defaultdict(list)
     for row in tx.execute(query.order_by(signals.c.id)):

@@ -39,7 +39,7 @@ def undo(tx: Transaction, topic: int, entry: Entry) -> None:
 
 def log(tx: Transaction, topic: int) -> list[Entry]:
     """The oldest first."""
-    columns = [*(column for column in verdicts.c if column.name != "topic_id"), urls.c.url]
+    columns = [*(column for column in verdicts.c if column.name != "topic_id"), frontier.ADDRESS]
     query = select(*columns).select_from(verdicts).outerjoin(urls, urls.c.id == verdicts.c.page_id)
     rows = tx.execute(query.where(verdicts.c.topic_id == topic).order_by(verdicts.c.id))
     return [Entry(*row) for row in rows]

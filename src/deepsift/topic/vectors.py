@@ -55,14 +55,14 @@ def _frequencies(script: str) -> Mapping[str, float]:
     table: dict[str, float] = {}
     for language in reversed(whole + partial):  # so that the first to know a word decides
         stems: dict[str, float] = {}
-        for word, share in islice(_word_list(language), None if language in whole else _COMMONEST):
+        for word, share in islice(word_list(language), None if language in whole else _COMMONEST):
             root = stem(word)
             stems[root] = stems.get(root, 0.0) + share
         table |= stems
     return table
 
 
-def _word_list(language: str) -> Iterator[tuple[str, float]]:
+def word_list(language: str) -> Iterator[tuple[str, float]]:
     """Words and their frequencies, the commonest first.
 
     The file is wordfreq's: a header, then a list of words for each hundredth of a power of ten.

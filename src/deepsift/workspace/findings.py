@@ -38,7 +38,7 @@ def findings(
             keywords=list(dict.fromkeys(written for _, written, _, weak in hits if not weak)),
             records=[text for text, *_, kept in records.of_page(tx, page.id) if kept],
             path=path_to(tx, lead),
-            redirects=_redirects(hops, page.url),
+            redirects=_redirects(hops, lead.url),
             places=exports.versions(tx, page.id),
             gap=gaps.get(page.id),
         )

@@ -199,7 +199,7 @@ def _settings(old: Settings, options: Options) -> Settings:
     check_decoded(settings.proxy or "", "--proxy")
     credentials.check(settings)
     if settings.semantic:
-        model_folder()
+        model_folder(settings.proxy)
     if settings.render == "always":
         chromium.locate()
     return settings

@@ -95,6 +95,9 @@ def _first(items: Iterable[Item], size: float) -> list[Item]:
 
 
 def _remove(tx: Transaction, items: list[Item]) -> list[Item]:
+    from deepsift.workspace.history import remember
+
+    remember(tx, items)
     erasing.versions(tx, [item.id for item in items if item.kind == "version"])
     by_topic = defaultdict(list)
     for item in items:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from deepsift.errors import DeepsiftError, FetchError, InputError
 from deepsift.inputs.addresses import refang
-from deepsift.store import marks
+from deepsift.store import frontier, marks
 from deepsift.text.urls import normalize
 from deepsift.workspace.base import find_topic
 from deepsift.workspace.crawling import Crawling
@@ -61,10 +61,11 @@ class Watching(Crawling):
         if not 1 <= limit <= _MOST_CHANGES:
             raise InputError(f"--limit must lie between 1 and {_MOST_CHANGES:,}.")
         check_decoded(url or "", "The URL")
+        results = "".join((url or "").strip().partition(frontier.RESULTS)[1:])
         if url is not None and (url := normalize(refang(url.strip()))) is None:
             raise InputError("--url needs a whole URL, as `pages` lists them.")
         with self._reading(topic) as (tx, found):
-            return list(map(_change, marks.newest(tx, found.id, url, limit)))
+            return list(map(_change, marks.newest(tx, found.id, url and url + results, limit)))
 
     def _round(self, runner: "Local", names: Sequence[str], stop: Event) -> Iterator[str]:
         """Gives what goes wrong. Pages are marked down last, when most is known of the network."""

@@ -45,6 +45,7 @@ class Options(TypedDict, total=False):
 class Retention(Body):
     older_than_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
     max_bytes: Annotated[int, Field(gt=0, lt=2**63)] | None = None
+    dry_run: bool = False
 
 
 class Check(Body):
@@ -116,9 +117,9 @@ def delete(
 
 @router.post("/prune")
 def prune(workspace: Space, body: Retention) -> Removal:
-    """Remove the workspace's oldest data for good, by age or down to a size."""
+    """Remove the oldest data for good, by age or down to a size, or only say what would go."""
     age = timedelta(days=body.older_than_days) if body.older_than_days else None
-    return workspace.prune(older_than=age, max_bytes=body.max_bytes)
+    return workspace.prune(older_than=age, max_bytes=body.max_bytes, dry_run=body.dry_run)
 
 
 @router.post("/check")

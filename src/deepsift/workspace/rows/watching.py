@@ -12,7 +12,7 @@ class Change:
     topic: str
     url: str
     title: str
-    kind: Literal["new", "changed", "down", "back"]
+    kind: Literal["new", "changed", "down", "back", "unchecked"]
     detail: str  # such as "HTTP 404"
     seen_at: datetime
 

@@ -17,7 +17,7 @@ _JSON = sa.JSON().with_variant(sa.Text(), "postgresql")
 
 def upgrade() -> None:
     _create_signals()
-    op.execute("DELETE FROM traces")  # they were only a cache, and signals take their place
+    op.drop_table("traces")  # only a cache, whose place the signals take
 
 
 def _create_signals() -> None:
