@@ -108,7 +108,8 @@ def _is_a_services(url: str) -> bool:
         warnings.catch_warnings(action="ignore", category=DeprecationWarning),
         suppress(ValueError),
     ):
-        return any(plugin.parse_native_url(url) for plugin in NotificationManager().plugins())
+        plugins = NotificationManager().plugins()  # type: ignore[no-untyped-call]
+        return any(plugin.parse_native_url(url) for plugin in plugins)
     return False
 
 
