@@ -52,7 +52,7 @@ Forms remembered: crawl.formbook _MOST_OF_SITE
 A query to: engines.query MAX_WORDS MAX_LENGTH
 A result's title: engines.meta MAX_TEXT
 A wait: engines.channel MAX_WAIT
-Failures: engines.meta MAX_STRIKES
+Different searches: engines.meta MAX_STRIKES
 Pages of Keyword: engines.planner MAX_PAGES
 Nesting of a query: text.query _DEEPEST
 `--limit`: workspace.watching _MOST_CHANGES

@@ -3,7 +3,7 @@ from deepsift.page.controls import Control, Form
 
 
 def form(word):
-    return Form("http://a.example/", controls=(Control("text"), Control("submit", label=word)))
+    return Form("http://a.example/", controls=(Control("text", "q"), Control("submit", label=word)))
 
 
 def test_a_harmful_form_that_passes_for_a_search_raises_the_thresholds():

@@ -49,3 +49,15 @@ def test_a_bad_address_is_refused_without_being_shown(tmp_path, url):
     with pytest.raises(InputError, match="notify address 1") as refusal:
         Workspace(tmp_path).watch(notify=[url])
     assert "s3cret" not in str(refusal.value)
+
+
+def test_a_digest_takes_its_topics_proxy_and_a_dead_one_marks_nothing(serve, tmp_path):
+    proxy, problems = serve({"http://shop.test/": "Offers", "http://hook.test/": ""}), []
+    with Workspace(tmp_path) as workspace:
+        workspace.crawl("t", seeds=["http://shop.test/"], keep="all", delay=0, proxy=proxy.url)
+        proxy.routes["http://shop.test/"] = "Other offers"
+        workspace.watch(notify=["http://hook.test/"], on_problem=problems.append)
+        assert (proxy.paths[-1], problems) == ("http://hook.test/", [])
+        proxy.shutdown()
+        proxy.server_close()
+        assert workspace.watch(on_problem=problems.append) == [] and "proxy" in problems[0]

@@ -8,6 +8,7 @@ from os import environ
 from threading import Event
 from typing import TYPE_CHECKING
 
+from deepsift.engines.variables import expand
 from deepsift.errors import DeepsiftError, FetchError, InputError
 from deepsift.inputs.addresses import refang
 from deepsift.store import frontier, marks
@@ -45,7 +46,9 @@ class Watching(Crawling):
         on_problem = on_problem or log.warning
         names = list(dict.fromkeys(several(topics))) or self.topics()
         with self._store().database.read() as tx:
-            ids, start = [find_topic(tx, name).id for name in names], marks.last_id(tx)
+            watched, start = [find_topic(tx, name) for name in names], marks.last_id(tx)
+        ids = [topic.id for topic in watched]
+        proxy = next(filter(None, (topic.settings["proxy"] for topic in watched)), None)
         with self._runner(ray, workers) as runner:
             for problem in self._round(runner, names, stop):
                 on_problem(problem)
@@ -53,7 +56,7 @@ class Watching(Crawling):
             found = marks.after(tx, ids, start)
             marks.settle(tx, [] if addresses else found)
         if addresses and not stop.is_set():
-            self._announce(ids, addresses, on_problem)
+            self._announce(ids, addresses, proxy, on_problem)
         return list(map(_change, found))
 
     def changes(self, topic: str, *, url: str | None = None, limit: int = 1000) -> list[Change]:
@@ -97,7 +100,11 @@ class Watching(Crawling):
                 )
 
     def _announce(
-        self, ids: Sequence[int], addresses: Sequence["Address"], on_problem: Callable[[str], None]
+        self,
+        ids: Sequence[int],
+        addresses: Sequence["Address"],
+        proxy: str | None,
+        on_problem: Callable[[str], None],
     ) -> None:
         """A mark stays owed until every address has it, and none gets it twice."""
         from deepsift.report.alerts import send
@@ -109,8 +116,8 @@ class Watching(Crawling):
                 news = [each for each in marks.owed(tx, ids) if key not in each.sent_to]
             try:
                 if news:
-                    send(address, digest_of(list(map(_change, news))))
-            except FetchError as error:
+                    send(address, digest_of(list(map(_change, news))), proxy and expand(proxy))
+            except (FetchError, InputError) as error:
                 on_problem(
                     f"The digest to {address.label} failed: {error}. "
                     "Its changes will go out with the next."
