@@ -11,12 +11,12 @@ from harness import check, shared
 
 from deepsift.campaigns.groups import group
 from deepsift.campaigns.owners import study
-from deepsift.campaigns.points import Point
-from deepsift.campaigns.traces import Sighting, Trace, trace
 from deepsift.page.main_text import main_text
 from deepsift.page.parse import page_of
 from deepsift.page.templates import fingerprint
 from deepsift.page.tree import read_dom
+from deepsift.sites.points import Point
+from deepsift.sites.signals import PageSighting, PageSignals, find_signals
 from deepsift.text.urls import site_of_url
 
 SPELLINGS = ("Telegram: @desk_{0}", "飞机 ＠desk_{0}", "пишите в тг desk_{0}", "t[.]me/desk_{0}")
@@ -31,7 +31,9 @@ def real_pages(step):
 
 
 def sighting(page, content, site=None):
-    return Sighting(site or site_of_url(page.url), page.url, True, trace(page, content, {}))
+    return PageSighting(
+        site or site_of_url(page.url), page.url, True, find_signals(page, content, {})
+    )
 
 
 def strangers(step):
@@ -42,8 +44,8 @@ def strangers(step):
     groups = group(study(seen, {}), templates)
     tied = sum(len(each.sites) for each in groups)
     print(f"{len(pages)} pages of {len(templates)} sites: {tied} sites are tied")
-    for bond in (bond for each in groups for bond in each.bonds):
-        print(" ", *bond.sites, "|", bond.reason)
+    for tie in (tie for each in groups for tie in each.ties):
+        print(" ", *tie.sites, "|", tie.reason)
     firsts = {a.site: (page, text) for a, (page, _, text) in zip(seen, pages, strict=True)}
     chosen = random.Random(0).sample(list(firsts.values()), 40)
     return {"sites left alone": (1 - tied / len(templates), 0.99), **planted(chosen)}
@@ -72,8 +74,8 @@ def cost(count):
         family = site // 15
         handle = f"@desk_{family}" if site % 3 == 0 else f"@shop_{site}"
         sketch = random.Random(f"{family} {path}" if site % 3 == 1 else at).randbytes(512)
-        found = Trace([Point("telegram", handle, handle)], {}, sketch)
-        pages.append(Sighting(f"s{site}", f"http://s{site}/{path}", True, found))
+        found = PageSignals([Point("telegram", handle, handle)], {}, sketch)
+        pages.append(PageSighting(f"s{site}", f"http://s{site}/{path}", True, found))
     start = time.process_time()
     groups = group(study(pages, {}), {})
     print(f"{count:,} pages: {len(groups)} campaigns in {time.process_time() - start:.1f} CPU s")

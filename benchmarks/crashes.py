@@ -20,16 +20,19 @@ from warcio.archiveiterator import ArchiveIterator
 
 from deepsift import Workspace
 from deepsift.compress.language import identify_languages
-from deepsift.crawl import local, visitor
-from deepsift.store import archive, index, scrubbing, sqlite
+from deepsift.crawl import fetcher, loop
+from deepsift.store import archive
+from deepsift.store.db import sqlite
+from deepsift.store.index import fulltext
+from deepsift.store.upkeep import scrubbing
 
 PAGES, BUDGET, ROUND = 20, 200, 5  # pages a host, requests a run, kills a workspace
 STAGES = {
     "start-up": (sqlite, "create"),
-    "fetching": (visitor.Visitor, "_send"),
+    "fetching": (fetcher.Fetcher, "_send"),
     "commit": (archive.ArchiveWriter, "write"),
-    "shutdown": (local, "_rank_pages"),
-    "indexing": (index, "_apply"),
+    "shutdown": (loop, "_rank_pages"),
+    "indexing": (fulltext, "_apply"),
 }
 FORK = multiprocessing.get_context("fork")
 OPTIONS = {"allow_net": "127.0.0.1", "delay": 0, "keep": "all", "render": "never"}
@@ -106,7 +109,7 @@ def trial(folder, seeds, wanted, chance, kills):
     assert run(crawl) == 0 and HITS.value - before <= BUDGET
     assert run(lambda: verify(folder, wanted)) == 0
     host = seeds[0].split("/")[2]
-    stage = chance.choice([(scrubbing, "move"), (index, "_apply"), (sqlite.SQLite, "vacuum")])
+    stage = chance.choice([(scrubbing, "move"), (fulltext, "_apply"), (sqlite.SQLite, "vacuum")])
     kills["delete"] += run(lambda: Workspace(folder).delete("t", site=host), stage) < 0
     assert run(lambda: Workspace(folder).prune(max_bytes=10**12)) == 0
     assert run(lambda: verify(folder, [a for a in wanted if a.split("/")[2] != host])) == 0

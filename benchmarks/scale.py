@@ -26,14 +26,15 @@ LANGUAGES = ("en", "zh", "ru")
 # Rows go straight into the tables: getting them there by crawling would take hours.
 URLS = """
     WITH RECURSIVE each(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM each WHERE n + 1 < :count)
-    INSERT INTO urls (topic_id, key, url, host, state, reason, priority, not_before, attempts, via,
-                      hops, listed, sources, aside, query, hope, cue)
+    INSERT INTO urls (topic_id, key, url, host, state, reason_detail, priority, not_before,
+                      attempts, via, hops, listed, referrers, in_off_topic_record, query,
+                      expected_yield, link_text)
     SELECT 1, random(), 'http://' || :host || '/item/' || n, :host, :state, '',
            :least + abs(random() % 100000) / 1e6, 0, 0, 'link', 0, 0, '{}', 0, '', 0, 'item ' || n
     FROM each"""
 FETCHES = """
-    INSERT INTO fetches (id, url_id, run_id, fetched_at, status, reason, address, title, links,
-                         text, main_text, conditions)
+    INSERT INTO fetches (id, url_id, run_id, fetched_at, status, reason_detail, address, title,
+                         links, text, main_text, conditions)
     VALUES (?1, ?1, 1, 0, 200, '', '', ?2, '[]', ?3, '', '[]')"""
 PAGES = """
     INSERT INTO pages (id, topic_id, fetch_id, score, kept, authority, sequence)

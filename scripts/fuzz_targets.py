@@ -15,7 +15,6 @@ from typing import NamedTuple
 import openpyxl
 import tantivy
 
-from deepsift.campaigns.contacts import find_points
 from deepsift.cli import amounts
 from deepsift.compress.bank import Bank
 from deepsift.engines import brave, description, mediawiki, opensearch, planner, searxng
@@ -39,7 +38,9 @@ from deepsift.page.paging import next_page
 from deepsift.page.parse import page_of
 from deepsift.page.records import find_records
 from deepsift.page.tree import read_dom
-from deepsift.store import archive, layout
+from deepsift.sites.contacts import find_points
+from deepsift.store import archive
+from deepsift.store.index import layout
 from deepsift.text import urls
 from deepsift.text.fold import fold, original_spans
 from deepsift.text.query import Lookalikes, Or, expand, expandable, parse_query
@@ -89,7 +90,9 @@ def each(readers, argument) -> None:
 def searcher() -> tantivy.Searcher:
     index = tantivy.Index(layout.schema())
     writer = index.writer(15_000_000, num_threads=1)
-    writer.add_document(layout.encode(layout.Document(1, 1, URL, "高仿手表", "replica часы a b")))
+    writer.add_document(
+        layout.encode(layout.IndexDocument(1, 1, URL, "高仿手表", "replica часы a b"))
+    )
     writer.commit()
     writer.wait_merging_threads()
     index.config_reader("manual")

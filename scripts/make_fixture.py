@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from deepsift import Bank, Workspace
-from deepsift.store.database import FORMAT
+from deepsift.store.db.database import FORMAT
 
 AD = "Replica watch {} for sale, with a sapphire bezel. 高仿手表"
 ROWS = "".join(f'<li><h3><a href="/{n}">Model {n}</a></h3><p>{AD.format(n)}' for n in range(4))

@@ -30,25 +30,25 @@ Seeds of: inputs.limits MOST_SEEDS
 Excluded domains: inputs.limits MOST_DOMAINS
 Rows of a Keyword: inputs.limits MOST_IDEAS
 A response's body: net.bodies MAX_BODY
-Tags in a fetched: crawl.outcome MAX_TAGS
+Tags in a fetched: crawl.pipeline MAX_TAGS
 Number of response: net.client _MAX_HEADERS
 Size of response: net.framing MAX_HEAD
-Attempts: crawl.outcome MAX_ATTEMPTS
-Redirects: crawl.bounds MAX_REDIRECTS
+Attempts: crawl.pipeline MAX_ATTEMPTS
+Redirects: crawl.filters MAX_REDIRECTS
 A URL: text.urls MAX_URL_LENGTH
-Repeats: crawl.bounds _MAX_REPEATS
-Links followed: crawl.traps _FOR_SHAPE _FOR_SITE
+Repeats: crawl.filters _MAX_REPEATS
+Links followed: crawl.filters _FOR_SHAPE _FOR_SITE
 `robots.txt`: net.robots MAX_SIZE
 A sitemap: page.feeds MAX_SIZE MAX_ENTRIES _MAX_DEPTH
 Stored text: store.saving DISCARDED_TEXT
 Requests to one host: net.pacer _AT_ONCE
 Requests in flight: crawl.loop _MOST_AT_ONCE
-Workers on a cluster: crawl.cluster MOST_WORKERS
-Restarts of one: crawl.crew RESTARTS
-`Crawl-delay`: crawl.visitor _LONGEST_REST
+Workers on a cluster: crawl.cluster.runner MOST_WORKERS
+Restarts of one: crawl.cluster.pool RESTARTS
+`Crawl-delay`: crawl.fetcher _LONGEST_REST
 Requests of one page: crawl.rendering MOST_REQUESTS
-Form requests: crawl.surfacer MOST_FOR_SITE
-Forms remembered: crawl.formbook _MOST_OF_SITE
+Form requests: crawl.sources.forms MOST_FOR_SITE
+Forms remembered: crawl.sources.form_registry _MOST_OF_SITE
 A query to: engines.query MAX_WORDS MAX_LENGTH
 A result's title: engines.meta MAX_TEXT
 A wait: engines.channel MAX_WAIT
@@ -61,7 +61,7 @@ A text to cluster: compress.groups _LONGEST
 Texts in a tree: compress.trees MOST_TEXTS
 A text in a tree: compress.trees _LONGEST
 Expansion of a bank: compress.parcel _MOST_GROWTH _ALWAYS_ALLOWED
-A page's text: campaigns.contacts _LONGEST
+A page's text: sites.contacts _LONGEST
 A request, with: web.guard LARGEST_BODY
 Rows of an exported: report.xlsx MOST_ROWS _LARGEST_SHEET
 An exported: report.xlsx _LONGEST_CELL

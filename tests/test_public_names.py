@@ -16,7 +16,7 @@ from typer.main import get_command
 
 import deepsift
 from deepsift import cli
-from deepsift.crawl.settings import Settings
+from deepsift.options import CrawlOptions
 from deepsift.report.digest import digest_of
 from deepsift.web import reference
 from deepsift.web.app import create_app
@@ -90,7 +90,7 @@ def python_lines():
             yield f"class {name}({thing.__base__.__name__})"
         else:
             yield from member_lines(name, instances.get(name, thing))
-    yield from (f"Workspace.settings()[{each.name!r}]" for each in fields(Settings))
+    yield from (f"Workspace.settings()[{each.name!r}]" for each in fields(CrawlOptions))
 
 
 def is_option(parameter):

@@ -27,33 +27,33 @@ if TYPE_CHECKING:
     from deepsift.forms.extraction import ExtractedRecord as ExtractedRecord
     from deepsift.forms.extraction import Extraction as Extraction
     from deepsift.forms.extraction import extract as extract
+    from deepsift.results import Campaign as Campaign
+    from deepsift.results import Change as Change
+    from deepsift.results import Contact as Contact
+    from deepsift.results import EngineCheck as EngineCheck
+    from deepsift.results import Explanation as Explanation
+    from deepsift.results import Fault as Fault
+    from deepsift.results import FormQuery as FormQuery
+    from deepsift.results import FoundForm as FoundForm
+    from deepsift.results import HarvestPoint as HarvestPoint
+    from deepsift.results import KeptPage as KeptPage
+    from deepsift.results import KeptRecord as KeptRecord
+    from deepsift.results import Keyword as Keyword
+    from deepsift.results import KeywordHit as KeywordHit
+    from deepsift.results import Match as Match
+    from deepsift.results import MissingCopy as MissingCopy
+    from deepsift.results import PageDetail as PageDetail
+    from deepsift.results import PageRecord as PageRecord
+    from deepsift.results import PageSummary as PageSummary
+    from deepsift.results import Problem as Problem
+    from deepsift.results import Removal as Removal
+    from deepsift.results import Results as Results
+    from deepsift.results import Site as Site
+    from deepsift.results import Status as Status
+    from deepsift.results import Step as Step
+    from deepsift.results import Tie as Tie
+    from deepsift.results import Verdict as Verdict
     from deepsift.text.fold import fold as fold
-    from deepsift.workspace.rows import EngineCheck as EngineCheck
-    from deepsift.workspace.rows import Explanation as Explanation
-    from deepsift.workspace.rows import FormQuery as FormQuery
-    from deepsift.workspace.rows import FoundForm as FoundForm
-    from deepsift.workspace.rows import HarvestPoint as HarvestPoint
-    from deepsift.workspace.rows import KeptPage as KeptPage
-    from deepsift.workspace.rows import KeptRecord as KeptRecord
-    from deepsift.workspace.rows import Keyword as Keyword
-    from deepsift.workspace.rows import KeywordHit as KeywordHit
-    from deepsift.workspace.rows import Match as Match
-    from deepsift.workspace.rows import PageDetail as PageDetail
-    from deepsift.workspace.rows import PageRecord as PageRecord
-    from deepsift.workspace.rows import PageSummary as PageSummary
-    from deepsift.workspace.rows import Problem as Problem
-    from deepsift.workspace.rows import Results as Results
-    from deepsift.workspace.rows import Site as Site
-    from deepsift.workspace.rows import Status as Status
-    from deepsift.workspace.rows import Step as Step
-    from deepsift.workspace.rows import Verdict as Verdict
-    from deepsift.workspace.rows.campaigns import Campaign as Campaign
-    from deepsift.workspace.rows.campaigns import Contact as Contact
-    from deepsift.workspace.rows.campaigns import Tie as Tie
-    from deepsift.workspace.rows.checking import Fault as Fault
-    from deepsift.workspace.rows.evidence import MissingCopy as MissingCopy
-    from deepsift.workspace.rows.watching import Change as Change
-    from deepsift.workspace.rows.watching import Removal as Removal
     from deepsift.workspace.workspace import Workspace as Workspace
 
 # Imported on first use, so that `deepsift --help` need not wait for NumPy and SQLAlchemy.
@@ -68,15 +68,11 @@ _NAMES = {
     "errors": "DeepsiftError InputError NotFoundError WorkspaceError",
     "forms.extraction": "ExtractedForm ExtractedRecord Extraction extract",
     "text.fold": "fold",
-    "workspace.rows": (
-        "EngineCheck Explanation FormQuery FoundForm HarvestPoint KeptPage KeptRecord Keyword "
-        "KeywordHit Match PageDetail PageRecord PageSummary Problem Results Site Status Step "
-        "Verdict"
+    "results": (
+        "Campaign Change Contact EngineCheck Explanation Fault FormQuery FoundForm HarvestPoint "
+        "KeptPage KeptRecord Keyword KeywordHit Match MissingCopy PageDetail PageRecord "
+        "PageSummary Problem Removal Results Site Status Step Tie Verdict "
     ),
-    "workspace.rows.campaigns": "Campaign Contact Tie",
-    "workspace.rows.checking": "Fault",
-    "workspace.rows.evidence": "MissingCopy",
-    "workspace.rows.watching": "Change Removal",
     "workspace.workspace": "Workspace",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from deepsift.campaigns.groups import group
 from deepsift.campaigns.owners import study
-from deepsift.campaigns.traces import Sighting, trace
 from deepsift.page.parse import Page
+from deepsift.sites.signals import PageSighting, find_signals
 
 DESK, RIVAL, HELP = "Telegram @clone_desk", "Telegram @rival_desk", "help@shopkit.example"
 ADVERT = f"Cheap watches of all makes. {DESK}"
@@ -21,8 +21,8 @@ def page(site, path, extra="", *, kept=True, text=None, title="", records=()):
     url = f"http://{site}/{path}"
     text = text or prose(url)
     parts = {id: (record, ()) for id, record in enumerate(records)}
-    found = trace(Page(url, title, "\n".join([text, *records, extra])), text, parts)
-    return Sighting(site, url, kept, found, frozenset(parts))
+    found = find_signals(Page(url, title, "\n".join([text, *records, extra])), text, parts)
+    return PageSighting(site, url, kept, found, frozenset(parts))
 
 
 def shop(site, footer="", *, kept=True):
@@ -46,9 +46,9 @@ def test_a_footer_and_a_wallet_chain_sites_and_say_why():
     pages += [page("b", "pay", WALLET), page("c", "pay", WALLET), page("a", "x", DESK, kept=False)]
     [found] = groups(pages)
     assert found.sites == ("a", "b", "c")
-    assert [bond.kind for bond in found.bonds] == ["contact", "contact", "template"]
-    assert "@clone_desk" in found.bonds[0].reason
-    assert found.bonds[1].urls == ("http://b/pay", "http://c/pay")
+    assert [tie.kind for tie in found.ties] == ["contact", "contact", "template"]
+    assert "@clone_desk" in found.ties[0].reason
+    assert found.ties[1].urls == ("http://b/pay", "http://c/pay")
 
 
 def test_a_theme_and_placeholders_join_nobody():
@@ -91,7 +91,7 @@ def test_a_boards_own_footer_and_its_bystanders_are_not_listed():
     listing = page(
         "z", "list", HELP, kept=False, records=[ADVERT, "Old green sofa, call 202-555-0143"]
     )
-    listing = Sighting("z", listing.url, False, listing.trace, {0})
+    listing = PageSighting("z", listing.url, False, listing.trace, {0})
     [board] = sites_of([listing, page("z", "ad", HELP), *shop("z", HELP, kept=False)])
     assert [point.value for point, _ in board.mentions] == ["@clone_desk"]
 
@@ -105,7 +105,7 @@ def test_mirrors_join_by_their_text():
     pages = [page(site, n, text=prose(n) + site * 20) for site in "abx" for n in range(3)]
     [found] = groups(pages + shop("c"))
     assert found.sites == ("a", "b", "x")
-    assert found.bonds[0].reason.startswith("3 texts are nearly the same")
+    assert found.ties[0].reason.startswith("3 texts are nearly the same")
 
 
 def test_two_copies_need_the_template_too_and_one_is_too_few():

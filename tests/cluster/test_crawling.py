@@ -17,7 +17,7 @@ import ray
 from warcio.archiveiterator import ArchiveIterator
 
 from deepsift import DeepsiftError, Workspace, WorkspaceError
-from deepsift.crawl.chief import Chief
+from deepsift.crawl.cluster.coordinator import Coordinator
 from deepsift.store.writers import author_of
 from deepsift.web.server import listen, serving
 
@@ -175,17 +175,17 @@ def test_what_is_learned_on_some_sites_finds_pages_on_all(workspace, crawl, serv
     assert workspace.check() == []
 
 
-def test_a_chief_whose_lesson_is_lost_with_its_connection_goes_on(
+def test_a_coordinator_whose_fit_is_lost_with_its_connection_goes_on(
     crawl, serve, monkeypatch, caplog
 ):
-    usual, lessons = Chief._rejudge, count(1)
+    usual, fits = Coordinator._rejudge, count(1)
 
-    def rejudge(self, tx, lesson):
-        usual(self, tx, lesson)
-        if next(lessons) == 2:
+    def rejudge(self, tx, fit):
+        usual(self, tx, fit)
+        if next(fits) == 2:
             tx.exec_driver_sql("SELECT pg_terminate_backend(pg_backend_pid())")
 
-    monkeypatch.setattr(Chief, "_rejudge", rejudge)
+    monkeypatch.setattr(Coordinator, "_rejudge", rejudge)
     sites = [serve(tree(10, lambda _: "replica watch")) for _ in range(3)]
     status = crawl(sites, keywords=["replica watch"], workers=1)
     assert (status.state, status.kept, status.spent) == ("finished", 30, requests(sites))

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from deepsift import InputError, Workspace
-from deepsift.crawl.hand import seat_of
+from deepsift.crawl.cluster.worker import worker_of
 
 START = {"seeds": ["http://127.0.0.1:1/"], "keep": "all"}
 
@@ -27,7 +27,7 @@ def test_a_cluster_that_cannot_work_is_refused_before_anything_is_saved(tmp_path
 
 def test_sites_are_shared_evenly_and_only_an_absent_workers_move():
     sites = [f"shop{number}.test" for number in range(2000)]
-    before = {site: seat_of(site, (0, 1, 2, 3)) for site in sites}
+    before = {site: worker_of(site, (0, 1, 2, 3)) for site in sites}
     assert all(400 < share < 600 for share in Counter(before.values()).values())
-    moved = {site for site in sites if seat_of(site, (0, 1, 3)) != before[site]}
+    moved = {site for site in sites if worker_of(site, (0, 1, 3)) != before[site]}
     assert moved == {site for site in sites if before[site] == 2}

@@ -72,7 +72,7 @@ def test_a_stranger_gets_ordinary_words_and_nothing_that_names_the_ring(ring, cr
 def test_a_query_that_an_older_release_queued_is_withdrawn(ring, crawl, workspace, monkeypatch):
     stranger = ring("cheap pills")
     with monkeypatch.context() as older:
-        older.setattr("deepsift.crawl.surfacer.next_queries", lambda *_: [(1, "", secret)])
+        older.setattr("deepsift.crawl.sources.forms.next_queries", lambda *_: [(1, "", secret)])
         older.setattr(Glossary, "permits", lambda *_: True)
         secret = Query("cheap pills sunshine zorvex")
         assert crawl(stranger.url, keep="relevant", budget=1).queued

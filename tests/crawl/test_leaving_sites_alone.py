@@ -2,8 +2,8 @@
 
 import pytest
 
-from deepsift.crawl import bounds, examiner, trails
-from deepsift.forms.deeds import is_deed
+from deepsift.crawl import filters, leads, pipeline
+from deepsift.forms.side_effects import has_side_effect
 
 DEEDS = """
 /doku.php?id=start&do=edit /doku.php?id=a&do[draftdel]=1 /wiki/start?do=revert&rev=5
@@ -64,12 +64,12 @@ REASON = "following it could change something on the site"
 
 @pytest.mark.parametrize("path", DEEDS)
 def test_an_address_that_acts(path):
-    assert is_deed(f"http://a.example{path}")
+    assert has_side_effect(f"http://a.example{path}")
 
 
 @pytest.mark.parametrize("path", PAGES)
 def test_an_address_that_only_shows(path):
-    assert not is_deed(f"http://a.example{path}")
+    assert not has_side_effect(f"http://a.example{path}")
 
 
 def test_buttons_are_listed_and_never_pressed(serve, crawl, problems):
@@ -124,9 +124,9 @@ def test_nor_does_a_list_or_a_search(serve, crawl):
 def test_those_queued_by_an_older_release_are_skipped(serve, crawl, problems, monkeypatch):
     site = serve({"/": '<a href="/a?do=edit">A</a> <a href="/x?n=4">Delete</a>'})
     with monkeypatch.context() as older:
-        older.setattr(bounds, "is_deed", lambda *_, **__: False)
-        older.setattr(trails, "label_acts", lambda *_: False)
-        older.setattr(examiner, "buttons", lambda dom: set())
+        older.setattr(filters, "has_side_effect", lambda *_, **__: False)
+        older.setattr(leads, "label_acts", lambda *_: False)
+        older.setattr(pipeline, "buttons", lambda dom: set())
         assert crawl(site.url, budget=1).queued == 2
     crawl(site.url, budget=9)
     assert (site.paths, set(problems().values())) == (["/"], {REASON})

@@ -83,7 +83,9 @@ def test_a_second_crawl_of_a_topic_is_refused_and_changes_nothing(serve, crawl, 
 
 
 def test_two_topics_take_turns_at_one_host(serve, crawl, page, monkeypatch):
-    monkeypatch.setattr("deepsift.crawl.clerk._LOOKAHEAD", 0.15)  # short turns, for a short test
+    monkeypatch.setattr(
+        "deepsift.crawl.scheduler._LOOKAHEAD", 0.15
+    )  # short turns, for a short test
     site = serve({"*": lambda hit: page(*(f"/{hit.path[1]}{n}" for n in range(20)))})
     for topic in "ab":
         crawl(f"{site.url}/{topic}", topic=topic, budget=0)

@@ -1,12 +1,11 @@
-"""Fetching goes on while the clerk thinks. The clerk is held until the server has seen that."""
+"""Fetching goes on during steps and refits. They are held until the server has seen that."""
 
 from threading import Event
 
 import pytest
 
-from deepsift.crawl import clerk
-from deepsift.crawl.keeper import Keeper
-from deepsift.crawl.learner import Learner
+from deepsift.crawl import loop, scheduler
+from deepsift.crawl.learning.learner import Learner
 
 PAGES = 70  # more than are claimed at once
 PATIENCE = 60  # seconds, spent only if the test fails
@@ -42,14 +41,14 @@ def hold(monkeypatch, owner, name, when, until):
 
 
 def test_a_page_that_is_slow_to_read_does_not_stall_fetching(site, crawl, monkeypatch, all_fetched):
-    freed = hold(monkeypatch, Keeper, "judge", lambda: len(site.paths) > 1, all_fetched)
+    freed = hold(monkeypatch, loop, "process", lambda: len(site.paths) > 1, all_fetched)
     assert crawl(site.url).kept == PAGES + 1
     assert freed == [True]
 
 
 def test_a_refit_does_not_stall_fetching(site, crawl, monkeypatch, all_fetched):
-    monkeypatch.setattr(clerk.Clerk, "most_waiting", 256)  # as in a large crawl
-    freed = hold(monkeypatch, Learner, "study", lambda: len(site.paths) > 1, all_fetched)
+    monkeypatch.setattr(scheduler.Scheduler, "most_waiting", 256)  # as in a large crawl
+    freed = hold(monkeypatch, Learner, "fit", lambda: len(site.paths) > 1, all_fetched)
     assert crawl(site.url, keywords=["replica watch"]).fetched == PAGES + 1
     assert freed == [True]
 
@@ -62,12 +61,12 @@ def test_a_page_that_is_slow_to_come_does_not_stall_fetching(site, crawl, all_fe
 
 
 def test_a_small_crawl_claims_nothing_before_it_has_learned(site, crawl, monkeypatch):
-    claim, behind = clerk.Clerk.claim, []
+    claim, behind = scheduler.Scheduler.claim, []
 
     def watched(self, *args):
-        behind.append(self.has_much_to_learn)
+        behind.append(self.is_refit_due)
         return claim(self, *args)
 
-    monkeypatch.setattr(clerk.Clerk, "claim", watched)
+    monkeypatch.setattr(scheduler.Scheduler, "claim", watched)
     crawl(site.url, keywords=["replica watch"])
     assert set(behind) == {False}

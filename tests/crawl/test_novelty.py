@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from deepsift.crawl.novelty import NEWS, Novelty
+from deepsift.crawl.filters import NEWS, Novelty
 from deepsift.page.parse import Page
 
 WORDS = [a + b for a in "bdfgkl" for b in "aeiou"]

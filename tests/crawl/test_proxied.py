@@ -2,7 +2,7 @@
 
 import pytest
 
-from deepsift.crawl.sentences import model_folder
+from deepsift.crawl.learning.sentences import model_folder
 from deepsift.errors import InputError, ProxyError
 
 

@@ -11,7 +11,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from deepsift import Workspace
 from deepsift.errors import InputError, WorkspaceError
-from deepsift.store import scrubbing
+from deepsift.store.upkeep import scrubbing
 
 MARKER = "zqxjkvw"
 FORM = '<form action="/find"><input type="search" name="q" placeholder="Search {}"></form>'

@@ -13,8 +13,8 @@ from threading import Event
 
 import pytest
 
+from deepsift.crawl.fetcher import Fetcher
 from deepsift.crawl.rendering import MOST_REQUESTS
-from deepsift.crawl.visitor import Visitor
 from deepsift.errors import DeepsiftError
 from deepsift.net.chromium import Chromium, locate
 from deepsift.net.client import USER_AGENT
@@ -51,13 +51,13 @@ def browser():
 @pytest.fixture
 def drawn(browser, monkeypatch):
     """What the browser handed over, by path."""
-    seen, visit_as_usual = {}, Visitor.visit
+    seen, visit_as_usual = {}, Fetcher.visit
 
     async def watch(self, visit):
         await visit_as_usual(self, visit)
         seen["/" + visit.lead.url.split("/", 3)[3]] = visit.rendered
 
-    monkeypatch.setattr(Visitor, "visit", watch)
+    monkeypatch.setattr(Fetcher, "visit", watch)
     return seen
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from deepsift import Workspace
-from deepsift.crawl import prospector
+from deepsift.crawl.sources import engines
 from deepsift.errors import ProxyError
 
 SUSPENDED = [["qwant", "Suspended: access denied"]]
@@ -13,7 +13,7 @@ SUSPENDED = [["qwant", "Suspended: access denied"]]
 
 @pytest.fixture
 def crawl(tmp_path, monkeypatch):
-    monkeypatch.setattr(prospector, "PAUSES", (0.01, 0.01))
+    monkeypatch.setattr(engines, "PAUSES", (0.01, 0.01))
     with Workspace(tmp_path / "data") as workspace:
         yield lambda words, *sites, **options: workspace.crawl(
             "t",

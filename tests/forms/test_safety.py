@@ -1,13 +1,13 @@
 import pytest
 
-from deepsift.forms.safety import objection
+from deepsift.forms.safety import refusal
 from deepsift.page.forms import read_forms
 from deepsift.page.tree import read_dom
 
 
 def reason(extra="", attributes="action=/s", button="Search"):
     html = f"<form {attributes}><input name=q><button>{button}</button>{extra}</form>"
-    return objection(read_forms(read_dom(html, "http://buy.example/login"))[0])
+    return refusal(read_forms(read_dom(html, "http://buy.example/login"))[0])
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deepsift.page import feeds
-from deepsift.page.feeds import Entry, Feed, read_feed, strip_markup
+from deepsift.page.feeds import Feed, FeedEntry, read_feed, strip_markup
 
 SITE = "http://shop.example.com"
 URL = f"{SITE}/maps/map.xml"
@@ -27,13 +27,13 @@ def paths(body):
 def test_sitemap_keeps_its_own_site_once():
     body = urlset(f" {SITE}/a#x\n", "/a", "http://other.test/", "https://example.com/b", "")
     assert read_feed(body, URL) == Feed(
-        "sitemap", (Entry(f"{SITE}/a"), Entry("https://example.com/b"))
+        "sitemap", (FeedEntry(f"{SITE}/a"), FeedEntry("https://example.com/b"))
     )
 
 
 def test_index_with_a_prefix():
     body = b"<s:sitemapindex><s:sitemap><s:loc>/1.xml</s:loc></s:sitemap></s:sitemapindex>"
-    assert read_feed(body, URL) == Feed("index", (Entry(f"{SITE}/1.xml"),))
+    assert read_feed(body, URL) == Feed("index", (FeedEntry(f"{SITE}/1.xml"),))
 
 
 def test_an_image_is_not_the_page():
@@ -54,21 +54,21 @@ def test_rss():
       <item><guid>http://other.test/b</guid></item>
       <item><guid isPermaLink="false">http://other.test/c</guid></item></channel></rss>"""
     assert read_feed(body.encode(), URL).entries == (
-        Entry("http://other.test/a?x=1&copy=2&z", "A & B’s\ufffd", "One & two three"),
-        Entry("http://other.test/b"),
+        FeedEntry("http://other.test/a?x=1&copy=2&z", "A & B’s\ufffd", "One & two three"),
+        FeedEntry("http://other.test/b"),
     )
 
 
 def test_rss_1():
     body = f'<rdf:RDF><channel/><item rdf:about="{SITE}/a"><title>T</title></item></rdf:RDF>'
-    assert read_feed(body.encode(), URL) == Feed("feed", (Entry(f"{SITE}/a", "T"),))
+    assert read_feed(body.encode(), URL) == Feed("feed", (FeedEntry(f"{SITE}/a", "T"),))
 
 
 def test_atom():
     body = b"""<feed xml:base="/blog/"><entry><link rel="edit" href="edit"/><link href="a"/>
       <source><title>Other</title></source><title type="html">&lt;i>T&lt;/i></title>
       <content type="xhtml"><div><p>One</p><p>two</p></div></content></entry></feed>"""
-    assert read_feed(body, URL).entries == (Entry(f"{SITE}/blog/a", "T", "One two"),)
+    assert read_feed(body, URL).entries == (FeedEntry(f"{SITE}/blog/a", "T", "One two"),)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import requests
 from deepsift.errors import FetchError
 from deepsift.report.alerts import parse_address, send
 from deepsift.report.digest import digest_of
-from deepsift.workspace.rows.watching import Change
+from deepsift.results import Change
 
 CHANGE = Change(
     topic="t",

@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from deepsift.report.digest import digest_of
-from deepsift.workspace.rows.watching import Change
+from deepsift.results import Change
 
 
 def change(title="Offer", url="https://shop.example/a", kind="new"):

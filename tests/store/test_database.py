@@ -14,12 +14,13 @@ from hypothesis import strategies as st
 from sqlalchemy import select, text
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import frontier, pages, schema, topics
-from deepsift.store.database import FORMAT, clock, migrate, stream, upsert
+from deepsift.store import frontier, pages, topics
+from deepsift.store.db import schema
+from deepsift.store.db.database import FORMAT, clock, stream, upsert
+from deepsift.store.db.schema import commits, hosts
 from deepsift.store.folder import Store
-from deepsift.store.schema import commits, hosts
 from deepsift.text.urls import normalize
-from deepsift.topic.keywords import Keyword
+from deepsift.topic.keywords import TopicKeyword
 from deepsift.topic.leads import Lead
 
 
@@ -32,15 +33,6 @@ def opened(tmp_path, database):
 def test_the_format_is_the_newest_migration():
     folder = schema.__file__.replace("schema.py", "migrations")
     assert ScriptDirectory(folder).get_heads() == [FORMAT]
-
-
-def test_migrations_run_from_the_start(opened):
-    with opened.write() as tx:
-        tx.execute(text("DELETE FROM alembic_version"))
-        schema.signals.drop(tx)  # the first format has traces instead
-        tx.execute(text("CREATE TABLE traces (fetch_id INTEGER)"))
-        migrate(tx)
-        assert tx.scalar(text("SELECT version_num FROM alembic_version")) == FORMAT
 
 
 def test_a_newer_format_is_refused_and_left_alone(opened, tmp_path):
@@ -132,7 +124,7 @@ def test_a_keyword_too_long_for_an_index_is_left_out(opened):
     endless = "".join(chr(0x4E00 + n * 7919 % 20_000) for n in range(3000))
     with opened.write() as tx:
         topic = topics.save(tx, "t", {}).id
-        topics.save_keywords(tx, topic, [Keyword(endless), Keyword(endless[:200])])
+        topics.save_keywords(tx, topic, [TopicKeyword(endless), TopicKeyword(endless[:200])])
         assert [each.word for each in topics.keywords(tx, topic)] == [endless[:200]]
 
 

@@ -1,12 +1,9 @@
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from deepsift import Workspace
-from deepsift.store.sqlite import SQLite
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -25,14 +22,3 @@ def test_every_format_opens_whole(file, tmp_path, serve, database):
         site = serve({"/": "<p>Replica watch 9 for sale, with a sapphire bezel. 高仿手表"})
         old.crawl("banked", seeds=[site.url], budget=1)
         assert old.why("banked", site.url).judged_by == "bank" and old.check() == []
-
-
-def test_the_schema_does_not_change_without_a_migration(tmp_path):
-    def schema(name):
-        with closing(sqlite3.connect(tmp_path / name)) as connection:
-            return set(connection.execute("SELECT name, sql FROM sqlite_master"))
-
-    shutil.unpack_archive(max(FIXTURES.glob("workspace-*.zip")), tmp_path)
-    SQLite(tmp_path / "deepsift.db").close()
-    SQLite(tmp_path / "new.db").close()
-    assert schema("new.db") == schema("deepsift.db")

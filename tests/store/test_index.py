@@ -8,18 +8,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import layout
-from deepsift.store.index import Among, Change, Document, Index
+from deepsift.store.index import layout
+from deepsift.store.index.fulltext import Among, Index, IndexChange, IndexDocument
 from deepsift.text.query import expand, parse_query
 
 PAGES = [
-    Document(1, 1, "https://shop.example/", "Replica watches", "Cheap, with post", ("a:x", "b")),
-    Document(2, 1, "http://a.shop.example:81/", "News", "A replica of a watch", ("a:x",)),
-    Document(3, 2, "http://myshop.example/", "反洗錢中心", "买iPhone手機殼，加微信abc"),
-    Document(4, 2, "http://xn--e1afmkfd.xn--p1ai/", "", "Поддельные паспорта, ＶＩＰ 卡 sale"),
-    Document(5, 2, "http://127.0.0.1:81/", "", "清洗，钱包 高仿手表"),
+    IndexDocument(
+        1, 1, "https://shop.example/", "Replica watches", "Cheap, with post", ("a:x", "b")
+    ),
+    IndexDocument(2, 1, "http://a.shop.example:81/", "News", "A replica of a watch", ("a:x",)),
+    IndexDocument(3, 2, "http://myshop.example/", "反洗錢中心", "买iPhone手機殼，加微信abc"),
+    IndexDocument(4, 2, "http://xn--e1afmkfd.xn--p1ai/", "", "Поддельные паспорта, ＶＩＰ 卡 sale"),
+    IndexDocument(5, 2, "http://127.0.0.1:81/", "", "清洗，钱包 高仿手表"),
 ]
-LOG = [Change(page.id, page.id, page) for page in PAGES]
+LOG = [IndexChange(page.id, page.id, page) for page in PAGES]
 
 
 def follow(index, log):
@@ -83,7 +85,10 @@ def test_filters(index):
 
 def test_a_title_weighs_more_and_a_related_word_less(tmp_path):
     texts = [("x", "fake"), ("x", "copy"), ("replica", "x"), ("x", "replica")]
-    log = [Change(1, id, Document(id, 1, "http://a/", *pair)) for id, pair in enumerate(texts)]
+    log = [
+        IndexChange(1, id, IndexDocument(id, 1, "http://a/", *pair))
+        for id, pair in enumerate(texts)
+    ]
     query = expand(parse_query("replica"), {"replica": [("fake", 0.2), ("copy", 0.5)]})
     assert [id for id, _ in follow(Index(tmp_path), log).search(query, Among(), 9)] == [2, 3, 1, 0]
 
@@ -91,7 +96,10 @@ def test_a_title_weighs_more_and_a_related_word_less(tmp_path):
 def test_unspaced_words_match_as_substrings(tmp_path):
     texts = [f"{n:b}".translate({48: "洗", 49: "钱"}) for n in range(40)]
     texts += [f"{a}，{b}" for a, b in zip(texts, reversed(texts), strict=True)]
-    log = [Change(1, id, Document(id, 1, "http://a/", "", text)) for id, text in enumerate(texts)]
+    log = [
+        IndexChange(1, id, IndexDocument(id, 1, "http://a/", "", text))
+        for id, text in enumerate(texts)
+    ]
     index = follow(Index(tmp_path), log)
 
     @given(st.text("洗钱", min_size=1, max_size=6))
@@ -104,8 +112,11 @@ def test_unspaced_words_match_as_substrings(tmp_path):
 def test_another_reader_sees_replacements_and_deletions(tmp_path):
     reader = follow(Index(tmp_path), LOG)
     assert found(reader, "watch") == [1, 2]
-    new = Document(1, 1, "http://a/", "", "closed")
-    follow(Index(tmp_path), [Change(6, 1, PAGES[0]), Change(7, 1, new), Change(7, 2, None)])
+    new = IndexDocument(1, 1, "http://a/", "", "closed")
+    follow(
+        Index(tmp_path),
+        [IndexChange(6, 1, PAGES[0]), IndexChange(7, 1, new), IndexChange(7, 2, None)],
+    )
     assert (found(reader, "watch"), found(reader, "closed"), reader.reached()) == ([], [1], 7)
 
 
@@ -160,10 +171,10 @@ def test_another_layout_is_rebuilt(tmp_path, monkeypatch):
 def test_a_commit_that_was_cut_short_is_repeated(tmp_path, lost):
     index = follow(Index(tmp_path / "index"), LOG)
     shutil.copytree(tmp_path / "index", tmp_path / "before")
-    follow(index, [Change(6, 1, PAGES[0])])
+    follow(index, [IndexChange(6, 1, PAGES[0])])
     for name in lost:
         shutil.copy(tmp_path / "before" / name, tmp_path / "index" / name)
-    assert found(follow(index, [Change(6, 1, PAGES[0])]), "watch") == [1, 2]
+    assert found(follow(index, [IndexChange(6, 1, PAGES[0])]), "watch") == [1, 2]
     assert index.reached() == 6
 
 
@@ -171,7 +182,7 @@ def test_a_dead_writer_leaves_no_lock_and_no_half_batch(tmp_path):
     index = follow(Index(tmp_path), LOG[:1])
     script = """
 import os, pathlib, sys
-from deepsift.store.index import Among, Change, Index
+from deepsift.store.index.fulltext import Among, Change, Index
 def changes(reached):
     yield Change(2, 1, None)
     os._exit(9)
@@ -183,7 +194,7 @@ Index(pathlib.Path(sys.argv[1])).catch_up(changes, wait=True)
 
 def test_an_interrupted_batch_is_dropped(tmp_path):
     def changes(reached):
-        yield Change(2, 1, None)
+        yield IndexChange(2, 1, None)
         raise KeyboardInterrupt
 
     index = follow(Index(tmp_path), LOG[:1])

@@ -12,12 +12,12 @@ import pytest
 from sqlalchemy import text
 
 from deepsift import Workspace, WorkspaceError
-from deepsift.store import database as databases
-from deepsift.store.address import PENDING, SETTLED, Pointer, without_password
-from deepsift.store.database import FORMAT
+from deepsift.store.db import database as databases
+from deepsift.store.db.address import PENDING, SETTLED, Pointer, without_password
+from deepsift.store.db.database import FORMAT
+from deepsift.store.db.opening import connect
+from deepsift.store.db.sqlite import SQLite
 from deepsift.store.folder import Store
-from deepsift.store.opening import connect
-from deepsift.store.sqlite import SQLite
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/workspace-0001.zip"
 DUMP = FIXTURE.with_name("postgresql-0001.sql.gz")
@@ -30,12 +30,19 @@ CATALOGUE = (
     """SELECT relname, attname, attstattarget FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
         WHERE relnamespace = 'public'::regnamespace""",
 )
+SQLITE_CATALOGUE = (
+    "SELECT name, sql FROM sqlite_master WHERE type = 'index'",
+    "SELECT name, sql LIKE '%AUTOINCREMENT%' FROM sqlite_master WHERE type = 'table'",
+    "SELECT m.name, c.* FROM sqlite_master m, pragma_table_info(m.name) c",
+    """SELECT m.name, k."table", k."from", k."to", k.on_delete
+        FROM sqlite_master m, pragma_foreign_key_list(m.name) k""",
+)
 # A real kill, which runs no handler, when the tables are there but their indexes are not.
 KILLED = """
 import os, sys
 from alembic import op
 from deepsift import Workspace
-op.create_index = lambda *arguments: os._exit(9)
+op.create_index = lambda *arguments, **options: os._exit(9)
 Workspace(sys.argv[1]).sites("watches")
 """
 
@@ -71,7 +78,7 @@ def raw(folder, database, monkeypatch):
 def shape(opened):
     """The format, and all that the database says of its tables."""
     with opened.read() as tx:
-        queries = CATALOGUE if opened.is_shared else ["SELECT name, sql FROM sqlite_master"]
+        queries = CATALOGUE if opened.is_shared else SQLITE_CATALOGUE
         version = tx.scalar(text("SELECT version_num FROM alembic_version"))
         return version, [set(map(tuple, tx.execute(text(query)))) for query in queries]
 

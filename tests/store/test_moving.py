@@ -9,8 +9,10 @@ import pytest
 from sqlalchemy import select
 
 from deepsift import Workspace, WorkspaceError
-from deepsift.store import moving, schema, topics
+from deepsift.store import topics
+from deepsift.store.db import schema
 from deepsift.store.folder import Store
+from deepsift.store.upkeep import moving
 from deepsift.web.server import listen, serving
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/workspace-0001.zip"

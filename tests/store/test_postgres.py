@@ -12,11 +12,12 @@ import pytest
 from sqlalchemy import select, text
 
 from deepsift import DeepsiftError, InputError, Workspace, WorkspaceError
-from deepsift.store import address, pages
-from deepsift.store import postgres as backend
-from deepsift.store.database import Disconnected
+from deepsift.store import pages
+from deepsift.store.db import address
+from deepsift.store.db import postgres as backend
+from deepsift.store.db.database import Disconnected
+from deepsift.store.db.schema import commits, hosts
 from deepsift.store.folder import Store
-from deepsift.store.schema import commits, hosts
 
 SECRET = "hunter2"
 

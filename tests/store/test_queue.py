@@ -4,9 +4,10 @@ from contextlib import closing
 import pytest
 from sqlalchemy import text
 
-from deepsift.store import frontier, queue, schema
+from deepsift.store import frontier, queue
+from deepsift.store.db import schema
 from deepsift.store.folder import Store
-from deepsift.store.frontier import Settled
+from deepsift.store.frontier import UrlUpdate
 from deepsift.store.queue import Queue
 from deepsift.topic.leads import Lead
 
@@ -84,5 +85,5 @@ def test_the_next_time_heeds_both_a_host_and_its_urls(tx):
         add(tx, host, 1)
         tx.execute(schema.hosts.insert().values(name=host, next_at=later - wait))
     assert Queue(1).next_due(tx) == later - 4
-    frontier.settle(tx, [Settled(5, "queued", not_before=later - 3.5)])
+    frontier.settle(tx, [UrlUpdate(5, "queued", not_before=later - 3.5)])
     assert Queue(1).next_due(tx) == later - 3.5

@@ -9,12 +9,16 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
-from deepsift.crawl.clerk import Clerk
-from deepsift.crawl.settings import Settings
+from deepsift.crawl.committer import Committer
+from deepsift.crawl.context import CrawlContext
+from deepsift.crawl.pipeline import process
+from deepsift.crawl.scheduler import Scheduler
 from deepsift.errors import WorkspaceError
 from deepsift.net.messages import Response
-from deepsift.store import frontier, leases, pages, runs, schema, topics, writers
+from deepsift.options import CrawlOptions
+from deepsift.store import frontier, leases, pages, runs, topics, writers
 from deepsift.store.archive import Capture
+from deepsift.store.db import schema
 from deepsift.store.folder import Store
 from deepsift.store.writers import Writer
 from deepsift.topic.leads import Lead
@@ -33,9 +37,9 @@ def store(tmp_path, database):
     opened.database.close()
 
 
-def writer(store, topic, *crew):
+def writer(store, topic, *pool):
     with store.database.write() as tx:
-        return Writer(tx, store, topic, 0, *crew)
+        return Writer(tx, store, topic, 0, *pool)
 
 
 def pace(rest=0, gap=0):
@@ -62,22 +66,21 @@ def far_writer(store):
     return far
 
 
-def clerk_of(store, writer):
+def scheduler_of(store, writer):
     with store.database.write() as tx:
         run = runs.start(tx, writer.topic, 10, 0)
-    return Clerk(store, writer, Settings(keep="all"), run.id)
+    return Scheduler(CrawlContext(store, writer, CrawlOptions(keep="all"), run.id))
 
 
 def test_a_stalled_writer_cannot_commit_once_its_work_is_reassigned(store):
     with closing(writer(store, 1)) as stalled:
-        clerk = clerk_of(store, stalled)
-        [visit] = clerk.claim(1, Counter()).visits
+        scheduler = scheduler_of(store, stalled)
+        [visit] = scheduler.claim(1, Counter()).visits
         change(store, expires=1)
         writer(store, 2).close()
         with pytest.raises(WorkspaceError, match="stalled"):
-            clerk.commit(
-                [replace(visit, sent_at=time.time(), response=Response(URL, 200, (), b"<p>Late"))]
-            )
+            late = replace(visit, sent_at=time.time(), response=Response(URL, 200, (), b"<p>Late"))
+            Committer(scheduler.context).commit([process(late, scheduler.context)])
     with store.database.read() as tx:
         assert pages.count(tx, 1) == (0, 0)
         assert frontier.count(tx, 1) == {"queued": 1}
@@ -135,7 +138,7 @@ def test_a_lease_is_stretched_only_while_upkeep_lasts(store):
     far_writer(store)
     with store.database.upkeep():
         with store.database.write() as tx:
-            writers.excuse(tx, store)
+            writers.extend_leases(tx, store)
         assert seconds_left() > 3600
     assert 0 < seconds_left() <= writers.LEASE_SECONDS
 
@@ -180,13 +183,13 @@ def test_a_borrowed_host_is_one_writers_at_a_time(store):
 def test_after_a_stall_nothing_is_sent_until_the_lease_is_renewed(store):
     async def gets_a_turn():
         with suppress(TimeoutError):
-            async with asyncio.timeout(0.3), clerk.pacer.turn(HOST):
+            async with asyncio.timeout(0.3), scheduler.context.pacer.turn(HOST):
                 return True
         return False
 
     with closing(writer(store, 1)) as stalled:
-        clerk = clerk_of(store, stalled)
-        clerk._renewed_at -= writers.LEASE_SECONDS
+        scheduler = scheduler_of(store, stalled)
+        scheduler.context.renewed_at -= writers.LEASE_SECONDS
         assert not asyncio.run(gets_a_turn())
-        clerk.claim(0, Counter())
+        scheduler.claim(0, Counter())
         assert asyncio.run(gets_a_turn())

@@ -3,7 +3,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deepsift.errors import InputError
-from deepsift.text.query import And, Not, Or, Site, Words, expand, expandable, parse_query, wanted
+from deepsift.text.query import (
+    And,
+    Not,
+    Or,
+    SiteQuery,
+    Words,
+    expand,
+    expandable,
+    parse_query,
+    wanted,
+)
 
 A, B, C = map(Words, "abc")
 PIECES = ["a", "錶", " ", "OR", "AND", "NOT", "-", "(", ")", '"', "”", "site:", ".", "\ud800"]
@@ -57,7 +67,7 @@ def test_quotes(quotes):
     ],
 )
 def test_sites(typed, domain):
-    assert parse_query(f"site:{typed}") == Site(domain)
+    assert parse_query(f"site:{typed}") == SiteQuery(domain)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +101,7 @@ def test_a_malformed_query_is_mended(text, meant):
 @given(st.permutations(["a", "b", "-x", "site:s"]), st.sampled_from('"()'), st.integers(0, 4))
 def test_a_stray_mark_keeps_exclusions_and_sites(words, mark, at):
     query = parse_query(" ".join([*words[:at], mark, *words[at:]]))
-    assert set(conjuncts(query)) == {A, B, Not(Words("x")), Site("s")}
+    assert set(conjuncts(query)) == {A, B, Not(Words("x")), SiteQuery("s")}
 
 
 def conjuncts(query):
@@ -124,7 +134,7 @@ def test_wanted_and_expandable_words():
 def test_expansion_leaves_quotes_negations_and_sites():
     related = {"a": [("x", 0.5), ("A", 0.9)], "b": [("y", 0.5)], "c": [("z", 0.5)]}
     assert expand(parse_query('a -b "c" site:d'), related) == And(
-        (Or((A, Words("x", True, 0.5))), Not(B), Words("c", True), Site("d"))
+        (Or((A, Words("x", True, 0.5))), Not(B), Words("c", True), SiteQuery("d"))
     )
 
 

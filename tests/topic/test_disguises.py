@@ -7,7 +7,7 @@ from deepsift.topic.disguises import Disguised, as_written, disguises
 from deepsift.topic.judge import KEEP, Judge
 from deepsift.topic.keywords import key_of
 from deepsift.topic.matching import Pattern
-from deepsift.topic.reading import Reader
+from deepsift.topic.text_features import Vectorizer
 
 FULL = [
     ("苹果", "蘋果"),
@@ -41,9 +41,9 @@ def test_a_sure_disguise_counts_in_full_and_is_shown_as_written(keyword, written
 
 @pytest.mark.parametrize(("keyword", "written"), WEAK)
 def test_a_weak_disguise_alone_keeps_nothing(keyword, written):
-    reading = Reader([keyword]).page(written, f"出售{written}，" * 5)
-    assert reading.evidence > 0
-    assert max(Judge().score(reading), *Judge().record_scores([reading])) < KEEP / 2
+    features = Vectorizer([keyword]).page(written, f"出售{written}，" * 5)
+    assert features.evidence > 0
+    assert max(Judge().score(features), *Judge().record_scores([features])) < KEEP / 2
     assert 1 < Pattern(keyword).count(f"{keyword}, {written}") < 2
 
 

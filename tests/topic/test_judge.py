@@ -5,32 +5,34 @@ from scipy.sparse import csr_array
 from deepsift.topic import model
 from deepsift.topic.cooccurrence import Cooccurrence
 from deepsift.topic.judge import KEEP, Judge, Label, fit
-from deepsift.topic.keywords import Keyword
+from deepsift.topic.keywords import TopicKeyword
 from deepsift.topic.ranking import Ranker
-from deepsift.topic.reading import Reader
+from deepsift.topic.text_features import Vectorizer
 
 
 def fitted(texts, keywords=("replica watch",), known=None):
-    reader = Reader(keywords)
-    readings = [reader.page("", text) for text in texts]
+    vectorizer = Vectorizer(keywords)
+    documents = [vectorizer.page("", text) for text in texts]
     judge, scores = fit(
-        readings,
+        documents,
         [Label(each, by_person=each is not None) for each in known or [None] * len(texts)],
         csr_array((len(texts), len(texts))),
         range(len(texts)),
     )
-    return reader, readings, judge, (scores >= KEEP).tolist()
+    return vectorizer, documents, judge, (scores >= KEEP).tolist()
 
 
 def test_before_learning_the_keywords_decide(texts):
-    reader = Reader(["replica watch"])
-    assert [Judge().score(reader.page("", a)) >= KEEP for a in texts] == [True] * 12 + [False] * 16
+    vectorizer = Vectorizer(["replica watch"])
+    assert [Judge().score(vectorizer.page("", a)) >= KEEP for a in texts] == [True] * 12 + [
+        False
+    ] * 16
 
 
 def test_learning_finds_pages_without_the_keyword(texts):
-    reader, _, judge, kept = fitted(texts)
+    vectorizer, _, judge, kept = fitted(texts)
     assert kept == [True] * 16 + [False] * 12
-    assert judge.score(reader.page("", "clone factory, sapphire dial, luxury bracelet")) >= KEEP
+    assert judge.score(vectorizer.page("", "clone factory, sapphire dial, luxury bracelet")) >= KEEP
 
 
 def test_a_site_that_is_all_on_topic_is_not_split(texts):
@@ -46,17 +48,17 @@ def test_examples_teach_without_keywords(texts):
 
 
 def test_a_model_survives_being_stored(texts):
-    _, readings, judge, _ = fitted(texts)
+    _, documents, judge, _ = fitted(texts)
     loaded = model.load(model.dump(Ranker(judge, {7: 0.25})))
     assert loaded.scores == {7: 0.25}
     assert np.allclose(
-        [*map(loaded.judge.score, readings)], [*map(judge.score, readings)], atol=1e-4
+        [*map(loaded.judge.score, documents)], [*map(judge.score, documents)], atol=1e-4
     )
 
 
 def test_contrast_proposes_telling_words_and_raw_w_ij_common_ones(texts):
-    reader, readings, judge, _ = fitted(texts)
-    counts = Cooccurrence(readings[:16], reader)
+    vectorizer, documents, judge, _ = fitted(texts)
+    counts = Cooccurrence(documents[:16], vectorizer)
     proposed = {each.word: each.parent for each in counts.by_contrast(judge)}
     assert proposed["bezel"] == "replica watch"
     assert not proposed.keys() & {"the", "soup", "replica", "watch"}
@@ -64,19 +66,19 @@ def test_contrast_proposes_telling_words_and_raw_w_ij_common_ones(texts):
 
 
 def test_w_ij_is_the_share_of_the_parents_pages(texts):
-    reader, readings, _, _ = fitted(texts)
-    [word] = Cooccurrence(readings[:16], reader).measured(
-        [Keyword("bezel", parent="replica watch")]
+    vectorizer, documents, _, _ = fitted(texts)
+    [word] = Cooccurrence(documents[:16], vectorizer).measured(
+        [TopicKeyword("bezel", parent="replica watch")]
     )
     assert word.w_ij == round(sum("bezel" in text for text in texts[:12]) / 12, 3)
 
 
 def test_a_confirmed_template_raises_its_look_alikes(texts):
-    readings = [
-        Reader(["replica watch"]).page("", text) for text in [*texts, "shipping and returns"]
+    documents = [
+        Vectorizer(["replica watch"]).page("", text) for text in [*texts, "shipping and returns"]
     ]
-    size = len(readings)
-    given = readings, [Label()] * size, csr_array((size, size))
+    size = len(documents)
+    given = documents, [Label()] * size, csr_array((size, size))
     alone, alike = (fit(*given, [0] * 16 + [1] * 12 + [last])[1][-1] for last in (2, 0))
     assert alike > alone + 0.1
 
@@ -85,10 +87,10 @@ def test_a_large_general_site_is_not_kept_for_its_own_jargon(texts):
     frame = "townsfolk noticeboard moderators bylaws"
     board = [f"{frame} {text}" for text in texts[:8]] + [f"{frame} item{n}" for n in range(50)]
     elsewhere = texts[16:] * 25
-    reader, size = Reader(["replica watch"]), len(board) + len(elsewhere)
-    readings = [reader.page("", text) for text in board + elsewhere]
+    vectorizer, size = Vectorizer(["replica watch"]), len(board) + len(elsewhere)
+    documents = [vectorizer.page("", text) for text in board + elsewhere]
     templates = [0] * len(board) + [1] * len(elsewhere)
-    scores = fit(readings, [Label()] * size, csr_array((size, size)), templates)[1]
+    scores = fit(documents, [Label()] * size, csr_array((size, size)), templates)[1]
     assert np.flatnonzero(scores >= KEEP).tolist() == list(range(8))
 
 
@@ -96,9 +98,9 @@ def test_a_section_that_only_mentions_the_keyword_is_not_taken_for_the_topic():
     notes = [f"bulletin patch regression hotfix changelog build{n}" for n in range(40)]
     mentions = [f"{text} replica watch" for text in notes[:8]]
     others = [f"tutorial chapter{n} lesson{n} exercise{n}" for n in range(200)]
-    reader, size = Reader(["replica watch"]), len(mentions + notes + others)
-    readings = [reader.page("", text) for text in mentions + notes + others]
-    scores = fit(readings, [Label()] * size, csr_array((size, size)), [0] * size)[1]
+    vectorizer, size = Vectorizer(["replica watch"]), len(mentions + notes + others)
+    documents = [vectorizer.page("", text) for text in mentions + notes + others]
+    scores = fit(documents, [Label()] * size, csr_array((size, size)), [0] * size)[1]
     assert np.flatnonzero(scores >= KEEP).tolist() == list(range(8))
 
 
@@ -106,13 +108,13 @@ def test_a_section_that_only_mentions_the_keyword_is_not_taken_for_the_topic():
 @pytest.mark.parametrize("length, pages", [(3, 1), (300, 1), (300, 10)])
 @pytest.mark.parametrize("words", ["timepiece boutique courier", "магазин часов доставка"])
 def test_a_keyword_in_the_title_keeps_a_shop_in_other_words(texts, others, length, pages, words):
-    reader = Reader(["replica watch"])
-    readings = [reader.page("", text) for text in texts[:12] * 3 + texts[16 : 16 + others]]
-    readings += [reader.page("Replica watch", f"{words} " * length)] * pages
-    size = len(readings)
+    vectorizer = Vectorizer(["replica watch"])
+    documents = [vectorizer.page("", text) for text in texts[:12] * 3 + texts[16 : 16 + others]]
+    documents += [vectorizer.page("Replica watch", f"{words} " * length)] * pages
+    size = len(documents)
     templates = [0] * 36 + [1] * others + [2] * pages
-    judge, scores = fit(readings, [Label()] * size, csr_array((size, size)), templates)
-    assert min(scores[-1], judge.score(readings[-1])) >= KEEP
+    judge, scores = fit(documents, [Label()] * size, csr_array((size, size)), templates)
+    assert min(scores[-1], judge.score(documents[-1])) >= KEEP
 
 
 def test_a_shops_few_other_pages_do_not_outweigh_its_title(texts):
@@ -123,6 +125,6 @@ def test_a_shops_few_other_pages_do_not_outweigh_its_title(texts):
 
 def test_off_topic_words_outweigh_a_keyword(texts):
     mention = f"replica watch {' '.join(texts[16:18])}"
-    reader, _, judge, kept = fitted([*texts, mention])
-    assert Judge().score(reader.page("", mention)) >= KEEP
-    assert not kept[-1] and judge.score(reader.page("", mention)) < KEEP
+    vectorizer, _, judge, kept = fitted([*texts, mention])
+    assert Judge().score(vectorizer.page("", mention)) >= KEEP
+    assert not kept[-1] and judge.score(vectorizer.page("", mention)) < KEEP

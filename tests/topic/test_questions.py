@@ -1,9 +1,9 @@
-from deepsift.topic.keywords import Keyword
+from deepsift.topic.keywords import TopicKeyword
 from deepsift.topic.questions import Asked, plan
 
 
 def found(word, weight=0.6, state="proposed"):
-    return Keyword(word, state, "co-occurrence", "replica", weight)
+    return TopicKeyword(word, state, "co-occurrence", "replica", weight)
 
 
 def queries(library, asked=None, run=1):
@@ -11,7 +11,7 @@ def queries(library, asked=None, run=1):
 
 
 def test_own_words_come_first_and_everyday_words_keep_their_parent():
-    library = [found("bezel", 0.7), found("price"), Keyword("replica"), Keyword("clone")]
+    library = [found("bezel", 0.7), found("price"), TopicKeyword("replica"), TopicKeyword("clone")]
     assert queries(library) == ["replica clone", "replica", "clone", "bezel", "price replica"]
 
 
@@ -26,6 +26,6 @@ def test_a_word_whose_results_drift_is_dropped():
 
 def test_a_new_run_asks_the_own_words_again():
     done = Asked(1, pages=3, more=False, expanded=True)
-    library, asked = [Keyword("replica"), found("bezel")], {"replica": done, "bezel": done}
+    library, asked = [TopicKeyword("replica"), found("bezel")], {"replica": done, "bezel": done}
     assert queries(library, asked, run=1) == []
     assert queries(library, asked, run=2) == ["replica"]

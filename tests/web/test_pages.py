@@ -11,9 +11,9 @@ import pytest
 
 from deepsift import Workspace
 from deepsift.demo.web import DemoWeb
+from deepsift.results import HarvestPoint, Keyword
 from deepsift.web.pages import drawings
 from deepsift.web.pages.markup import link, templates
-from deepsift.workspace.rows import HarvestPoint, Keyword
 
 TOPIC = "часы/高仿 <b>&#?"
 SCREENS = (

@@ -145,7 +145,7 @@ def test_a_crawl_is_running_until_its_pages_are_indexed(workspace, site, monkeyp
         states.append(workspace.status("u").state)
 
     states = []
-    monkeypatch.setattr("deepsift.store.index.Index.catch_up", catch_up)
+    monkeypatch.setattr("deepsift.store.index.fulltext.Index.catch_up", catch_up)
     workspace.crawl("u", seeds=[site.url], **LOCAL)
     assert set(states) == {"running"}
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deepsift.campaigns.traces import Sighting
 from deepsift.compress.minhash import HASHES, Hashes, Neighbours
+from deepsift.sites.signals import PageSighting
 
 _RELATED = 0.5  # the least share of shingles that two texts have in common
 
 
 @dataclass(frozen=True, slots=True)
-class Copy:
-    pages: tuple[Sighting, Sighting]
+class TextCopy:
+    pages: tuple[PageSighting, PageSighting]
     similarity: float
 
     @property
@@ -22,13 +22,13 @@ class Copy:
         return tuple(page.url for page in self.pages)
 
 
-def find_copies(pages: Sequence[Sighting]) -> dict[tuple[str, str], list[Copy]]:
+def find_copies(pages: Sequence[PageSighting]) -> dict[tuple[str, str], list[TextCopy]]:
     """For pairs of sites, a copy of each text that they share. `pages` are sorted by site.
 
     Of the sites with one text, each is paired with the first and with the one before it: all
     pairs would be quadratic, and these are enough to connect them.
     """
-    data = b"".join(page.trace.sketch for page in pages)
+    data = b"".join(page.signals.sketch for page in pages)
     sketches = np.frombuffer(data, "<u4").reshape(-1, HASHES)
     copies = defaultdict(list)
     for family in _families(sketches):
@@ -38,11 +38,11 @@ def find_copies(pages: Sequence[Sighting]) -> dict[tuple[str, str], list[Copy]]:
                 first, second, similarity = _closest(sketches, others, rows)
                 a, b = pages[first], pages[second]
                 if similarity >= _RELATED:
-                    copies[a.site, b.site].append(Copy((a, b), similarity))
+                    copies[a.site, b.site].append(TextCopy((a, b), similarity))
     return copies
 
 
-def _one_page_a_site(pages: Sequence[Sighting], family: Sequence[int]) -> list[list[int]]:
+def _one_page_a_site(pages: Sequence[PageSighting], family: Sequence[int]) -> list[list[int]]:
     """For each site, the rows of that page's versions."""
     urls = {pages[row].site: pages[row].url for row in family}
     rows: dict[str, list[int]] = {site: [] for site in urls}

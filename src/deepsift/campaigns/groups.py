@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from deepsift.campaigns.copies import Copy, find_copies
-from deepsift.campaigns.owners import Site, is_front
-from deepsift.campaigns.points import Key
-from deepsift.campaigns.traces import Sighting
+from deepsift.campaigns.copies import TextCopy, find_copies
+from deepsift.campaigns.owners import SiteSummary, is_front
 from deepsift.page.templates import likeness
+from deepsift.sites.points import Key
+from deepsift.sites.signals import PageSighting
 
 Templates = Mapping[str, Sequence[Set[int]]]  # the fingerprints that each site has had
 _SAME_TEXT, _SAME_TEMPLATE = 0.7, 0.8
@@ -20,7 +20,7 @@ _MOST_MODELS = 20  # templates of one group with which a site is compared
 
 
 @dataclass(frozen=True, slots=True)
-class Bond:
+class SiteTie:
     sites: tuple[str, ...]
     kind: str
     reason: str
@@ -30,30 +30,32 @@ class Bond:
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class SiteGroup:
     sites: tuple[str, ...]
-    bonds: tuple[Bond, ...]
+    ties: tuple[SiteTie, ...]
 
 
-def group(sites: Sequence[Site], templates: Templates) -> list[Group]:
+def group(sites: Sequence[SiteSummary], templates: Templates) -> list[SiteGroup]:
     """The groups of two sites or more, the largest first."""
-    bonds = [*_by_contact(sites), *_by_text(sites, templates)]
-    joined = DisjointSet(name for bond in bonds for name in bond.sites)
-    for bond in bonds:
-        for name in bond.sites[1:]:
-            joined.merge(bond.sites[0], name)
+    ties = [*_by_contact(sites), *_by_text(sites, templates)]
+    joined = DisjointSet(name for tie in ties for name in tie.sites)
+    for tie in ties:
+        for name in tie.sites[1:]:
+            joined.merge(tie.sites[0], name)
     within = defaultdict(list)
-    for bond in bonds:
-        within[joined[bond.sites[0]]].append(bond)
+    for tie in ties:
+        within[joined[tie.sites[0]]].append(tie)
     groups, by_name = [], {site.name: site for site in sites}
     for root, found in within.items():
         names = tuple(sorted(joined.subset(root)))
-        groups.append(Group(names, (*found, *_by_template([by_name[a] for a in names], templates))))
+        groups.append(
+            SiteGroup(names, (*found, *_by_template([by_name[a] for a in names], templates)))
+        )
     return sorted(groups, key=lambda each: (-len(each.sites), each.sites))
 
 
-def _by_contact(sites: Sequence[Site]) -> Iterator[Bond]:
-    owners: defaultdict[Key, dict[str, Sequence[Sighting]]] = defaultdict(dict)
+def _by_contact(sites: Sequence[SiteSummary]) -> Iterator[SiteTie]:
+    owners: defaultdict[Key, dict[str, Sequence[PageSighting]]] = defaultdict(dict)
     for site in sites:
         for key, places in site.own.items():
             owners[key][site.name] = places
@@ -61,15 +63,15 @@ def _by_contact(sites: Sequence[Site]) -> Iterator[Bond]:
         if len(found) > 1:
             reason = f"{len(found)} sites give the same contact: {kind} {value}."
             urls = tuple(places[0].url for places in found.values())
-            yield Bond(tuple(found), "contact", reason, urls, *_dates(found.values()))
+            yield SiteTie(tuple(found), "contact", reason, urls, *_dates(found.values()))
 
 
-def _dates(by_site: Iterable[Sequence[Sighting]]) -> tuple[float, float]:
+def _dates(by_site: Iterable[Sequence[PageSighting]]) -> tuple[float, float]:
     spans = [(min(a.first_seen for a in each), max(a.last_seen for a in each)) for each in by_site]
     return min(first for first, _ in spans), sorted(last for _, last in spans)[-2]
 
 
-def _by_text(sites: Sequence[Site], templates: Templates) -> Iterator[Bond]:
+def _by_text(sites: Sequence[SiteSummary], templates: Templates) -> Iterator[SiteTie]:
     pages = [page for site in sites if not site.is_board for page in site.kept]
     sizes = Counter(page.site for page in pages if any(map(_has_own_text, page.versions)))
     texts = [version for page in pages for version in page.versions if _has_own_text(version)]
@@ -80,29 +82,29 @@ def _by_text(sites: Sequence[Site], templates: Templates) -> Iterator[Bond]:
             count = "A text is" if len(copies) == 1 else f"{len(copies)} texts are"
             reason = f"{count} nearly the same on both sites (up to {best.similarity:.0%} alike)."
             dates = _dates(zip(*(copy.pages for copy in found), strict=True))
-            yield Bond((a, b), "text", reason, best.urls, *dates)
+            yield SiteTie((a, b), "text", reason, best.urls, *dates)
 
 
-def _has_own_text(page: Sighting) -> bool:
-    return bool(page.trace.sketch and (not page.trace.adverts or page.trace.points))
+def _has_own_text(page: PageSighting) -> bool:
+    return bool(page.signals.sketch and (not page.signals.adverts or page.signals.points))
 
 
-def _one_a_page(copies: Sequence[Copy]) -> list[Copy]:
+def _one_a_page(copies: Sequence[TextCopy]) -> list[TextCopy]:
     """Two pages that changed in step share one text, not one for each version."""
-    best: dict[tuple[str, ...], Copy] = {}
+    best: dict[tuple[str, ...], TextCopy] = {}
     for copy in copies:
         best[copy.urls] = max(best.get(copy.urls, copy), copy, key=lambda each: each.similarity)
     return list(best.values())
 
 
-def _suffice(copies: Sequence[Copy], texts: int) -> bool:
+def _suffice(copies: Sequence[TextCopy], texts: int) -> bool:
     """One borrowed article proves little. It takes several, much of a site, or its front page."""
     close = [copy for copy in copies if copy.similarity >= _SAME_TEXT]
     is_clone = any(all(map(is_front, copy.urls)) for copy in close)
     return is_clone or len(close) >= min(_ENOUGH_COPIES, texts / 2)
 
 
-def _by_template(sites: Sequence[Site], templates: Templates) -> Iterator[Bond]:
+def _by_template(sites: Sequence[SiteSummary], templates: Templates) -> Iterator[SiteTie]:
     """Only among sites that are joined already, as strangers use the same themes."""
     users: dict[str, list[str]] = {}
     seen = {site.name: [a for page in site.kept for a in page.versions] for site in sites}
@@ -114,7 +116,7 @@ def _by_template(sites: Sequence[Site], templates: Templates) -> Iterator[Bond]:
     for alike in users.values():
         if len(alike) > 1:
             reason = f"{len(alike)} sites also share a template."
-            yield Bond(tuple(alike), "template", reason, (), *_dates(seen[a] for a in alike))
+            yield SiteTie(tuple(alike), "template", reason, (), *_dates(seen[a] for a in alike))
 
 
 def _alike(a: str, b: str, templates: Templates) -> bool:

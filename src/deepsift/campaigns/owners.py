@@ -5,20 +5,22 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
-from deepsift.campaigns.commonplace import is_placeholder
-from deepsift.campaigns.points import WALLETS, Key, Point
-from deepsift.campaigns.traces import Sighting
+from deepsift.sites.commonplace import is_placeholder
+from deepsift.sites.points import WALLETS, Key, Point
+from deepsift.sites.signals import PageSighting
 
 _FRONT = re.compile(r"[^/]+//[^/]+/(?:(?:index|default)\.\w+)?")
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class SiteSummary:
     name: str
-    kept: Sequence[Sighting]
-    mentions: Sequence[tuple[Point, Sighting]]  # what it has advertised, and where
-    own: Mapping[Key, Sequence[Sighting]]  # the points that speak for the site itself, and where
-    furniture: Set[Key]  # the points that it shows whatever the subject
+    kept: Sequence[PageSighting]
+    mentions: Sequence[tuple[Point, PageSighting]]  # what it has advertised, and where
+    own: Mapping[
+        Key, Sequence[PageSighting]
+    ]  # the points that speak for the site itself, and where
+    boilerplate: Set[Key]  # the points that it shows whatever the subject
     is_board: bool  # others write what it has on the topic
 
 
@@ -26,7 +28,7 @@ def is_front(url: str) -> bool:
     return bool(_FRONT.fullmatch(url))
 
 
-def study(sightings: Iterable[Sighting], discarded: Mapping[str, int]) -> list[Site]:
+def study(sightings: Iterable[PageSighting], discarded: Mapping[str, int]) -> list[SiteSummary]:
     """`discarded` counts each site's discarded pages, of which a few sightings are enough."""
     by_site = defaultdict(list)
     for page in sightings:
@@ -37,19 +39,19 @@ def study(sightings: Iterable[Sighting], discarded: Mapping[str, int]) -> list[S
     return [_without(site, common, others, owners) for site in sites]
 
 
-def _site(name: str, pages: Sequence[Sighting], discarded: int) -> Site:
+def _site(name: str, pages: Sequence[PageSighting], discarded: int) -> SiteSummary:
     kept, rest = [a for a in pages if a.kept], [a for a in pages if not a.kept]
     share = len(kept) / (len(kept) + discarded)
     front = max((page.kept for page in pages if is_front(page.url)), default=None)
     is_devoted = share > (0.25 if front else 0.5)
     is_board = _is_board(kept, share, front)
     own = _own(kept, rest, is_board) if is_devoted else {}
-    furniture = _frame(rest) if share < 0.5 and not is_devoted else set()
+    boilerplate = _frame(rest) if share < 0.5 and not is_devoted else set()
     mentions = [(point, a) for a in _versions(pages) for point in _advertised(a, is_board)]
-    return Site(name, kept, mentions, own, furniture, is_board)
+    return SiteSummary(name, kept, mentions, own, boilerplate, is_board)
 
 
-def _is_board(kept: Sequence[Sighting], share: float, front: bool | None) -> bool:
+def _is_board(kept: Sequence[PageSighting], share: float, front: bool | None) -> bool:
     """`front` is whether its front page is kept, if that was fetched."""
     if share <= (0.7 if front is False else 0.5):
         return True
@@ -57,12 +59,12 @@ def _is_board(kept: Sequence[Sighting], share: float, front: bool | None) -> boo
 
 
 def _own(
-    kept: Sequence[Sighting], rest: Sequence[Sighting], is_board: bool
-) -> dict[Key, list[Sighting]]:
+    kept: Sequence[PageSighting], rest: Sequence[PageSighting], is_board: bool
+) -> dict[Key, list[PageSighting]]:
     """On a board, only what its frame has: that shows on the discarded pages too."""
     places = defaultdict(list)
     for version in _versions(kept):
-        for point in version.trace.points:
+        for point in version.signals.points:
             places[point.key].append(version)
     keys = set(places)
     if is_board:
@@ -71,70 +73,72 @@ def _own(
     return {key: where for key, where in places.items() if key in keys and not is_placeholder(key)}
 
 
-def _versions(pages: Sequence[Sighting]) -> list[Sighting]:
+def _versions(pages: Sequence[PageSighting]) -> list[PageSighting]:
     """What the pages show now comes first."""
     return [*pages, *(version for page in pages for version in page.earlier)]
 
 
-def _passed_on(pages: Sequence[Sighting]) -> set[Key]:
-    return {key for version in _versions(pages) for key in version.trace.third_parties}
+def _passed_on(pages: Sequence[PageSighting]) -> set[Key]:
+    return {key for version in _versions(pages) for key in version.signals.third_parties}
 
 
-def _keys(pages: Iterable[Sighting]) -> set[Key]:
-    return {point.key for page in pages for a in page.versions for point in a.trace.points}
+def _keys(pages: Iterable[PageSighting]) -> set[Key]:
+    return {point.key for page in pages for a in page.versions for point in a.signals.points}
 
 
-def _frame(pages: Sequence[Sighting]) -> set[Key]:
+def _frame(pages: Sequence[PageSighting]) -> set[Key]:
     """The points on the front page or on most pages."""
     counts = Counter(key for page in pages for key in _keys([page]))
     front = _keys(page for page in pages if is_front(page.url))
     return front | {key for key, count in counts.items() if count > max(1, len(pages) / 2)}
 
 
-def _advertisers(pages: Sequence[Sighting]) -> int:
+def _advertisers(pages: Sequence[PageSighting]) -> int:
     """How many pages or records name somebody new to contact. A shop has few, a board many."""
     usual, seen, count = _frame(pages) | _passed_on(pages), set[Key](), 0
     for page in pages:
-        for points in (page.trace.points, *page.trace.adverts.values()):
+        for points in (page.signals.points, *page.signals.adverts.values()):
             keys = {point.key for point in points if point.kind not in WALLETS} - usual
             count += bool(keys) and seen.isdisjoint(keys)
             seen |= keys
     return count
 
 
-def _advertised(page: Sighting, is_board: bool) -> Iterator[Point]:
+def _advertised(page: PageSighting, is_board: bool) -> Iterator[Point]:
     """On a board, the neighbours of an advert are bystanders."""
     if page.kept:
-        yield from page.trace.points
+        yield from page.signals.points
     is_all_one = page.kept and not (is_board and page.kept_records)
-    for record, points in page.trace.adverts.items():
+    for record, points in page.signals.adverts.items():
         if is_all_one or record in page.kept_records:
             yield from points
 
 
-def _of_platforms(sites: Sequence[Site], owners: Counter[Key]) -> set[Key]:
+def _of_platforms(sites: Sequence[SiteSummary], owners: Counter[Key]) -> set[Key]:
     """The points that enough sites off the topic show too.
 
     One such site must not undo a large campaign: it may be a member that was judged wrongly.
     """
     others: defaultdict[Key, float] = defaultdict(float)
     for site in sites:
-        for key in site.furniture:
+        for key in site.boilerplate:
             others[key] += 0.5 if site.kept else 1
     return {key for key, weight in others.items() if 0 < owners[key] <= 2 * weight**2}
 
 
-def _of_third_parties(sites: Iterable[Sequence[Sighting]], owners: Counter[Key]) -> set[Key]:
+def _of_third_parties(sites: Iterable[Sequence[PageSighting]], owners: Counter[Key]) -> set[Key]:
     """A site may leave out the label by which as many others show a point to be a third party's."""
     passing = Counter(key for pages in sites for key in _passed_on(pages))
     return {key for key, count in passing.items() if count >= owners[key]}
 
 
-def _without(site: Site, common: Set[Key], others: Set[Key], owned: Container[Key]) -> Site:
+def _without(
+    site: SiteSummary, common: Set[Key], others: Set[Key], owned: Container[Key]
+) -> SiteSummary:
     def is_theirs(key: Key) -> bool:
         is_landlords = key[0] == "email" and site.name.endswith("." + key[1].partition("@")[2])
-        is_furniture = key in site.furniture and key not in owned
-        return not (key in common or is_landlords or is_furniture)
+        is_boilerplate = key in site.boilerplate and key not in owned
+        return not (key in common or is_landlords or is_boilerplate)
 
     mentions = [(point, page) for point, page in site.mentions if is_theirs(point.key)]
     own = {key: where for key, where in site.own.items() if is_theirs(key) and key not in others}

@@ -8,7 +8,7 @@ import deepsift
 from deepsift.cli.flags import Folder, Format
 from deepsift.cli.output import show
 from deepsift.cli.terminal import command, say
-from deepsift.workspace.rows.checking import Fault
+from deepsift.results import Fault
 
 Repair = Annotated[
     bool, typer.Option("--repair", help="Rebuild the index, and mend what else can be mended.")

@@ -9,7 +9,7 @@ import deepsift
 from deepsift.cli.flags import Folder, Format, Ray, Topic, Workers
 from deepsift.cli.output import show
 from deepsift.cli.terminal import command, say
-from deepsift.workspace.rows import EngineCheck
+from deepsift.results import EngineCheck
 
 Texts = list[str] | None
 Paths = list[Path] | None

@@ -9,7 +9,7 @@ import deepsift
 from deepsift.cli.flags import Folder, Format, Topic
 from deepsift.cli.output import show, write
 from deepsift.cli.terminal import harmless
-from deepsift.workspace.rows import Explanation, KeywordHit
+from deepsift.results import Explanation, KeywordHit
 
 if TYPE_CHECKING:
     from rich.text import Text

@@ -10,7 +10,7 @@ import deepsift
 from deepsift.cli.flags import Folder, Format, Topic
 from deepsift.cli.output import show, write
 from deepsift.cli.terminal import command, harmless, say
-from deepsift.workspace.rows.campaigns import Campaign, Contact
+from deepsift.results import Campaign, Contact
 
 _NAMED = 3  # sites in a table's cell
 

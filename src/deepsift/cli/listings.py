@@ -10,7 +10,7 @@ import deepsift
 from deepsift.cli.flags import Folder, Format, Topic
 from deepsift.cli.output import show, write
 from deepsift.cli.terminal import command, harmless, say
-from deepsift.workspace.rows import (
+from deepsift.results import (
     FormQuery,
     FoundForm,
     HarvestPoint,

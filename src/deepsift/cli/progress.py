@@ -14,7 +14,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 
 from deepsift.cli.terminal import say
 from deepsift.errors import DeepsiftError
-from deepsift.workspace.rows import Status
+from deepsift.results import Status
 from deepsift.workspace.workspace import Workspace
 
 _LINE_EVERY = 5  # seconds, when not on a terminal

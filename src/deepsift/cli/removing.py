@@ -10,7 +10,8 @@ from deepsift.cli import amounts
 from deepsift.cli.flags import Folder, Topic
 from deepsift.cli.terminal import command, harmless, say
 from deepsift.errors import DeepsiftError, InputError
-from deepsift.workspace.rows.watching import Removal, account
+from deepsift.report.rows import account
+from deepsift.results import Removal
 
 OlderThan = Annotated[
     str | None, typer.Option(metavar="AGE", help="Remove what is older, such as 90d.")

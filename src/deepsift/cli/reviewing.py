@@ -10,7 +10,7 @@ from deepsift.cli.flags import Folder, Format, Topic
 from deepsift.cli.output import show, write
 from deepsift.cli.terminal import command, harmless, say
 from deepsift.errors import InputError
-from deepsift.workspace.rows import PageDetail, PageRecord, PageSummary, Verdict
+from deepsift.results import PageDetail, PageRecord, PageSummary, Verdict
 
 
 def review(

@@ -15,7 +15,7 @@ from deepsift.cli.flags import Folder, Format, Ray, Topic, Workers
 from deepsift.cli.output import show
 from deepsift.cli.terminal import say
 from deepsift.errors import DeepsiftError
-from deepsift.workspace.rows.watching import Change
+from deepsift.results import Change
 
 _COLUMNS = ("seen_at", "kind", "url", "title", "detail")
 

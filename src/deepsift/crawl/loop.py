@@ -1,18 +1,40 @@
-"""The crawl loop. It does the waiting; the clerk does the thinking, in other threads."""
+"""The crawl loop. It does the waiting, while claims, steps and commits run in other threads."""
 
 import asyncio
+import sys
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager, closing
 from threading import Event
 
-from deepsift.crawl.clerk import Claim, Clerk
-from deepsift.crawl.prospector import Prospector, Reply
-from deepsift.crawl.visitor import PATIENCE, Visit, Visitor
+from deepsift.crawl import recheck
+from deepsift.crawl.committer import Committer
+from deepsift.crawl.context import CrawlContext
+from deepsift.crawl.fetcher import PATIENCE, Fetcher, SubrequestBudget, Visit
+from deepsift.crawl.pipeline import process
+from deepsift.crawl.rendering import Renderer
+from deepsift.crawl.scheduler import Claim, Scheduler
+from deepsift.crawl.sources.engines import EngineReply, EngineSource
+from deepsift.engines.meta import MetaSearch
 from deepsift.errors import ProxyError
+from deepsift.net.client import Client
+from deepsift.net.guard import Guard
+from deepsift.options import CrawlOptions
+from deepsift.store import pages, runs
+from deepsift.store.db.database import Transaction
+from deepsift.store.folder import Store
 from deepsift.store.runs import Run
+from deepsift.store.writers import Writer
 from deepsift.text.urls import host_of
+from deepsift.topic.authority import authority
 
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
+
+Report = Callable[[], None]
 _NARROWEST, _WIDEST, _MOST_AT_ONCE = 4, 128, 256
 _SLOW = 2  # seconds after which a visit no longer holds back new ones
 _GRACE = 2  # seconds that requests on the wire get after a stop
@@ -21,27 +43,28 @@ _INDEX_EVERY = 10
 
 
 class Loop:
-    def __init__(self, clerk: Clerk, prospector: Prospector, visitor: Visitor) -> None:
-        self._clerk, self._prospector = clerk, prospector
-        self._visitor, self._pacer = visitor, clerk.pacer
+    def __init__(self, scheduler: Scheduler, engines: EngineSource, fetcher: Fetcher) -> None:
+        self._scheduler, self._engines = scheduler, engines
+        self._context, self._committer = scheduler.context, Committer(scheduler.context)
+        self._fetcher, self._pacer = fetcher, scheduler.context.pacer
         self._visits: dict[asyncio.Task[None], tuple[Visit, float]] = {}
         self._finished: list[Visit] = []  # until they are committed
         self._settling: asyncio.Task[None] | None = None
         self._asking: asyncio.Task[None] | None = None
-        self._replies: list[Reply] = []
+        self._replies: list[EngineReply] = []
         self._indexed_at = time.monotonic()
         self._outage: ProxyError | None = None  # it stops the loop, and is raised once all is saved
 
-    async def run(self, stop: Event, report: Callable[[], None]) -> str | None:
+    async def run(self, stop: Event, report: Report) -> str | None:
         """Returns why the run is finished, or None if it was stopped."""
         try:
-            while not (stop.is_set() or self._clerk.writer.must_stop or self._outage):
+            while not (stop.is_set() or self._context.writer.must_stop or self._outage):
                 if (self._room() or not self._settling) and (ending := await self._advance()):
                     return ending
                 self._recall()
-                await self._wait(self._clerk.tick)
+                await self._wait(self._scheduler.tick)
                 self._collect()
-                if not self._clerk.most_waiting and self._settling:
+                if not self._scheduler.most_waiting and self._settling:
                     await self._settling
                     self._settling = None
                 report()
@@ -68,11 +91,11 @@ class Loop:
         return None if goes_on else await self._ending(claim.run)
 
     async def _launch(self) -> Claim:
-        claim = await asyncio.to_thread(self._clerk.claim, self._room(), self._busy())
+        claim = await asyncio.to_thread(self._scheduler.claim, self._room(), self._busy())
         for host, until in claim.rests.items():
             self._pacer.hold(host, until)
         for visit in claim.visits:
-            self._visits[asyncio.create_task(self._visitor.visit(visit))] = visit, time.monotonic()
+            self._visits[asyncio.create_task(self._fetcher.visit(visit))] = visit, time.monotonic()
         due = not (self._visits or self._settling or claim.goes_on) or _engines_are_due(claim.run)
         if self._asking is None and claim.run.left and due:
             self._ask()
@@ -86,27 +109,27 @@ class Loop:
                 task.cancel()
 
     def _ask(self) -> None:
-        if questions := self._prospector.questions():
-            self._asking = asyncio.create_task(self._prospector.ask(questions, self._replies))
+        if questions := self._engines.questions():
+            self._asking = asyncio.create_task(self._engines.ask(questions, self._replies))
 
     def _room(self) -> int:
         """Few visits at first, when each page changes what is best to fetch next."""
-        width = self._clerk.fetched // 12 if self._clerk.learner.has_subject else _WIDEST
+        width = self._context.fetched // 12 if self._context.learner.has_subject else _WIDEST
         fresh = sum(time.monotonic() - started < _SLOW for _, started in self._visits.values())
         room = min(max(width, _NARROWEST), _WIDEST) - fresh
-        unsettled = self._clerk.most_waiting - len(self._finished) if self._finished else room
+        unsettled = self._scheduler.most_waiting - len(self._finished) if self._finished else room
         return max(0, min(room, unsettled, _MOST_AT_ONCE - len(self._visits)))
 
     def _busy(self) -> Counter[str]:
         return Counter(host_of(visit.lead.url) for visit, _ in self._visits.values())
 
     async def _ending(self, run: Run) -> str | None:
-        if self._clerk.has_news:
-            await asyncio.to_thread(self._clerk.learn)  # it may bring new words and pages to fetch
+        if self._scheduler.has_news:  # a refit may bring new words and pages to fetch
+            await asyncio.to_thread(self._scheduler.refit)
             return None
         if not run.left:
             return "the budget is spent"
-        if (due := self._clerk.next_due()) is None:
+        if (due := self._scheduler.next_due()) is None:
             return "there is nothing left to fetch"
         if due > time.time() + _LONGEST_IDLE + self._pacer.gap(""):
             return f"the remaining sites ask us to wait {(due - time.time()) / 60:.0f} minutes"
@@ -116,10 +139,10 @@ class Loop:
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=seconds)
         else:
-            await asyncio.sleep(self._clerk.tick / 2)
+            await asyncio.sleep(self._scheduler.tick / 2)
 
     def _collect(self) -> None:
-        """Gather what has finished, and hand it to the clerk unless that is still at work."""
+        """Gather what has finished, and commit it unless a commit is still under way."""
         done = [task for task in self._tasks if task.done()]
         for task in done:
             error = None if task.cancelled() else task.exception()
@@ -131,7 +154,7 @@ class Loop:
         if self._settling in done:
             self._settling = None
         is_answered = self._asking is not None and self._asking.done()
-        has_chores = self._is_index_due or self._clerk.has_much_to_learn
+        has_chores = self._is_index_due or self._scheduler.is_refit_due
         if self._settling is None and (self._finished or is_answered or has_chores):
             visits = self._finished[:_WIDEST]
             self._settling = asyncio.create_task(self._hand_over(visits, is_answered=is_answered))
@@ -146,15 +169,15 @@ class Loop:
     def _is_index_due(self) -> bool:
         return time.monotonic() - self._indexed_at > _INDEX_EVERY
 
-    def _settle(self, visits: list[Visit], replies: list[Reply] | None) -> None:
+    def _settle(self, visits: list[Visit], replies: list[EngineReply] | None) -> None:
         if visits:
-            self._clerk.commit(visits)
-        if self._clerk.has_much_to_learn:
-            self._clerk.learn()
+            self._committer.commit([process(visit, self._context) for visit in visits])
+        if self._scheduler.is_refit_due:
+            self._scheduler.refit()
         if replies is not None:
-            self._prospector.commit(replies)
+            self._engines.commit(replies)
         if self._is_index_due:
-            self._clerk.update_index()
+            self._scheduler.update_index()
             self._indexed_at = time.monotonic()
 
     async def _wind_down(self) -> None:
@@ -176,3 +199,103 @@ def _engines_are_due(run: Run) -> bool:
     """Queries are spread over the first half of a crawl, as later ones use learned words."""
     progress = run.spent / min(run.budget, 1000) if run.budget else 1
     return run.engine_spent <= run.engine_budget * (0.1 + 2 * progress)
+
+
+class LocalRunner:
+    """Runs a whole crawl in this process."""
+
+    _scheduler = Scheduler
+
+    def writer(self, tx: Transaction, store: Store, topic: int, options: CrawlOptions) -> Writer:
+        return Writer(tx, store, topic, options.delay)
+
+    def crawl(
+        self,
+        store: Store,
+        writer: Writer,
+        options: CrawlOptions,
+        stop: Event,
+        report: Report,
+        *,
+        is_round: bool = False,
+    ) -> None:
+        """With `is_round` it is part of a watch's round, which the caller concludes."""
+        with closing(writer):
+            scheduler = self._begin(store, writer, options, is_round=is_round)
+            ending = self._fetch(scheduler, stop, report)
+            if ending:
+                _rank_pages(store, writer.topic)
+            with scheduler.context.writing() as tx:
+                if is_round:
+                    recheck.mark_new(tx, writer.topic)
+                else:
+                    recheck.conclude(tx, writer.topic)  # rechecks that a stopped round left
+                runs.update(tx, scheduler.context.run, ending=ending)
+            store.update_index(wait=True)  # while the writer lives, the status is "running"
+
+    def _begin(
+        self, store: Store, writer: Writer, options: CrawlOptions, *, is_round: bool
+    ) -> Scheduler:
+        with store.database.write() as tx:
+            recheck.conclude(tx, writer.topic)  # a round that was killed
+            run = runs.start(tx, writer.topic, options.budget, options.engine_budget)
+        scheduler = self._scheduler(CrawlContext(store, writer, options, run.id))
+        scheduler.enqueue_seeds()
+        scheduler.refit()  # examples, or keywords that are new since the last run
+        if is_round:
+            with scheduler.context.writing() as tx:
+                recheck.begin(tx, writer.topic, run.left)
+        return scheduler
+
+    def _fetch(self, scheduler: Scheduler, stop: Event, report: Report) -> str | None:
+        return work(scheduler, stop, report)
+
+
+def work(scheduler: Scheduler, stop: Event, report: Report) -> str | None:
+    """Returns why the run is finished, or None if it was stopped."""
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        ending = runner.run(_loop(scheduler, stop, report))
+    scheduler.claim(0, Counter())  # leaves each host's rest for the next crawl
+    return ending
+
+
+async def _loop(scheduler: Scheduler, stop: Event, report: Report) -> str | None:
+    context, options = scheduler.context, scheduler.context.options
+
+    def charge(take_one: Callable[[Transaction, int], bool]) -> bool:
+        with context.store.database.write() as tx:
+            return take_one(tx, context.run)
+
+    async with (
+        MetaSearch(
+            options.engines,
+            timeout=options.timeout,
+            delay=options.delay,
+            proxy=options.proxy,
+            charge=lambda: charge(runs.charge_engine),
+        ) as meta,
+        open_fetcher(context, lambda: charge(runs.charge_one)) as fetcher,
+    ):
+        return await Loop(scheduler, EngineSource(context, meta), fetcher).run(stop, report)
+
+
+@asynccontextmanager
+async def open_fetcher(context: CrawlContext, charge: Callable[[], bool]) -> AsyncIterator[Fetcher]:
+    """`charge` pays for a request that a page's script makes."""
+    options, url_filter = context.options, context.url_filter
+    subrequests = SubrequestBudget(charge, context.borrow, context.writer.hosts.borrowed)
+    async with (
+        Client(Guard(options.allow_net), timeout=options.timeout, proxy=options.proxy) as client,
+        Renderer(options, url_filter) as renderer,
+        aclosing(Fetcher(client, context.pacer, url_filter, renderer, subrequests)) as fetcher,
+    ):
+        yield fetcher
+
+
+def _rank_pages(store: Store, topic: int) -> None:
+    with store.database.read() as tx:
+        ids = pages.kept_urls(tx, topic)
+        links = ((url, targets) for _, url, targets in pages.links(tx, ids.values()))
+        ranks = authority({url: number for number, url in enumerate(ids)}, links)
+    with store.database.write() as tx:
+        pages.set_authority(tx, dict(zip(ids.values(), ranks.tolist(), strict=True)))

@@ -2,20 +2,21 @@
 
 import asyncio
 import logging
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from typing import Self
 from weakref import WeakValueDictionary
 
-from deepsift.crawl.bounds import DEED, Bounds
-from deepsift.crawl.settings import Settings
-from deepsift.errors import DeepsiftError, FetchError, ProxyError
-from deepsift.forms.deeds import is_deed
+from cachetools import LRUCache
+
+from deepsift.crawl.filters import UrlFilter
+from deepsift.errors import DeepsiftError, FetchError, ProxyError, Reason
+from deepsift.forms.side_effects import has_side_effect
 from deepsift.net.browser import Browser
 from deepsift.net.client import redirect_target
 from deepsift.net.cookies import Jar
 from deepsift.net.messages import Request, Response
 from deepsift.net.rendered import Rendered
+from deepsift.options import CrawlOptions
 from deepsift.page.parse import looks_binary
 from deepsift.page.shell import is_shell
 from deepsift.text.urls import host_of, origin_of, site_of, site_of_url
@@ -31,9 +32,9 @@ _LEAST_PATIENCE, _MOST_PATIENCE = 5, 20
 class Renderer:
     """Renders inside `async with`."""
 
-    def __init__(self, settings: Settings, bounds: Bounds) -> None:
-        self._mode, self._bounds = settings.render, bounds
-        self._browser = Browser(min(max(settings.timeout, _LEAST_PATIENCE), _MOST_PATIENCE))
+    def __init__(self, options: CrawlOptions, url_filter: UrlFilter) -> None:
+        self._mode, self._url_filter = options.render, url_filter
+        self._browser = Browser(min(max(options.timeout, _LEAST_PATIENCE), _MOST_PATIENCE))
         self._cache = _Cache()
 
     async def __aenter__(self) -> Self:
@@ -55,9 +56,9 @@ class Renderer:
         return (self._mode == "always" or is_shell(body)) and not looks_binary(body)
 
     async def render(self, document: Response, send: Send, jar: Jar) -> Rendered | None:
-        errands = _Errands(document.url, send, self._bounds, self._cache)
+        subrequests = Subrequests(document.url, send, self._url_filter, self._cache)
         try:
-            rendered = await self._browser.render(document, errands.fetch, jar)
+            rendered = await self._browser.render(document, subrequests.fetch, jar)
         except DeepsiftError as error:
             if self._mode == "always":
                 raise
@@ -67,8 +68,8 @@ class Renderer:
                 )
             self._mode = "never"
             return None
-        if errands.outage:
-            raise errands.outage  # what was drawn without its scripts is not the page
+        if subrequests.outage:
+            raise subrequests.outage  # what was drawn without its scripts is not the page
         return rendered
 
 
@@ -76,33 +77,26 @@ class _Cache:
     """Scripts and styles, which the pages of a site share. The least recently used go first."""
 
     def __init__(self) -> None:
-        self._responses: OrderedDict[str, Response] = OrderedDict()
+        self._responses: LRUCache[str, Response] = LRUCache(_CACHE_BYTES, _weight)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._size = 0
 
     async def get(self, request: Request, send: Send) -> Response:
-        url = request.url
-        async with self._locks.setdefault(url, asyncio.Lock()):
-            if url in self._responses:
-                self._responses.move_to_end(url)
-                return self._responses[url]
-            response = await send(request)
-            if response.status in (200, 404, 410):
-                self._keep(url, response)
+        async with self._locks.setdefault(request.url, asyncio.Lock()):
+            response = self._responses.get(request.url) or await send(request)
+            if response.status in (200, 404, 410) and _weight(response) <= _CACHE_BYTES:
+                self._responses[request.url] = response
             return response
 
-    def _keep(self, url: str, response: Response) -> None:
-        self._responses[url] = response
-        self._size += len(response.body)
-        while self._size > _CACHE_BYTES or len(self._responses) > _CACHE_ENTRIES:
-            self._size -= len(self._responses.popitem(last=False)[1].body)
+
+def _weight(response: Response) -> int:
+    return max(len(response.body), _CACHE_BYTES // _CACHE_ENTRIES)
 
 
-class _Errands:
+class Subrequests:
     """The requests of one page. Redirects are followed here, so that every hop is checked."""
 
-    def __init__(self, page: str, send: Send, bounds: Bounds, cache: _Cache) -> None:
-        self._site, self._send, self._bounds = site_of_url(page), send, bounds
+    def __init__(self, page: str, send: Send, url_filter: UrlFilter, cache: _Cache) -> None:
+        self._site, self._send, self._url_filter = site_of_url(page), send, url_filter
         self._cache, self._left = cache, MOST_REQUESTS
         self.outage: ProxyError | None = None
 
@@ -113,7 +107,7 @@ class _Errands:
             )
         except ProxyError as error:
             self.outage = error
-            raise FetchError("the proxy does not work") from None
+            raise FetchError(Reason("proxy", "does not work")) from None
 
     async def _follow(self, request: Request) -> Response:
         while True:
@@ -127,12 +121,14 @@ class _Errands:
 
     def _check(self, url: str) -> None:
         host = host_of(url)
-        if is_deed(url, is_search=True):  # a script's requests for data often carry tokens
-            raise FetchError(DEED)
+        if has_side_effect(url, is_search=True):  # a script's requests for data often carry tokens
+            raise FetchError(Reason("side_effect"))
         # Under --scope seeds, a site's scripts may still come from its other hosts.
-        is_own = site_of(host) == self._site and not self._bounds.is_excluded(host)
-        if not is_own and (reason := self._bounds.host_refusal(host)):
+        is_own = site_of(host) == self._site and not self._url_filter.is_excluded(host)
+        if not is_own and (reason := self._url_filter.host_refusal(host)):
             raise FetchError(reason)
         if not self._left:
-            raise FetchError(f"the page asks for more than {MOST_REQUESTS} requests")
+            raise FetchError(
+                Reason("other", f"the page asks for more than {MOST_REQUESTS} requests")
+            )
         self._left -= 1

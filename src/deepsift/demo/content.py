@@ -1,6 +1,6 @@
 """The fictional sites, read from `sites/NAME.toml`.
 
-A file's top-level keys fill a `Site`, and each table named by a path fills a `Page`. In any text,
+A file's top-level keys fill a `DemoSite`, and each table named by a path a `DemoPage`. In any text,
 `[words](/path)` links within the site and `[words](NAME:/path)` to another.
 """
 
@@ -14,7 +14,7 @@ LINK = re.compile(r"\[([^\]]+)\]\((?:(\w+):)?(/[^)]*)\)")
 
 
 @dataclass(frozen=True)
-class Page:
+class DemoPage:
     """A page whose path ends in a slash also lists the pages directly below it."""
 
     path: str
@@ -35,12 +35,12 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Site:
+class DemoSite:
     key: str
     name: str
     navigation: str
     footer: str
-    pages: Mapping[str, Page]
+    pages: Mapping[str, DemoPage]
     language: str = "en"
     encoding: str = "utf-8"
     disallow: str = ""
@@ -50,15 +50,15 @@ class Site:
     form: str = ""  # the markup of another form, in its footer
     redirects: Mapping[str, str] = field(default_factory=dict)
 
-    def below(self, parent: Page) -> list[Page]:
+    def below(self, parent: DemoPage) -> list[DemoPage]:
         others = (page for page in self.pages.values() if page is not parent)
         return [page for page in others if page.listed and page.parent == parent.path]
 
-    def allows(self, page: Page) -> bool:
+    def allows(self, page: DemoPage) -> bool:
         return not (self.disallow and page.path.startswith(self.disallow))
 
 
-def load_sites() -> list[Site]:
+def load_sites() -> list[DemoSite]:
     entries = sorted(files("deepsift.demo").joinpath("sites").iterdir(), key=lambda e: e.name)
     return [
         _site(entry.name.removesuffix(".toml"), entry.read_text(encoding="utf-8"))
@@ -67,9 +67,9 @@ def load_sites() -> list[Site]:
     ]
 
 
-def _site(key: str, source: str) -> Site:
+def _site(key: str, source: str) -> DemoSite:
     data = tomllib.loads(source)
     defaults = {"scam": data.pop("scam", False)}
     paths = [name for name in data if name.startswith("/")]
-    pages = {path: Page(path, **defaults | data.pop(path)) for path in paths}
-    return Site(key, pages=pages, **data)
+    pages = {path: DemoPage(path, **defaults | data.pop(path)) for path in paths}
+    return DemoSite(key, pages=pages, **data)

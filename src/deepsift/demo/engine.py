@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from urllib.parse import parse_qsl
 
-from deepsift.demo.content import Page
-from deepsift.demo.publisher import NOT_FOUND, Reply
+from deepsift.demo.content import DemoPage
+from deepsift.demo.publisher import NOT_FOUND, DemoReply
 from deepsift.text.fold import fold
 
 PAGE_SIZE = 5
@@ -18,11 +18,11 @@ POPULAR = (
 )
 
 
-class Engine:
-    def __init__(self, pages: Mapping[str, Page]) -> None:
+class DemoEngine:
+    def __init__(self, pages: Mapping[str, DemoPage]) -> None:
         self._pages = {url: page for url, page in pages.items() if page.indexed}
 
-    def answer(self, method: str, path: str, encoded: str) -> Reply:
+    def answer(self, method: str, path: str, encoded: str) -> DemoReply:
         query = dict(parse_qsl(encoded))
         words, number = query.get("q", "").strip(), query.get("pageno", "1")
         if path == "/autocompleter":
@@ -50,12 +50,12 @@ class Engine:
         }
 
 
-def _score(page: Page, words: list[str]) -> float:
+def _score(page: DemoPage, words: list[str]) -> float:
     title, text = fold(page.title), fold(page.plain_text)
     return sum((word in title) / 2 + (word in title or word in text) for word in words)
 
 
-def _result(url: str, page: Page, score: float) -> dict[str, object]:
+def _result(url: str, page: DemoPage, score: float) -> dict[str, object]:
     return {
         "url": url,
         "title": page.title,
@@ -66,5 +66,5 @@ def _result(url: str, page: Page, score: float) -> dict[str, object]:
     }
 
 
-def _json(value: object, status: int = 200) -> Reply:
-    return Reply(json.dumps(value).encode(), "application/json", status)
+def _json(value: object, status: int = 200) -> DemoReply:
+    return DemoReply(json.dumps(value).encode(), "application/json", status)

@@ -7,25 +7,25 @@ from html import escape
 from urllib.parse import parse_qsl
 
 from deepsift.demo import searching
-from deepsift.demo.content import LINK, Page, Site
+from deepsift.demo.content import LINK, DemoPage, DemoSite
 
 
 @dataclass(frozen=True)
-class Reply:
+class DemoReply:
     body: bytes = b""
     content_type: str = "text/plain; charset=utf-8"
     status: int = 200
     location: str = ""
 
 
-NOT_FOUND = Reply(b"Not found\n", status=404)
+NOT_FOUND = DemoReply(b"Not found\n", status=404)
 
 
 class Publisher:
-    def __init__(self, site: Site, origins: Mapping[str, str]) -> None:
+    def __init__(self, site: DemoSite, origins: Mapping[str, str]) -> None:
         self._site, self._origins, self._origin = site, origins, origins[site.key]
 
-    def answer(self, method: str, path: str, encoded: str) -> Reply:
+    def answer(self, method: str, path: str, encoded: str) -> DemoReply:
         """`encoded` is the query of a GET, or the body of a POST."""
         site = self._site
         if path == searching.PATH and site.search:
@@ -33,25 +33,25 @@ class Publisher:
         if path in site.pages:
             return self._page(site.pages[path], site.below(site.pages[path]))
         if path in site.redirects:
-            return Reply(status=301, location=site.redirects[path])
+            return DemoReply(status=301, location=site.redirects[path])
         if path == "/robots.txt":
-            return Reply(self._robots().encode())
+            return DemoReply(self._robots().encode())
         if path == "/sitemap.xml" and site.sitemap:
-            return Reply(self._sitemap().encode(), "application/xml")
+            return DemoReply(self._sitemap().encode(), "application/xml")
         if path == "/feed.xml" and site.feed:
-            return Reply(self._feed().encode(), "application/rss+xml")
+            return DemoReply(self._feed().encode(), "application/rss+xml")
         return NOT_FOUND
 
-    def _search(self, method: str, fields: Mapping[str, str]) -> Reply:
+    def _search(self, method: str, fields: Mapping[str, str]) -> DemoReply:
         if not searching.accepts(self._site, method, fields):
-            return Reply(b"Use the search form\n", status=400)
+            return DemoReply(b"Use the search form\n", status=400)
         return self._page(*searching.results(self._site, fields))
 
-    def _page(self, page: Page, listed: list[Page], paging: str = "") -> Reply:
+    def _page(self, page: DemoPage, listed: list[DemoPage], paging: str = "") -> DemoReply:
         html = self._html(page, listed, paging).encode(self._site.encoding, "xmlcharrefreplace")
-        return Reply(html, f"text/html; charset={self._site.encoding}")
+        return DemoReply(html, f"text/html; charset={self._site.encoding}")
 
-    def _html(self, page: Page, listed: list[Page], paging: str) -> str:
+    def _html(self, page: DemoPage, listed: list[DemoPage], paging: str) -> str:
         site = self._site
         feed = '<link rel="alternate" type="application/rss+xml" href="/feed.xml">'
         price = f'<p class="price">{escape(page.price)}</p>'
@@ -106,11 +106,11 @@ class Publisher:
         )
 
 
-def _item(page: Page) -> str:
+def _item(page: DemoPage) -> str:
     price = f' <span class="price">{escape(page.price)}</span>' if page.price else ""
     link = f'<a href="{page.path}">{escape(page.title)}</a>'
     return f"<li><h2>{link}</h2>{price}<p>{escape(_lead(page))}</p></li>"
 
 
-def _lead(page: Page) -> str:
+def _lead(page: DemoPage) -> str:
     return re.split(r"(?<=[.?!])\s|(?<=[。？！])", page.plain_text)[0]

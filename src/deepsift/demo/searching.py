@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from html import escape
 from urllib.parse import urlencode
 
-from deepsift.demo.content import Page, Site
+from deepsift.demo.content import DemoPage, DemoSite
 from deepsift.text.fold import fold
 
 PATH = "/search"
@@ -16,7 +16,7 @@ _WORDS = {
 }
 
 
-def search_form(site: Site) -> str:
+def search_form(site: DemoSite) -> str:
     token = f'<input type="hidden" name="token" value="{TOKEN}">' if site.search == "POST" else ""
     return (
         f'<form action="{PATH}" method="{site.search}">{token}<input name="keyword">'
@@ -24,14 +24,14 @@ def search_form(site: Site) -> str:
     )
 
 
-def accepts(site: Site, method: str, fields: Mapping[str, str]) -> bool:
+def accepts(site: DemoSite, method: str, fields: Mapping[str, str]) -> bool:
     """A POST search needs its token. Its later pages are plain links, as on many real sites."""
     if site.search == "GET":
         return method == "GET"
     return fields.get("token") == TOKEN if method == "POST" else "page" in fields
 
 
-def results(site: Site, fields: Mapping[str, str]) -> tuple[Page, list[Page], str]:
+def results(site: DemoSite, fields: Mapping[str, str]) -> tuple[DemoPage, list[DemoPage], str]:
     """A page that repeats the query, the results on it, and its link to the next page."""
     query, page, words = fields.get("keyword", ""), fields.get("page", ""), _WORDS[site.language]
     number = max(1, int(page[:6])) if page.isdecimal() else 1
@@ -40,11 +40,11 @@ def results(site: Site, fields: Mapping[str, str]) -> tuple[Page, list[Page], st
         {"keyword": query, "page": number + 1}, encoding=site.encoding, errors="replace"
     )
     link = f'<p><a rel="next" href="{PATH}?{escape(following)}">{words["next"]}</a></p>'
-    heading = Page(PATH, words["title"].format(query), "" if rest else words["none"])
+    heading = DemoPage(PATH, words["title"].format(query), "" if rest else words["none"])
     return heading, rest[:PAGE_SIZE], link if rest[PAGE_SIZE:] else ""
 
 
-def _matches(site: Site, query: str) -> list[Page]:
+def _matches(site: DemoSite, query: str) -> list[DemoPage]:
     words = fold(query).split()
     goods = (page for page in site.pages.values() if page.price and words)
     return [page for page in goods if all(word in fold(page.title + page.text) for word in words)]

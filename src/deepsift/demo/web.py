@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
 from typing import Self
 
-from deepsift.demo.content import Site, load_sites
-from deepsift.demo.engine import Engine
-from deepsift.demo.publisher import Publisher, Reply
+from deepsift.demo.content import DemoSite, load_sites
+from deepsift.demo.engine import DemoEngine
+from deepsift.demo.publisher import DemoReply, Publisher
 
 
 class DemoWeb:
@@ -31,7 +31,7 @@ class DemoWeb:
     def __exit__(self, *error: object) -> None:
         self._stack.close()
 
-    def _serve(self, sites: list[Site], stack: ExitStack) -> None:
+    def _serve(self, sites: list[DemoSite], stack: ExitStack) -> None:
         # Sites link to each other, so every port is taken before any site starts.
         servers = {site.key: stack.enter_context(_Server(self.requests)) for site in sites}
         self.origins = {key: server.origin for key, server in servers.items()}
@@ -44,7 +44,7 @@ class DemoWeb:
         for site in sites:
             servers[site.key].start(Publisher(site, self.origins).answer, stack)
         engine = stack.enter_context(_Server(self.requests))
-        engine.start(Engine(pages).answer, stack)
+        engine.start(DemoEngine(pages).answer, stack)
         self.engine_url = f"{engine.origin}/search"
 
 
@@ -58,7 +58,7 @@ class _Server(ThreadingHTTPServer):
     def server_bind(self) -> None:
         TCPServer.server_bind(self)  # HTTPServer's own would ask DNS for this machine's name
 
-    def start(self, answer: Callable[[str, str, str], Reply], stack: ExitStack) -> None:
+    def start(self, answer: Callable[[str, str, str], DemoReply], stack: ExitStack) -> None:
         self.answer = answer
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
         stack.callback(self.shutdown)

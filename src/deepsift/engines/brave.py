@@ -1,7 +1,7 @@
 """The Brave Search API."""
 
 from deepsift.engines.channel import Channel
-from deepsift.engines.protocol import Answer
+from deepsift.engines.protocol import EngineAnswer
 from deepsift.engines.replies import (
     at,
     check_status,
@@ -21,13 +21,13 @@ class Brave:
     def __init__(self, spec: EngineSpec, channel: Channel) -> None:
         self._spec, self._channel = spec, channel
 
-    async def search(self, query: str, page: int) -> Answer:
+    async def search(self, query: str, page: int) -> EngineAnswer:
         if page > LAST_PAGE:
-            return Answer((), more=False)
+            return EngineAnswer((), more=False)
         reply = _checked(await self._channel.send(self._request(query, page)))
         hits = read_hits(at(reply, "web", "results"), "description")
         more = page < LAST_PAGE and at(reply, "query", "more_results_available") is not False
-        return Answer(hits, more, (text(at(reply, "query", "altered")),))
+        return EngineAnswer(hits, more, (text(at(reply, "query", "altered")),))
 
     async def suggest(self, query: str) -> tuple[str, ...]:
         return ()  # a separate product, with a key of its own

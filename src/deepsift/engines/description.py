@@ -17,7 +17,7 @@ _FORM = (("Content-Type", "application/x-www-form-urlencoded"),)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Template:
+class UrlTemplate:
     url: str
     base: str | None = None
     post: bool = False
@@ -70,8 +70,8 @@ class Template:
 
 @dataclass(frozen=True, slots=True)
 class Description:
-    results: Template
-    suggestions: Template | None = None
+    results: UrlTemplate
+    suggestions: UrlTemplate | None = None
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:
@@ -95,7 +95,7 @@ def read_description(response: Response) -> Description:
     if endpoints is None:
         raise unexpected(response, "an OpenSearch description")
 
-    def find(types: tuple[str, ...], relations: set[str]) -> Template | None:
+    def find(types: tuple[str, ...], relations: set[str]) -> UrlTemplate | None:
         fit = (
             each for each in endpoints if each.media_type in types and each.relations & relations
         )
@@ -110,8 +110,8 @@ def read_description(response: Response) -> Description:
     return Description(results, find((_SUGGESTIONS,), {"results", "suggestions"}))
 
 
-def _template(endpoint: Endpoint, base: str) -> Template:
-    return Template(
+def _template(endpoint: Endpoint, base: str) -> UrlTemplate:
+    return UrlTemplate(
         endpoint.template,
         base,
         post=endpoint.post,

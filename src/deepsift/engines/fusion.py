@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from deepsift.engines.protocol import Hit
+from deepsift.engines.protocol import EngineHit
 
 DAMPING = 60  # the customary constant
 USUAL_PAGE_SIZE = 10
@@ -19,11 +19,11 @@ class Ranking:
     def may_have(self, page: int) -> bool:
         return self._last_page is None or page <= self._last_page
 
-    def add(self, page: int, hits: Iterable[Hit], *, more: bool) -> list[Hit]:
+    def add(self, page: int, hits: Iterable[EngineHit], *, more: bool) -> list[EngineHit]:
         """Score the hits that no earlier page had. A page without any is the last."""
         earlier = [urls for number, urls in self._pages.items() if number < page]
         seen: set[str] = set().union(*earlier)
-        fresh: dict[str, Hit] = {}
+        fresh: dict[str, EngineHit] = {}
         for hit in hits:
             if hit.url not in seen:
                 fresh.setdefault(hit.url, hit)
@@ -38,11 +38,13 @@ class Ranking:
         ]
 
 
-def fuse(hits: Iterable[Hit]) -> tuple[Hit, ...]:
+def fuse(hits: Iterable[EngineHit]) -> tuple[EngineHit, ...]:
     """One hit a URL, with its scores added up and its fullest snippet, best first."""
-    fused: dict[str, Hit] = {}
+    fused: dict[str, EngineHit] = {}
     for hit in hits:
-        known = fused.get(hit.url, Hit(hit.url, "", ""))
+        known = fused.get(hit.url, EngineHit(hit.url, "", ""))
         snippet = max(known.snippet, hit.snippet, key=len)
-        fused[hit.url] = Hit(hit.url, known.title or hit.title, snippet, known.score + hit.score)
+        fused[hit.url] = EngineHit(
+            hit.url, known.title or hit.title, snippet, known.score + hit.score
+        )
     return tuple(sorted(fused.values(), key=lambda hit: -hit.score))

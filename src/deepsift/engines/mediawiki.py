@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from deepsift.engines.channel import Channel
-from deepsift.engines.protocol import Answer, Hit
+from deepsift.engines.protocol import EngineAnswer, EngineHit
 from deepsift.engines.replies import (
     at,
     check_status,
@@ -29,7 +29,7 @@ class MediaWiki:
         self._api = _api_of(spec.address)
         self._offsets: dict[tuple[str, int], int] = {}
 
-    async def search(self, query: str, page: int) -> Answer:
+    async def search(self, query: str, page: int) -> EngineAnswer:
         response = await self._get(
             action="query",
             list="search",
@@ -44,7 +44,9 @@ class MediaWiki:
             self._offsets[query, page + 1] = following
         path = text(at(reply, "query", "general", "articlepath"))
         hits = tuple(self._hit(row, path) for row in items(at(reply, "query", "search")))
-        return Answer(hits, following > 0, (text(at(reply, "query", "searchinfo", "suggestion")),))
+        return EngineAnswer(
+            hits, following > 0, (text(at(reply, "query", "searchinfo", "suggestion")),)
+        )
 
     async def suggest(self, query: str) -> tuple[str, ...]:
         response = await self._get(action="opensearch", search=query, limit=10)
@@ -55,12 +57,12 @@ class MediaWiki:
         url = self._spec.link(self._api, format="json", **parameters)
         return await self._channel.send(Request(url))
 
-    def _hit(self, row: object, path: str) -> Hit:
+    def _hit(self, row: object, path: str) -> EngineHit:
         title = text(at(row, "title"))
         name = quote(title.replace(" ", "_"), safe=";@$!*(),/~:")
         link = (path if "$1" in path else "index.php?title=$1").replace("$1", name)
         url = normalize(link, self._api) if title else None
-        return Hit(url or "", title, text(at(row, "snippet")))
+        return EngineHit(url or "", title, text(at(row, "snippet")))
 
 
 def _api_of(address: str) -> str:

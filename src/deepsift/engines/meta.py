@@ -16,7 +16,7 @@ from deepsift.engines.mediawiki import MediaWiki
 from deepsift.engines.opensearch import OpenSearch
 from deepsift.engines.parameters import secrets_of
 from deepsift.engines.planner import Account, Planner, read_account
-from deepsift.engines.protocol import PLANNER, Answer, DoubtfulAnswerError, Engine, Hit
+from deepsift.engines.protocol import PLANNER, DoubtfulAnswerError, Engine, EngineAnswer, EngineHit
 from deepsift.engines.query import clean_query
 from deepsift.engines.replies import text
 from deepsift.engines.searxng import Searxng
@@ -27,7 +27,7 @@ from deepsift.net.guard import Guard
 from deepsift.page.feeds import strip_markup
 from deepsift.text.urls import normalize
 
-__all__ = ["Hit", "MetaSearch", "Results"]
+__all__ = ["EngineHit", "EngineResults", "MetaSearch"]
 
 T = TypeVar("T")
 MAX_STRIKES = 3
@@ -37,8 +37,8 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Results:
-    hits: tuple[Hit, ...]
+class EngineResults:
+    hits: tuple[EngineHit, ...]
     related: tuple[str, ...]
     more: bool  # a further page may exist
     answered: bool  # some engine answered, so no hits means that nothing was found
@@ -65,7 +65,7 @@ class _Member:
         self.search = _Service(label)
         self.suggestions = _Service(label, optional=True)
         self.rankings: defaultdict[str, Ranking] = defaultdict(Ranking)
-        self.answers: dict[tuple[str, int], Answer] = {}  # by query and page
+        self.answers: dict[tuple[str, int], EngineAnswer] = {}  # by query and page
         self.owed: set[tuple[str, int]] = set()
 
 
@@ -118,13 +118,13 @@ class MetaSearch:
     def usable(self) -> bool:
         return not self.spent and any(member.search.alive for member in self._members)
 
-    async def search(self, query: str, page: int = 1, *, again: bool = False) -> Results:
+    async def search(self, query: str, page: int = 1, *, again: bool = False) -> EngineResults:
         """With `again`, only the engines that gave no answer before are asked."""
         query = clean_query(query)
         asked = [each for each in self._members if query and each.rankings[query].may_have(page)]
         replies = await asyncio.gather(*(self._search(each, query, page, again) for each in asked))
         answers = [answer for answer in replies if answer is not None]
-        return Results(
+        return EngineResults(
             hits=fuse(hit for answer in answers for hit in answer.hits),
             related=self._merge(query, (answer.related for answer in answers)),
             more=any(answer.more for answer in answers),
@@ -153,7 +153,9 @@ class MetaSearch:
             self.failures[PLANNER] = str(error)
             return None
 
-    async def _search(self, member: _Member, query: str, page: int, again: bool) -> Answer | None:
+    async def _search(
+        self, member: _Member, query: str, page: int, again: bool
+    ) -> EngineAnswer | None:
         if again and (query, page) in member.answers:
             return member.answers[query, page]
         answer = await self._ask(member.search, lambda: member.engine.search(query, page), again)
@@ -165,7 +167,7 @@ class MetaSearch:
             self.failures.pop(member.search.label, None)
         ranking = member.rankings[query]
         hits = ranking.add(page, self._tidy(answer.hits), more=answer.more)
-        member.answers[query, page] = Answer(
+        member.answers[query, page] = EngineAnswer(
             tuple(hits), ranking.may_have(page + 1), answer.related
         )
         return member.answers[query, page]
@@ -201,11 +203,11 @@ class MetaSearch:
         elif error.transient and not service.alive:  # a lasting failure means "not offered"
             log.warning("Going on without suggestions from %s. %s", service.label, cause)
 
-    def _tidy(self, hits: Iterable[Hit]) -> Iterator[Hit]:
+    def _tidy(self, hits: Iterable[EngineHit]) -> Iterator[EngineHit]:
         for hit in hits:
             url = normalize(self._secrets.strip(hit.url))
             if url and not self._secrets.found_in(url):
-                yield Hit(url, self._plain(hit.title), self._plain(hit.snippet))
+                yield EngineHit(url, self._plain(hit.title), self._plain(hit.snippet))
 
     def _plain(self, markup: str) -> str:
         return self._secrets.hide(text(strip_markup(markup)))[:MAX_TEXT]

@@ -4,8 +4,8 @@ import asyncio
 import re
 
 from deepsift.engines.channel import Channel
-from deepsift.engines.description import PAGE_SIZE, Description, Template, read_description
-from deepsift.engines.protocol import Answer, Hit
+from deepsift.engines.description import PAGE_SIZE, Description, UrlTemplate, read_description
+from deepsift.engines.protocol import EngineAnswer, EngineHit
 from deepsift.engines.replies import check_status, read_suggestions, unexpected
 from deepsift.engines.spec import EngineSpec
 from deepsift.net.messages import Request, Response
@@ -15,15 +15,17 @@ from deepsift.page.feeds import read_feed
 class OpenSearch:
     def __init__(self, spec: EngineSpec, channel: Channel) -> None:
         self._url, self._channel = spec.url, channel
-        self._description = Description(Template(spec.url)) if "{searchTerms" in spec.url else None
+        self._description = (
+            Description(UrlTemplate(spec.url)) if "{searchTerms" in spec.url else None
+        )
         self._describing = asyncio.Lock()
         self._skips: dict[tuple[str, int], int] = {}
         self._page_size = 0  # the server's own, once a full page has shown it
 
-    async def search(self, query: str, page: int) -> Answer:
+    async def search(self, query: str, page: int) -> EngineAnswer:
         template = (await self._describe()).results
         if page > 1 and not template.pages:
-            return Answer((), more=False)
+            return EngineAnswer((), more=False)
         skip = await self._skip(query, page)
         response = await self._channel.send(template.request(query, page, skip))
         hits = _hits(response)
@@ -31,7 +33,7 @@ class OpenSearch:
         self._skips[query, page + 1] = skip + size
         if more := template.pages and skip + size < _counter(response, b"totalResults"):
             self._page_size = size
-        return Answer(hits, more)
+        return EngineAnswer(hits, more)
 
     async def _skip(self, query: str, page: int) -> int:
         """How many results come before a page. An earlier run may have read them."""
@@ -54,12 +56,12 @@ class OpenSearch:
             return self._description
 
 
-def _hits(response: Response) -> tuple[Hit, ...]:
+def _hits(response: Response) -> tuple[EngineHit, ...]:
     check_status(response)
     feed = read_feed(response.body, response.url)
     if feed is None:
         raise unexpected(response, "an RSS or Atom feed")
-    return tuple(Hit(entry.url, entry.title, entry.summary) for entry in feed.entries)
+    return tuple(EngineHit(entry.url, entry.title, entry.summary) for entry in feed.entries)
 
 
 def _counter(response: Response, name: bytes) -> int:

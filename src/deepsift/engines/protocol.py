@@ -13,7 +13,7 @@ class DoubtfulAnswerError(EngineError):
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
+class EngineHit:
     url: str
     title: str
     snippet: str
@@ -21,10 +21,10 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class EngineAnswer:
     """One engine's page of results, in its own order and spelling."""
 
-    hits: tuple[Hit, ...]
+    hits: tuple[EngineHit, ...]
     more: bool
     related: tuple[str, ...] = ()
 
@@ -32,7 +32,7 @@ class Answer:
 class Engine(Protocol):
     """Both methods raise `EngineError` when the engine fails."""
 
-    async def search(self, query: str, page: int) -> Answer:
+    async def search(self, query: str, page: int) -> EngineAnswer:
         """Pages count from 1."""
 
     async def suggest(self, query: str) -> tuple[str, ...]:

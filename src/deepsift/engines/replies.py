@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 
-from deepsift.engines.protocol import Hit
+from deepsift.engines.protocol import EngineHit
 from deepsift.errors import EngineError
 from deepsift.net.messages import Response
 from deepsift.page.decoding import decode_data
@@ -56,9 +56,9 @@ def count(value: object) -> int:
     return int(digits) if digits.isdecimal() and len(digits) < 19 else 0
 
 
-def read_hits(rows: object, snippet: str) -> tuple[Hit, ...]:
+def read_hits(rows: object, snippet: str) -> tuple[EngineHit, ...]:
     return tuple(
-        Hit(text(at(row, "url")), text(at(row, "title")), text(at(row, snippet)))
+        EngineHit(text(at(row, "url")), text(at(row, "title")), text(at(row, snippet)))
         for row in items(rows)
     )
 

@@ -1,7 +1,7 @@
 """SearXNG's JSON interface, which its ancestor searx shares."""
 
 from deepsift.engines.channel import Channel
-from deepsift.engines.protocol import Answer, DoubtfulAnswerError
+from deepsift.engines.protocol import DoubtfulAnswerError, EngineAnswer
 from deepsift.engines.replies import (
     at,
     check_status,
@@ -32,14 +32,14 @@ class Searxng:
         self._root = spec.address.rstrip("/").removesuffix("/search")
         self._upstreams: set[str] = set()  # those that have given results
 
-    async def search(self, query: str, page: int) -> Answer:
+    async def search(self, query: str, page: int) -> EngineAnswer:
         reply = _checked(await self._get("search", q=query, format="json", pageno=page))
         rows = items(at(reply, "results"))
         self._upstreams.update(name for row in rows for name in texts(at(row, "engines")))
         if not rows:
             self._check_upstreams(reply)
         related = texts(at(reply, "suggestions")) + texts(at(reply, "corrections"))
-        return Answer(read_hits(rows, "content"), bool(rows), related)
+        return EngineAnswer(read_hits(rows, "content"), bool(rows), related)
 
     async def suggest(self, query: str) -> tuple[str, ...]:
         return read_suggestions(await self._get("autocompleter", q=query))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Self
 
-from deepsift.forms.safety import lack, objection
+from deepsift.forms.safety import lack, refusal
 from deepsift.forms.shape import BOXES, fillable, target_of
 from deepsift.forms.verdict import OTHER, SEARCH, Recognition
 from deepsift.page.controls import Form
@@ -99,8 +99,8 @@ class Bayes:
         probability = 0.0 if ruled_out else (1 + math.tanh(odds / 2)) / 2
         if probability <= 0.5:
             return Recognition(OTHER, probability, False, False, "it is not a search")
-        refusal = objection(form) or lack(form)
-        return Recognition(SEARCH, probability, True, len(fillable(form)) > 1, refusal)
+        why_not = refusal(form) or lack(form)
+        return Recognition(SEARCH, probability, True, len(fillable(form)) > 1, why_not)
 
 
 def _log_chances(counts: Counter[str], known: list[str]) -> dict[str, float]:

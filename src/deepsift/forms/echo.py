@@ -8,7 +8,7 @@ from deepsift.page.records import Record
 from deepsift.text.fold import fold
 from deepsift.text.tokens import runs
 from deepsift.topic.leads import Lead
-from deepsift.topic.reading import Reader
+from deepsift.topic.text_features import Vectorizer
 
 _SEARCH = re.compile(
     r"[?&](?:q|s|k|kw|wd|key|text|terms?|[\w-]*(?:query|keywords?|search|word)[\w-]*)=([^&]+)"
@@ -34,12 +34,12 @@ def asked_in(url: str) -> str:
         return f"{raw.decode('gb18030', 'replace')} {raw.decode('cp1251', 'replace')}"
 
 
-def answers_our_search(lead: Lead, reader: Reader) -> bool:
+def answers_our_search(lead: Lead, vectorizer: Vectorizer) -> bool:
     """Whether a page answers a search for our words, and so is judged only by its records."""
     if lead.trial is not None:
         return True
     asked = "" if lead.via == "result" else asked_in(lead.url)
-    return bool(asked) and reader.cue(asked).has_hit
+    return bool(asked) and vectorizer.snippet(asked).has_hit
 
 
 def repeats(url: str, words: str) -> bool:

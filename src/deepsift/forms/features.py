@@ -24,19 +24,19 @@ _SHARES = np.array([1.0, 0.5, 0.5, 0.5, 0.5, 0.5], np.float32)
 
 
 @dataclass(frozen=True, slots=True)
-class Vector:
+class FormVector:
     places: NDArray[np.intp]
     values: NDArray[np.float32]
 
 
-def vector_of(form: Form) -> Vector:
+def vector_of(form: Form) -> FormVector:
     texts = [f" {plain(text[:_LONGEST])} " for text in _parts(form)]
     shape = [len(texts) << _BITS | crc32(token.encode()) % WIDTH for token in _shape(form)]
     keys = np.sort(np.concatenate([*_ngrams(texts), np.array(shape, np.uint32)]))
     keys = keys[np.concatenate([[True], keys[1:] != keys[:-1]])].astype(np.intp)
     parts = keys >> _BITS
     values = _SHARES[parts] / np.sqrt(np.bincount(parts)[parts] + 4, dtype=np.float32)
-    return Vector(keys % WIDTH, values)
+    return FormVector(keys % WIDTH, values)
 
 
 def _parts(form: Form) -> list[str]:

@@ -19,7 +19,7 @@ class Query:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class FormAnswer:
     results: Sequence[int] = ()  # a hash of each
     gain: float = 0.0  # the on-topic pages to expect among the new results
     next_page: str | None = None
@@ -28,13 +28,13 @@ class Answer:
     withdrawn: bool = False  # it was never sent
 
 
-Trial = tuple[Query, Answer]
+Trial = tuple[Query, FormAnswer]
 # The expected gain, the kind of query, by which one form's yield teaches the rest, and the query.
 Option = tuple[float, str, Query]
 
 
 @dataclass(frozen=True, slots=True)
-class Means:
+class QueryCandidates:
     """What there is to ask with."""
 
     own: Sequence[str]  # the user's keywords in the site's script
@@ -45,7 +45,7 @@ class Means:
         return " " in query.words and query.words not in (*self.own, *self.others)
 
 
-def next_queries(trials: Sequence[Trial], means: Means) -> list[Option]:
+def next_queries(trials: Sequence[Trial], means: QueryCandidates) -> list[Option]:
     """The best query of each kind; none once the form has stopped paying."""
     done = [(query, answer) for query, answer in trials if not answer.failed]
     if len(trials) >= _MOST_FAILURES and all(a.failed for _, a in trials[-_MOST_FAILURES:]):
@@ -68,7 +68,7 @@ def _later_pages(trials: Sequence[Trial]) -> Iterator[Option]:
             yield answer.gain * min(0.8, 0.25 + share), "later page", later
 
 
-def _new_words(trials: Sequence[Trial], means: Means) -> Iterator[Option]:
+def _new_words(trials: Sequence[Trial], means: QueryCandidates) -> Iterator[Option]:
     firsts = [(query, answer) for query, answer in trials if query.page == 1 and not query.choice]
     if not firsts:
         together = " ".join(means.own[:_MOST_AT_ONCE])
@@ -91,7 +91,7 @@ def _new_words(trials: Sequence[Trial], means: Means) -> Iterator[Option]:
         yield usual * weight * (0.4 if any(many) else 1), "one keyword", Query(word)
 
 
-def _other_values(trials: Sequence[Trial], means: Means) -> Iterator[Option]:
+def _other_values(trials: Sequence[Trial], means: QueryCandidates) -> Iterator[Option]:
     """A select is given up once a value brings the same results as its default, in any order."""
     plain = {
         query.words: answer for query, answer in trials if query.page == 1 and not query.choice

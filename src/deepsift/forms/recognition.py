@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from deepsift.compress.saving import write_whole
 from deepsift.errors import InputError
 from deepsift.forms.features import WIDTH, vector_of
-from deepsift.forms.safety import lack, objection
+from deepsift.forms.safety import lack, refusal
 from deepsift.forms.shape import fillable, may_post
 from deepsift.forms.verdict import HARMFUL, SEARCH, TYPES
 from deepsift.forms.verdict import Recognition as Recognition
@@ -77,14 +77,14 @@ class Recognizer:
 
     def recognize(self, form: Form) -> Recognition:
         if form.template:
-            return Recognition(SEARCH, 1.0, True, False, objection(form))
+            return Recognition(SEARCH, 1.0, True, False, refusal(form))
         vector = vector_of(form)
         margins = vector.values @ self.weights.take(vector.places, axis=0).astype(np.float32)
         probability = float(1 + np.tanh(self.slope * margins[0] / 2)) / 2
         search = probability >= 0.5
         type = SEARCH if search else TYPES[1 + int(margins[1:].argmax())]
-        refusal = objection(form) or self._doubt(form, type, probability) or lack(form)
-        return Recognition(type, probability, search, search and len(fillable(form)) > 1, refusal)
+        why_not = refusal(form) or self._doubt(form, type, probability) or lack(form)
+        return Recognition(type, probability, search, search and len(fillable(form)) > 1, why_not)
 
     def _doubt(self, form: Form, type: str, probability: float) -> str | None:
         if type != SEARCH:

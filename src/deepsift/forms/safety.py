@@ -52,7 +52,7 @@ _SEARCH_SCRIPT = re.compile(r"/search(?:\.\w+|/)?$", re.IGNORECASE)
 _VERB_FIELDS = frozenset({"action", "act", "do", "op", "cmd", "task", "mode", "_method"})
 
 
-def objection(form: Form) -> str | None:
+def refusal(form: Form) -> str | None:
     """Why this form must not be submitted, if its parts alone say so."""
     address = form.template or form.action
     if not address.startswith(("http://", "https://")) or form.method == "DIALOG":

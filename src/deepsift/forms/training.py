@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from deepsift.forms.features import WIDTH, Vector, vector_of
+from deepsift.forms.features import WIDTH, FormVector, vector_of
 from deepsift.forms.recognition import Recognizer
-from deepsift.forms.safety import objection
+from deepsift.forms.safety import refusal
 from deepsift.forms.verdict import HARMFUL, SEARCH, TYPES
 from deepsift.page.controls import Form
 
@@ -26,7 +26,7 @@ class Example:
     fold: int | None = None  # forms of one site share a fold; without one, a form is never held out
 
     @cached_property
-    def vector(self) -> Vector:
+    def vector(self) -> FormVector:
         return vector_of(self.form)
 
 
@@ -42,7 +42,7 @@ def train(examples: Sequence[Example]) -> Recognizer:
     risks = [
         float(chance) + _HEADROOM
         for each, chance in zip(held, chances, strict=True)
-        if each.type in HARMFUL and not objection(each.form)
+        if each.type in HARMFUL and not refusal(each.form)
     ]
     least = max([_LEAST, *risks])
     weights = _fit(examples, np.zeros((WIDTH, len(TYPES))), _COST)

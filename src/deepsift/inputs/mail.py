@@ -42,7 +42,7 @@ class _Policy(email.policy.EmailPolicy):
         return super().header_fetch_parse(name, value[: limits.LONGEST_MAIL_HEADER])
 
 
-class _Part(EmailMessage):
+class _MailPart(EmailMessage):
     """Stops the parser, which has no limits of its own."""
 
     def __init__(self, policy: Any = None) -> None:
@@ -75,7 +75,7 @@ def read_body(raw: bytes, name: str) -> tuple[str, bool] | None:
     """A message's body and whether it is HTML, without attachments. None if it cannot be read."""
     raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
     try:
-        message = cast(_Part, email.message_from_bytes(raw, _Part, policy=_Policy()))
+        message = cast(_MailPart, email.message_from_bytes(raw, _MailPart, policy=_Policy()))
         parts = (message.get_body((kind,)) for kind in ("plain", "html"))
         bodies = ((_text(a), a.get_content_subtype() == "html") for a in parts if a is not None)
         text, is_html = next((body for body in bodies if body[0].strip()), ("", False))

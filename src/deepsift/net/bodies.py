@@ -5,7 +5,7 @@ import zlib
 
 import aiohttp
 
-from deepsift.errors import FetchError
+from deepsift.errors import FetchError, Reason
 from deepsift.page.feeds import MAX_SIZE as MAX_LIST
 from deepsift.page.feeds import starts_feed
 
@@ -50,7 +50,9 @@ def inflate(body: bytes, encoding: str) -> bytes:
         if not body or _MARKUP.match(body):
             break
         if coding in ("br", "zstd", "compress"):
-            raise FetchError(f"the body is compressed with {coding}, which was not asked for")
+            raise FetchError(
+                Reason("network", f"the body is compressed with {coding}, which was not asked for")
+            )
         if coding in ("gzip", "x-gzip", "deflate"):
             body = _inflate_any(body)
     return body
@@ -64,7 +66,7 @@ def _inflate_any(body: bytes) -> bytes:
         if body[0] & 0x8F == 8 and int.from_bytes(body[:2]) % 31 == 0:
             return _stream(body, zlib.MAX_WBITS)[0]
     except zlib.error:
-        raise FetchError("the compressed body is corrupt") from None
+        raise FetchError(Reason("network", "the compressed body is corrupt")) from None
     try:
         return _stream(body, -zlib.MAX_WBITS)[0]
     except zlib.error:
@@ -77,7 +79,7 @@ def _gunzip(body: bytes) -> bytes:
         plain, body = _stream(body, 16 + zlib.MAX_WBITS, plain)
         if not body.startswith(_GZIP_MAGIC):
             return plain
-    raise FetchError("the compressed body has too many parts")
+    raise FetchError(Reason("network", "the compressed body has too many parts"))
 
 
 def _stream(packed: bytes, wbits: int, plain: bytes = b"") -> tuple[bytes, bytes]:
@@ -91,7 +93,7 @@ def _stream(packed: bytes, wbits: int, plain: bytes = b"") -> tuple[bytes, bytes
         if len(plain) > most:
             return plain[:most], b""
     if not (inflater.eof or _is_whole(plain)):  # some servers leave out the checksum
-        raise FetchError("the body was cut short", transient=True)
+        raise FetchError(Reason("network", "the body was cut short"), transient=True)
     return plain, inflater.unused_data
 
 
@@ -107,4 +109,4 @@ def _is_whole(page: bytes) -> bool:
 
 
 def too_large() -> FetchError:
-    return FetchError(f"the body is larger than {MAX_BODY // 2**20} MB")
+    return FetchError(Reason("too_large", f"the body is larger than {MAX_BODY // 2**20} MB"))

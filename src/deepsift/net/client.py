@@ -19,7 +19,7 @@ from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from yarl import URL
 
-from deepsift.errors import FetchError, ProxyError
+from deepsift.errors import FetchError, ProxyError, Reason
 from deepsift.net.bodies import ACCEPT_ENCODING, read_body
 from deepsift.net.cookies import Jar
 from deepsift.net.failures import (
@@ -133,7 +133,7 @@ class Client:
 
     def _failure(self, error: Exception, proxy: Proxy | None) -> FetchError | ProxyError:
         if isinstance(error, TimeoutError):
-            return FetchError(f"timed out after {self._timeout:g} s", transient=True)
+            return FetchError(Reason("timeout", f"{self._timeout:g}"), transient=True)
         if proxy and (cause := refused_tunnels(error)):
             return proxy.failure(cause)
         return explain(error, proxied=proxy is not None)

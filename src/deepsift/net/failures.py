@@ -8,7 +8,7 @@ import socket
 
 import aiohttp
 
-from deepsift.errors import FetchError
+from deepsift.errors import FetchError, Reason
 from deepsift.net.guard import refusal
 from deepsift.net.proxies import Proxy
 
@@ -29,14 +29,16 @@ def explain(error: Exception, *, proxied: bool) -> FetchError:
     match error:
         case aiohttp.ClientConnectorCertificateError():
             detail = getattr(error.certificate_error, "verify_message", "") or "not trusted"
-            return FetchError(f"bad TLS certificate: {detail}")
+            return FetchError(Reason("tls", f"bad TLS certificate: {detail}"))
         case aiohttp.ClientSSLError():
-            return FetchError("the TLS handshake failed", transient="EOF" in str(error.os_error))
+            return FetchError(
+                Reason("tls", "the TLS handshake failed"), transient="EOF" in str(error.os_error)
+            )
         case aiohttp.ClientHttpProxyError():
             transient = error.status >= 500 or error.status == 429
-            return FetchError(f"the proxy answered HTTP {error.status}", transient=transient)
+            return FetchError(Reason("proxy", f"answered HTTP {error.status}"), transient=transient)
         case aiohttp.ClientProxyConnectionError() | aiohttp.ClientConnectorDNSError() if proxied:
-            return FetchError("the proxy cannot be reached; check --proxy", transient=True)
+            return FetchError(Reason("proxy", "cannot be reached; check --proxy"), transient=True)
         case aiohttp.ClientConnectorError():
             return _not_connected(error)
         case _:
@@ -63,21 +65,22 @@ def _not_connected(error: aiohttp.ClientConnectorError) -> FetchError:
         return refusal(cause.address)
     if isinstance(error, aiohttp.ClientConnectorDNSError):
         if cause.errno in _UNKNOWN_HOST:
-            return FetchError("unknown host")
-        return FetchError("the DNS look-up failed", transient=True)
-    refused = cause.errno == errno.ECONNREFUSED
-    return FetchError("connection refused" if refused else "could not connect", transient=True)
+            return FetchError(Reason("unknown_host"))
+        return FetchError(Reason("network", "the DNS look-up failed"), transient=True)
+    if cause.errno == errno.ECONNREFUSED:
+        return FetchError(Reason("connection_refused"), transient=True)
+    return FetchError(Reason("network", "could not connect"), transient=True)
 
 
 def _not_answered(error: Exception) -> FetchError:
     match error:
         case aiohttp.ClientPayloadError():
-            return FetchError("the body was cut short", transient=True)
+            return FetchError(Reason("network", "the body was cut short"), transient=True)
         case aiohttp.ClientConnectionError() | OSError():
-            return FetchError("the connection was dropped", transient=True)
+            return FetchError(Reason("network", "the connection was dropped"), transient=True)
         case aiohttp.ClientResponseError() | aiohttp.http.HttpProcessingError():
-            return FetchError("the response is not valid HTTP")
+            return FetchError(Reason("network", "the response is not valid HTTP"))
         case ValueError():
-            return FetchError("the URL or a header cannot be sent")
+            return FetchError(Reason("network", "the URL or a header cannot be sent"))
         case _:
-            return FetchError(f"the request failed ({type(error).__name__})")
+            return FetchError(Reason("network", f"the request failed ({type(error).__name__})"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
-from deepsift.errors import InputError, RefusedAddressError
+from deepsift.errors import InputError, Reason, RefusedAddressError
 
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
@@ -30,9 +30,7 @@ class Guard:
 
 
 def refusal(address: str) -> RefusedAddressError:
-    return RefusedAddressError(
-        f"{address} is not a public address; to visit it, pass --allow-net {address}"
-    )
+    return RefusedAddressError(Reason("refused_address", address))
 
 
 def _network(text: str) -> IPv4Network | IPv6Network:

@@ -3,11 +3,11 @@
 import codecs
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from protego import Protego
 
-from deepsift.errors import FetchError, RefusedAddressError
+from deepsift.errors import FetchError, Reason, RefusedAddressError
 from deepsift.net.client import Client, follow
 from deepsift.net.messages import Request
 from deepsift.text.urls import normalize
@@ -49,9 +49,13 @@ async def fetch_robots(client: Client, origin: str, may_visit: Callable[[str], b
     except RefusedAddressError:
         raise
     except FetchError as error:
-        raise FetchError(f"robots.txt: {error}", transient=error.transient) from error
+        raise FetchError(
+            replace(error.reason, at_robots=True), transient=error.transient
+        ) from error
     if response.status >= 500 or response.status == 429:
-        raise FetchError(f"robots.txt: HTTP {response.status}", transient=True)
+        raise FetchError(
+            Reason("http_status", status=response.status, at_robots=True), transient=True
+        )
     return parse_robots(response.body, response.url) if response.status < 300 else Robots()
 
 

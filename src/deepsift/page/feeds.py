@@ -42,7 +42,7 @@ _INLINE = re.compile(r"[abiuqs]|abbr|big|code|em|font|mark|small|span|strong|su[
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FeedEntry:
     url: str
     title: str = ""
     summary: str = ""
@@ -51,7 +51,7 @@ class Entry:
 @dataclass(frozen=True, slots=True)
 class Feed:
     kind: Kind
-    entries: tuple[Entry, ...]
+    entries: tuple[FeedEntry, ...]
 
 
 def read_feed(body: bytes, url: str) -> Feed | None:
@@ -133,13 +133,13 @@ def _text_sitemap(text: str, url: str) -> Feed | None:
     listed = list(filter(_URL_LINE.fullmatch, lines))
     if 2 * len(listed) <= len(lines):
         return None
-    feed = _feed("sitemap", map(Entry, filter(None, map(normalize, listed))), url)
+    feed = _feed("sitemap", map(FeedEntry, filter(None, map(normalize, listed))), url)
     return feed if feed.entries else None
 
 
-def _feed(kind: Kind, entries: Iterable[Entry], url: str) -> Feed:
+def _feed(kind: Kind, entries: Iterable[FeedEntry], url: str) -> Feed:
     site = site_of_url(url)
-    unique: dict[str, Entry] = {}
+    unique: dict[str, FeedEntry] = {}
     for entry in entries:
         if kind == "feed" or site_of_url(entry.url) == site:
             unique.setdefault(entry.url, entry)
@@ -152,7 +152,7 @@ class _Reader:
     def __init__(self, element: str, url: str) -> None:
         self._element = element
         self._bases = [url]  # the base URL within each open element
-        self._entries: list[Entry] = []
+        self._entries: list[FeedEntry] = []
         self._elements = 0
         self._depth = 0  # of the open entry, if there is one
         self._prefix = ""
@@ -160,7 +160,7 @@ class _Reader:
         self._text: list[str] = []
         self._attributes: dict[str, str] = {}
 
-    def read(self, xml: str) -> list[Entry]:
+    def read(self, xml: str) -> list[FeedEntry]:
         """The entries up to the end, a limit or the first syntax error."""
         parser = expat.ParserCreate()
         parser.buffer_text = True
@@ -222,7 +222,7 @@ class _Reader:
         if url := self._first("loc", "link") or normalize(self._first("guid", "about")):
             title = self._first("title", "dc:title")
             summary = self._first("description", "summary", "content", "content:encoded")
-            self._entries.append(Entry(url, strip_markup(title), strip_markup(summary)))
+            self._entries.append(FeedEntry(url, strip_markup(title), strip_markup(summary)))
 
     def _first(self, *names: str) -> str:
         return next(filter(None, map(self._fields.get, names)), "")[:_MAX_MARKUP]

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from deepsift.errors import FetchError, InputError, ProxyError
+from deepsift.errors import FetchError, InputError, ProxyError, Reason
 from deepsift.net.client import Client
 from deepsift.net.guard import Guard
 from deepsift.net.messages import Request
@@ -64,20 +64,19 @@ def send(address: Address, digest: Digest, proxy: str | None = None) -> None:
         else:
             _relay(address.url, digest, Proxies(proxy))
     except ProxyError as error:  # other addresses may need no proxy
-        raise FetchError(str(error).rstrip(".")) from None
+        raise FetchError(Reason("other", str(error).rstrip("."))) from None
 
 
 def _relay(url: str, digest: Digest, proxies: Proxies) -> None:
     hosts = _direct_hosts(url) if proxies else []
     if not all(map(proxies.exempts, hosts)):
-        raise FetchError(
-            "this kind of address cannot go through a proxy, so nothing was sent. "
-            "To let it go direct, name its server in NO_PROXY"
-        )
+        cure = "To let it go direct, name its server in NO_PROXY"
+        cause = "cannot carry this kind of address, so nothing was sent"
+        raise FetchError(Reason("proxy", f"{cause}. {cure}"))
     arguments = url, digest.title, digest.text
     if not (_notify(*arguments) if hosts else proxies.call(_notify, *arguments)):
         doubt = ", or the proxy does not work" if proxies and not hosts else ""
-        raise FetchError(f"the service did not accept it{doubt}")
+        raise FetchError(Reason("other", f"the service did not accept it{doubt}"))
 
 
 def _notify(url: str, title: str, text: str) -> bool:
@@ -143,4 +142,4 @@ async def _post(url: str, digest: Digest, proxy: str | None) -> None:
     async with Client(Guard(), timeout=_TIMEOUT, proxy=proxy, trusted=[target]) as client:
         response = await client.send(Request(target, "POST", tuple(headers.items()), body))
     if not 200 <= response.status < 300:
-        raise FetchError(f"HTTP {response.status}")
+        raise FetchError(Reason("http_status", status=response.status))

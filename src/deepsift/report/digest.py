@@ -22,7 +22,7 @@ _DOT = re.compile(r"(?<=\w)[.。．｡](?=[^\W\d])|(?<=\d)\.(?=\d+\.\d)")
 _MARKUP_IN_URL = re.compile(r"[^\w/:?=&%.,;+-]")
 
 
-class Item(Protocol):
+class DigestItem(Protocol):
     @property
     def topic(self) -> str: ...
     @property
@@ -46,7 +46,7 @@ class Digest:
     omitted: int  # from `changes`
 
 
-def digest_of(items: Sequence[Item]) -> Digest:
+def digest_of(items: Sequence[DigestItem]) -> Digest:
     counted = Counter(item.kind for item in items)
     summary = ", ".join(f"{counted[kind]} {kind}" for kind in _KINDS if counted[kind])
     chosen = sorted(items, key=lambda item: _KINDS.index(item.kind))[:_MOST_LISTED]
@@ -56,7 +56,7 @@ def digest_of(items: Sequence[Item]) -> Digest:
     return Digest(f"Deepsift: {summary}", text, counts, listed, len(items) - len(listed))
 
 
-def _entry(item: Item) -> dict[str, Any]:
+def _entry(item: DigestItem) -> dict[str, Any]:
     return {
         "topic": _words(item.topic),
         "kind": item.kind,

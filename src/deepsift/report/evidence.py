@@ -26,7 +26,7 @@ _DOT_IN_NAME = re.compile(r"(?<=\w)\.(?=[A-Za-z]{2}|рф|中国)")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Case:
+class EvidenceScope:
     """What a bundle is about. The last three hold the rows of those listings."""
 
     topic: str
@@ -48,7 +48,7 @@ class Redirect:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Finding:
+class EvidencePage:
     url: str
     site: str
     title: str
@@ -83,7 +83,9 @@ class _Bundle:
         return name
 
 
-def write_evidence(file: IO[bytes], archive: Path, case: Case, findings: Iterable[Finding]) -> None:
+def write_evidence(
+    file: IO[bytes], archive: Path, case: EvidenceScope, findings: Iterable[EvidencePage]
+) -> None:
     made_at = datetime.now(UTC).replace(microsecond=0)
     with ZipFile(file, "w") as zip:
         bundle, pages, places = _Bundle(zip, made_at), [], list[Location]()
@@ -114,7 +116,7 @@ def _fields(row: Any, *, but: set[str]) -> dict[str, Any]:
     return {name: getattr(row, name) for name in names_of(row) if name not in but}
 
 
-def _add_page(bundle: _Bundle, archive: Path, number: int, finding: Finding) -> dict[str, Any]:
+def _add_page(bundle: _Bundle, archive: Path, number: int, finding: EvidencePage) -> dict[str, Any]:
     versions = [
         _add_version(bundle, archive, f"{number:04}-{nth}", places)
         for nth, places in enumerate(finding.places, 1)

@@ -11,6 +11,8 @@ from datetime import datetime
 from itertools import chain
 from typing import Any
 
+from deepsift.results import Removal
+
 # Control characters could move the cursor or retitle the window; the others reverse the text.
 CONTROLS = "\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
 _HARMFUL = re.compile(f"[{CONTROLS}\t-\r\u2028\u2029]")  # with tabs and line breaks
@@ -74,3 +76,12 @@ def _cell(value: object) -> str:
 def _starts_formula(text: str) -> bool:
     first = _FIRST_VISIBLE.search(text)
     return first is not None and unicodedata.normalize("NFKC", first[0]) in ("=", "+", "-", "@")
+
+
+def account(removal: Removal, *, dry_run: bool = False) -> str:
+    what, size = counted(removal.pages, "page"), f"{removal.bytes / 1e6:,.2f} MB"
+    what += f" ({removal.kept:,} on topic)" if removal.kept else ""
+    what += f" and {counted(removal.versions, 'earlier version')}," if removal.versions else ""
+    if dry_run:
+        return f"This would remove {what} and free about {size}."
+    return f"Removed {what} and freed {size}."

@@ -7,15 +7,15 @@ from typing import Any
 
 from sqlalchemy import Row, Select, exists, func, select
 
-from deepsift.campaigns.ids import Entry
+from deepsift.campaigns.ids import CampaignEntry
 from deepsift.page.parse import Link, Page
 from deepsift.store import judged, topics
-from deepsift.store.database import Transaction, upsert
+from deepsift.store.db.database import Transaction, upsert
+from deepsift.store.db.schema import campaigns, captures, fetches, pages, records, urls
 from deepsift.store.frontier import ADDRESS
-from deepsift.store.schema import campaigns, captures, fetches, pages, records, urls
 from deepsift.store.signals import PageVersion
 from deepsift.topic.judge import KEEP
-from deepsift.topic.rulings import Ruling
+from deepsift.topic.overrides import Ruling
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class StoredVersion:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class SignalInput:
     """What a trace is made from."""
 
     page: Page
@@ -47,7 +47,7 @@ def stored_versions(tx: Transaction, topic: int) -> dict[int, StoredVersion]:
                 version = replace(version, was_on_topic=True)
             found[row.id] = StoredVersion(version, row.archived, row.ruling)
             latest[row.url_id] = row.id
-        elif (id := latest.get(row.url_id)) and not row.reason:  # a recheck found no change
+        elif (id := latest.get(row.url_id)) and not row.reason_code:  # it was found unchanged
             confirmed = replace(found[id].version, last_seen=row.fetched_at)
             found[id] = replace(found[id], version=confirmed)
     return found
@@ -55,7 +55,7 @@ def stored_versions(tx: Transaction, topic: int) -> dict[int, StoredVersion]:
 
 def _answers(topic: int) -> Select[*tuple[Any, ...]]:
     query = select(
-        *fetches.c["id", "url_id", "fetched_at", "reason"],
+        *fetches.c["id", "url_id", "fetched_at", "reason_code"],
         *pages.c["score", "kept", "template", "ruling"],
         ADDRESS,
         urls.c.trial,
@@ -92,7 +92,7 @@ def _kept_records(tx: Transaction, topic: int) -> dict[int, list[int]]:
     return found
 
 
-def sources(tx: Transaction, fetch_ids: Collection[int]) -> Iterator[tuple[int, Source]]:
+def sources(tx: Transaction, fetch_ids: Collection[int]) -> Iterator[tuple[int, SignalInput]]:
     parts: defaultdict[int, dict[int, tuple[str, Sequence[str]]]] = defaultdict(dict)
     listings = select(records).where(records.c.fetch_id.in_(fetch_ids)).order_by(records.c.id)
     for row in tx.execute(listings):
@@ -100,20 +100,20 @@ def sources(tx: Transaction, fetch_ids: Collection[int]) -> Iterator[tuple[int, 
     query = select(fetches, urls.c.url).join_from(fetches, urls, urls.c.id == fetches.c.url_id)
     for row in tx.execute(query.where(fetches.c.id.in_(fetch_ids))):
         page = Page(row.url, row.title, row.text, tuple(Link(*pair) for pair in row.links))
-        yield row.id, Source(page, row.main_text, parts[row.id])
+        yield row.id, SignalInput(page, row.main_text, parts[row.id])
 
 
-def entries(tx: Transaction, topic: int) -> dict[int, Entry]:
+def entries(tx: Transaction, topic: int) -> dict[int, CampaignEntry]:
     query = select(campaigns).where(campaigns.c.topic_id == topic)
     rows = tx.execute(query.order_by(campaigns.c.id))
-    return {row.id: Entry(tuple(row.sites), row.merged_into) for row in rows}
+    return {row.id: CampaignEntry(tuple(row.sites), row.merged_into) for row in rows}
 
 
 def unused_id(tx: Transaction) -> int:
     return (tx.scalar(select(func.max(campaigns.c.id))) or 0) + 1
 
 
-def save_entries(tx: Transaction, topic: int, changed: Mapping[int, Entry]) -> None:
+def save_entries(tx: Transaction, topic: int, changed: Mapping[int, CampaignEntry]) -> None:
     rows = [
         {"id": id, "topic_id": topic, "sites": entry.sites, "merged_into": entry.merged_into}
         for id, entry in changed.items()

@@ -7,12 +7,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, exists, func, or_, select
 
+from deepsift.errors import Reason
 from deepsift.page.parse import Link
 from deepsift.store import pages as stored_pages
-from deepsift.store.database import Transaction, chunks, update_each, upsert
-from deepsift.store.frontier import PRUNED, State
+from deepsift.store import reasons
+from deepsift.store.db.database import Transaction, chunks, update_each, upsert
+from deepsift.store.db.schema import captures, checks, fetches, marks, pages, urls, verdicts
+from deepsift.store.frontier import State
 from deepsift.store.pages import ON_TOPIC
-from deepsift.store.schema import captures, checks, fetches, marks, pages, urls, verdicts
 
 _FIRST = 1e17  # a priority below that of seeds and redirects, and above every other
 _WITH_STATE = urls.outerjoin(pages, pages.c.id == urls.c.id).outerjoin(
@@ -21,10 +23,10 @@ _WITH_STATE = urls.outerjoin(pages, pages.c.id == urls.c.id).outerjoin(
 
 
 @dataclass(frozen=True, slots=True)
-class Before:
+class PreviousVersion:
     """What is stored of a URL that is about to be fetched again."""
 
-    version: stored_pages.Stored | None  # None if whatever comes may take its place
+    version: stored_pages.StoredPage | None  # None if whatever comes may take its place
     is_held: bool  # on topic, with its copy in the archive
     is_known: bool
     was_rendered: bool
@@ -35,18 +37,19 @@ class Before:
 
 
 @dataclass(frozen=True, slots=True)
-class Trouble:
+class FailedRecheck:
     """A recheck that gave no page."""
 
     id: int
     url: str
     state: State
-    reason: str
+    reason: Reason
+    redirect_to: str | None
     checked_at: float
     was_down: bool
     is_on_topic: bool
     was_unchecked: bool
-    status: int | None  # of the answer in this round
+    was_answered: bool  # in this round
 
 
 def _has_capture(kind: str) -> ColumnElement[bool]:
@@ -62,7 +65,7 @@ def is_watched(tx: Transaction, topic: int) -> bool:
     return tx.scalar(select(checks.c.id).where(checks.c.topic_id == topic).limit(1)) is not None
 
 
-def introduce(tx: Transaction, topic: int) -> list[int]:
+def mark_known(tx: Transaction, topic: int) -> list[int]:
     """Note the pages on topic. Returns those that neither a watch nor a person has seen."""
     is_known = exists().where(checks.c.id == pages.c.id, checks.c.known)
     query = select(pages.c.id, exists().where(verdicts.c.page_id == pages.c.id))
@@ -76,7 +79,8 @@ def queue(tx: Transaction, topic: int, most: int) -> None:
     """See that up to `most` rechecks are queued, the least recently checked first."""
     pending = select(func.count()).where(checks.c.topic_id == topic, checks.c.pending)
     ids = _due(tx, topic, max(0, most - (tx.scalar(pending) or 0)))
-    now, fresh = time.time(), {"state": "queued", "reason": "", "attempts": 0, "not_before": 0}
+    now, fresh = time.time(), {"state": "queued", "attempts": 0, "not_before": 0}
+    fresh |= reasons.values(None)
     places = [{"at": id, "priority": _FIRST - 64 * place, **fresh} for place, id in enumerate(ids)]
     update_each(tx, urls, places)
     # Those left from an interrupted round are checked now too.
@@ -105,7 +109,7 @@ def _due(tx: Transaction, topic: int, most: int) -> list[int]:
         | pages.c.id.is_not(None),  # a seed that failed is queued already
         checks.c.pending.is_not(True),
         urls.c.trial.is_(None),
-        urls.c.reason != PRUNED,
+        urls.c.reason_code.is_distinct_from("pruned"),
         pages.c.ruling.is_distinct_from("excluded"),
         ON_TOPIC | is_hub,
     )
@@ -113,7 +117,7 @@ def _due(tx: Transaction, topic: int, most: int) -> list[int]:
     return list(tx.scalars(query.order_by(last, urls.c.id).limit(most)))
 
 
-def before(tx: Transaction, ids: Collection[int]) -> dict[int, Before]:
+def previous_versions(tx: Transaction, ids: Collection[int]) -> dict[int, PreviousVersion]:
     """For those among these URLs that are rechecks, or whose copy is evidence."""
     seen = select(fetches.c.url_id).where(fetches.c.url_id.in_(ids))
     if not ids or not (ids := set(tx.scalars(seen))):
@@ -131,11 +135,11 @@ def before(tx: Transaction, ids: Collection[int]) -> dict[int, Before]:
 
 
 def _before(
-    tx: Transaction, row: Row[*tuple[object, ...]], version: stored_pages.Stored | None
-) -> Before:
+    tx: Transaction, row: Row[*tuple[object, ...]], version: stored_pages.StoredPage | None
+) -> PreviousVersion:
     needs_copy = row.on_topic and not row.archived
     may_ask = row.pending and not (row.down or needs_copy)
-    return Before(
+    return PreviousVersion(
         version=None if needs_copy else version,
         is_held=bool(row.on_topic and row.archived),
         is_known=bool(row.known),
@@ -154,7 +158,7 @@ def _links(tx: Transaction, fetch: int) -> tuple[Link, ...]:
 
 def _conditions(tx: Transaction, url: int) -> tuple[tuple[str, str], ...]:
     query = select(fetches.c.conditions).where(fetches.c.url_id == url, fetches.c.status == 200)
-    query = query.where(fetches.c.reason == "").order_by(fetches.c.id.desc())
+    query = query.where(fetches.c.reason_code.is_(None)).order_by(fetches.c.id.desc())
     return tuple((name, value) for name, value in tx.scalar(query.limit(1)) or ())
 
 
@@ -165,19 +169,22 @@ def close(tx: Transaction, ids: Collection[int], *, down: bool | None = None) ->
         tx.execute(checks.update().where(checks.c.id.in_(some)).values(values))
 
 
-def troubles(tx: Transaction, topic: int) -> list[Trouble]:
+def failures(tx: Transaction, topic: int) -> list[FailedRecheck]:
     latest = select(fetches.c.status).where(
         fetches.c.url_id == urls.c.id, fetches.c.fetched_at >= checks.c.checked_at
     )
     status = latest.order_by(fetches.c.id.desc()).limit(1).scalar_subquery()
-    columns: list[ColumnElement[Any]] = [*urls.c["id", "url", "state", "reason"]]
-    columns += [checks.c.checked_at, checks.c.down, ON_TOPIC, _is_unchecked(), status]
-    query = select(*columns).select_from(
+    columns: list[ColumnElement[Any]] = [urls.c.redirect_to, checks.c.checked_at, checks.c.down]
+    columns += [ON_TOPIC, _is_unchecked(), status.is_not(None), *urls.c["id", "url", "state"]]
+    query = select(*columns, *reasons.columns(urls)).select_from(
         checks.join(urls, urls.c.id == checks.c.id).outerjoin(pages, pages.c.id == urls.c.id)
     )
     query = query.where(checks.c.topic_id == topic, checks.c.pending)
     rows = tx.execute(query.where(urls.c.state.not_in(["queued", "claimed"])).order_by(urls.c.id))
-    return [Trouble(*row) for row in rows]
+    return [
+        FailedRecheck(a.id, a.url, a.state, reasons.read(a) or Reason("other"), *a[:6])
+        for a in rows
+    ]
 
 
 def was_answered(tx: Transaction, since: float) -> bool:

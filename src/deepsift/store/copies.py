@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 from sqlalchemy import exists, select
 
-from deepsift.store import frontier, pages
-from deepsift.store.database import Transaction, chunks
+from deepsift.errors import Reason
+from deepsift.store import frontier, pages, reasons
+from deepsift.store.db.database import Transaction, chunks
+from deepsift.store.db.schema import captures, urls
+from deepsift.store.db.schema import pages as page_rows
 from deepsift.store.frontier import State
-from deepsift.store.schema import captures, urls
-from deepsift.store.schema import pages as page_rows
 from deepsift.text.urls import site_of
 
 _FIRST = 1e17  # a priority below that of seeds and redirects, and above every other
@@ -28,19 +29,21 @@ def request(tx: Transaction, topic: int, site: str, page: int | None) -> list[in
     return ids
 
 
-def owed(tx: Transaction, id: int) -> pages.Stored | None:
+def owed(tx: Transaction, id: int) -> pages.StoredPage | None:
     """The page, unless it has been archived, removed or judged otherwise since."""
     is_owed = tx.scalar(select(page_rows.c.id).where(page_rows.c.id == id, _IS_OWED)) is not None
     return pages.by_id(tx, [id])[id] if is_owed else None
 
 
-def settle(tx: Transaction, ids: Collection[int], state: State, reason: str = "") -> None:
+def settle(
+    tx: Transaction, ids: Collection[int], state: State, reason: Reason | None = None
+) -> None:
     """Those that a crawl has taken up are left to it."""
     for some in chunks(ids):
         query = urls.update().where(urls.c.id.in_(some), urls.c.state == "queued")
-        tx.execute(query.values(state=state, reason=reason))
+        tx.execute(query.values(state=state, **reasons.values(reason)))
 
 
-def trouble(tx: Transaction, id: int) -> str:
-    """Why the latest try gave no copy. Empty if there was none."""
-    return tx.scalar(select(urls.c.reason).where(urls.c.id == id)) or ""
+def last_failure(tx: Transaction, id: int) -> Reason | None:
+    """Why the latest try gave no copy."""
+    return reasons.read(tx.execute(select(*reasons.columns(urls)).where(urls.c.id == id)).one())

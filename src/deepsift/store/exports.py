@@ -1,7 +1,7 @@
 """What an export needs to know of a page's past: its archived versions and the redirects to it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,9 @@ from sqlalchemy import Row, exists, func, select
 
 from deepsift.errors import WorkspaceError
 from deepsift.store.archive import Location
-from deepsift.store.database import Transaction, stream
-from deepsift.store.frontier import REDIRECTS_TO
+from deepsift.store.db.database import Transaction, stream
+from deepsift.store.db.schema import captures, fetches, pages, urls
 from deepsift.store.pages import ON_TOPIC
-from deepsift.store.schema import captures, fetches, pages, records, urls
 
 _GZIP = 31  # zlib's number for the gzip container
 
@@ -30,10 +29,8 @@ class Hop:
 
 def findings(tx: Transaction, topic: int) -> list[tuple[int, str]]:
     """The id and host of each page that is kept or has a kept record, the surest first."""
-    has_record = exists().where(records.c.fetch_id == pages.c.fetch_id, records.c.kept)
     query = select(pages.c.id, urls.c.host).join_from(pages, urls, urls.c.id == pages.c.id)
-    query = query.where(pages.c.kept | (pages.c.ruling.is_(None) & has_record))
-    query = query.where(pages.c.topic_id == topic)
+    query = query.where(pages.c.topic_id == topic, ON_TOPIC)
     query = query.order_by(pages.c.kept.desc(), pages.c.score.desc(), pages.c.id)
     return [(id, host) for id, host in tx.execute(query)]
 
@@ -72,17 +69,17 @@ def hops(tx: Transaction, topic: int) -> dict[str, list[Hop]]:
 
 
 def _by_header(tx: Transaction, topic: int) -> Iterator[Hop]:
-    answer = [urls.c.url, *fetches.c["reason", "status", "address"]]
+    answer: list[Any] = [urls.c.url, *fetches.c["redirect_to", "status", "address"]]
     query = select(*answer, func.min(fetches.c.fetched_at)).join_from(urls, fetches)
-    query = query.where(urls.c.topic_id == topic, fetches.c.reason.startswith(REDIRECTS_TO))
-    for url, reason, *rest in tx.execute(query.group_by(*answer).order_by(*answer)):
-        yield Hop(url, reason.removeprefix(REDIRECTS_TO), *rest)
+    query = query.where(urls.c.topic_id == topic, fetches.c.reason_code == "redirect")
+    rows: Iterable[Any] = tx.execute(query.group_by(*answer).order_by(*answer))
+    return (Hop(*row) for row in rows)
 
 
 def _by_refresh(tx: Transaction, topic: int) -> Iterator[Hop]:
     target = urls.alias()
     query = select(urls.c.url, target.c.url, *fetches.c["status", "address", "fetched_at"])
-    query = query.add_columns(urls.c.id, target.c.sources, fetches.c.links)
+    query = query.add_columns(urls.c.id, target.c.referrers, fetches.c.links)
     query = query.join_from(pages, urls, urls.c.id == pages.c.id)
     query = query.join(fetches, fetches.c.id == pages.c.fetch_id)
     query = query.join(target, target.c.parent == pages.c.id)

@@ -6,11 +6,11 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from deepsift.errors import NotFoundError, WorkspaceError
-from deepsift.store import changes
-from deepsift.store.address import PENDING, SETTLED
-from deepsift.store.index import Index
-from deepsift.store.opening import FILE, SET_ASIDE, SQLITE_FILES, database_of
-from deepsift.store.sqlite import size_of
+from deepsift.store.db.address import PENDING, SETTLED
+from deepsift.store.db.opening import FILE, SET_ASIDE, SQLITE_FILES, database_of
+from deepsift.store.db.sqlite import size_of
+from deepsift.store.index import changes
+from deepsift.store.index.fulltext import Index
 
 OWN_FILES = ("archive", "index", "locks", SETTLED, PENDING, *SQLITE_FILES)
 _SMALLEST_DATABASE = 512  # bytes. SQLite would take some shorter files for new ones

@@ -6,16 +6,16 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, func, select
 
-from deepsift.forms.queries import Answer, Query
+from deepsift.forms.queries import FormAnswer, Query
 from deepsift.forms.recognition import Recognition
 from deepsift.page.controls import Form
 from deepsift.page.forms import form_from_json, form_to_json
-from deepsift.store.database import Transaction, update_each
-from deepsift.store.schema import forms, pages, trials, urls
+from deepsift.store.db.database import Transaction, update_each
+from deepsift.store.db.schema import forms, pages, trials, urls
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class FormSighting:
     form: Form
     url: str  # of the page that it was last seen on
     page_id: int
@@ -23,28 +23,28 @@ class Sighting:
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredForm:
     id: int
     site: str
-    seen: Sighting
+    seen: FormSighting
     recognition: Recognition
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class SentQuery:
     id: int
     form_id: int
     query: Query
-    answer: Answer | None  # None while it waits in the frontier
+    answer: FormAnswer | None  # None while it waits in the frontier
 
 
-def _columns(seen: Sighting, recognition: Recognition) -> dict[str, Any]:
+def _columns(seen: FormSighting, recognition: Recognition) -> dict[str, Any]:
     where = {"url": seen.url, "page_id": seen.page_id, "script": seen.script}
     return {**where, "form": form_to_json(seen.form), "recognition": asdict(recognition)}
 
 
 def save(
-    tx: Transaction, topic: int, site: str, key: str, seen: Sighting, recognition: Recognition
+    tx: Transaction, topic: int, site: str, key: str, seen: FormSighting, recognition: Recognition
 ) -> int:
     """Add a form, or bring it up to date. Returns its id."""
     same = (forms.c.topic_id == topic) & (forms.c.site == site) & (forms.c.key == key)
@@ -54,24 +54,27 @@ def save(
     return int(id or tx.execute(new.returning(forms.c.id)).scalar_one())
 
 
-def _where(tx: Transaction, condition: ColumnElement[bool]) -> Iterator[Stored]:
+def _where(tx: Transaction, condition: ColumnElement[bool]) -> Iterator[StoredForm]:
     for row in tx.execute(select(forms).where(condition).order_by(forms.c.site, forms.c.id)):
-        seen = Sighting(form_from_json(row.form), row.url, row.page_id, row.script)
-        yield Stored(row.id, row.site, seen, Recognition(**row.recognition))
+        seen = FormSighting(form_from_json(row.form), row.url, row.page_id, row.script)
+        yield StoredForm(row.id, row.site, seen, Recognition(**row.recognition))
 
 
-def get(tx: Transaction, id: int) -> Stored:
+def get(tx: Transaction, id: int) -> StoredForm:
     [form] = _where(tx, forms.c.id == id)
     return form
 
 
-def every(tx: Transaction, topic: int) -> Iterator[Stored]:
+def every(tx: Transaction, topic: int) -> Iterator[StoredForm]:
     return _where(tx, forms.c.topic_id == topic)
 
 
-def _trials(tx: Transaction, condition: ColumnElement[bool]) -> list[Trial]:
+def _trials(tx: Transaction, condition: ColumnElement[bool]) -> list[SentQuery]:
     rows = tx.execute(select(trials).where(condition).order_by(trials.c.id))
-    return [Trial(a.id, a.form_id, _query(a.query), a.answer and Answer(**a.answer)) for a in rows]
+    return [
+        SentQuery(a.id, a.form_id, _query(a.query), a.answer and FormAnswer(**a.answer))
+        for a in rows
+    ]
 
 
 def _query(data: Mapping[str, Any]) -> Query:
@@ -79,11 +82,11 @@ def _query(data: Mapping[str, Any]) -> Query:
     return Query(data["words"], choice, data["page"], data["url"])
 
 
-def trial(tx: Transaction, id: int) -> Trial:
+def trial(tx: Transaction, id: int) -> SentQuery:
     return _trials(tx, trials.c.id == id)[0]
 
 
-def trials_of(tx: Transaction, form: int) -> list[Trial]:
+def trials_of(tx: Transaction, form: int) -> list[SentQuery]:
     """Those that were sent, or wait to be."""
     found = _trials(tx, trials.c.form_id == form)
     return [each for each in found if not (each.answer and each.answer.withdrawn)]
@@ -94,7 +97,7 @@ def add_trial(tx: Transaction, form: int, run: int, query: Query) -> int:
     return int(tx.execute(new.returning(trials.c.id)).scalar_one())
 
 
-def answer(tx: Transaction, trial: int, page: int, answer: Answer) -> None:
+def answer(tx: Transaction, trial: int, page: int, answer: FormAnswer) -> None:
     update_each(tx, trials, [{"at": trial, "page_id": page, "answer": asdict(answer)}])
 
 

@@ -8,20 +8,23 @@ from typing import Any, Literal, get_args
 
 from sqlalchemy import ColumnElement, bindparam, case, cast, exists, func, select
 
-from deepsift.store.columns import Text
-from deepsift.store.database import Transaction, chunks, stream, update_each
-from deepsift.store.schema import checks, urls
-from deepsift.text.urls import host_of
+from deepsift.errors import Code, Reason
+from deepsift.store import reasons, sites
+from deepsift.store.db.columns import Text
+from deepsift.store.db.database import Transaction, chunks, stream, update_each
+from deepsift.store.db.schema import checks, urls
+from deepsift.text.urls import host_of, site_of_url
 from deepsift.topic.leads import Lead
 
 # A skipped URL was never requested; a failed one was, and gave no page.
 State = Literal["queued", "claimed", "fetched", "redirected", "skipped", "failed"]
-REDIRECTS_TO = "redirects to "  # with the target, the reason of a redirected URL
-PRUNED = "removed by prune"  # the reason of a URL that is remembered only to be left alone
-HELD = "a likely crawler trap: pages like "  # how the reason of a link that is held back starts
+_BY_HOST: tuple[Code, ...] = ("excluded", "out_of_scope")
+# A new run changes nothing about these skips.
+_LASTING: tuple[Code, ...] = (*_BY_HOST, "too_many_redirects", "trap", "held", "pruned")
+_LASTING += ("side_effect", "query_refused")
 COLUMNS = [urls.c[field.name] for field in fields(Lead)]
-_FIXED = ("url", "query", "parent", "trial", "hope", "attempts")
-_EVIDENCE = ("via", "cue", "sources", "listed", "hops", "aside", "priority")
+_FIXED = ("url", "query", "parent", "trial", "expected_yield", "attempts", "discovered_by")
+_EVIDENCE = ("via", "link_text", "referrers", "listed", "hops", "in_off_topic_record", "priority")
 RESULTS = "#results-"  # with its id, what tells a form's result page from others at its URL
 _TWIN = urls.alias()
 _HAS_TWIN = exists().where(
@@ -40,20 +43,21 @@ ADDRESS = case(
 
 
 @dataclass(frozen=True, slots=True)
-class Settled:
+class UrlUpdate:
     """Where a claimed lead goes next."""
 
     id: int
     state: State
-    reason: str = ""
+    reason: Reason | None = None
+    redirect_to: str | None = None
     attempts: int = 0
     not_before: float = 0
 
 
 def lead_of(row: Sequence[Any]) -> Lead:
     """From a row that starts with `COLUMNS`."""
-    url, via, cue, sources, *rest = row[: len(COLUMNS)]
-    return Lead(url, via, cue, {int(page): score for page, score in sources.items()}, *rest)
+    url, via, link_text, referrers, *rest = row[: len(COLUMNS)]
+    return Lead(url, via, link_text, {int(page): score for page, score in referrers.items()}, *rest)
 
 
 def _key(topic: int, url: str) -> int:
@@ -70,8 +74,10 @@ def look_up(tx: Transaction, topic: int, wanted: Iterable[str]) -> dict[str, tup
     return known
 
 
-def add(tx: Transaction, topic: int, leads: Iterable[tuple[Lead, str | None]]) -> None:
+def add(tx: Transaction, topic: int, leads: Iterable[tuple[Lead, Reason | None]]) -> None:
     """Store new leads. One that comes with a reason is skipped for that reason."""
+    leads = list(leads)
+    site_ids = sites.ids(tx, topic, dict.fromkeys(site_of_url(lead.url) for lead, _ in leads))
     rows = [
         {
             **{name: getattr(lead, name) for name in (*_EVIDENCE, *_FIXED)},
@@ -79,7 +85,8 @@ def add(tx: Transaction, topic: int, leads: Iterable[tuple[Lead, str | None]]) -
             "key": _key(topic, lead.key),
             "host": host_of(lead.url),
             "state": "skipped" if reason else "queued",
-            "reason": reason or "",
+            "site_id": site_ids[site_of_url(lead.url)],
+            **reasons.values(reason),
         }
         for lead, reason in leads
     ]
@@ -133,9 +140,17 @@ def claim(tx: Transaction, leads: Sequence[Lead], writer: int) -> list[Lead]:
     return [lead for lead in leads if lead.id in got]
 
 
-def settle(tx: Transaction, outcomes: Iterable[Settled]) -> None:
-    names = ("state", "reason", "attempts", "not_before")
-    rows = [{"at": each.id, **{name: getattr(each, name) for name in names}} for each in outcomes]
+def settle(tx: Transaction, outcomes: Iterable[UrlUpdate]) -> None:
+    rows = [
+        {
+            "at": each.id,
+            "state": each.state,
+            "attempts": each.attempts,
+            "not_before": each.not_before,
+        }
+        | reasons.values(each.reason, each.redirect_to)
+        for each in outcomes
+    ]
     update_each(tx, urls, rows)
 
 
@@ -145,20 +160,18 @@ def _among(topic: int, *states: State) -> ColumnElement[bool]:
 
 def _requeue(tx: Transaction, *conditions: ColumnElement[bool]) -> None:
     query = urls.update().where(*conditions)
-    tx.execute(query.values(state="queued", reason="", attempts=0, not_before=0))
+    tx.execute(query.values(state="queued", attempts=0, not_before=0, **reasons.values(None)))
 
 
-def reopen(
-    tx: Transaction, topic: int, seeds: Iterable[str], worn_out: int, lasting: Collection[str]
-) -> None:
-    """Queue again what may work now: seeds, passing faults, and skips but for `lasting` reasons.
+def reopen(tx: Transaction, topic: int, seeds: Iterable[str], worn_out: int) -> None:
+    """Queue again what may work now: seeds, passing faults, and skips but for lasting reasons.
 
     A URL failed through a passing fault if it has had `worn_out` attempts. One that a watch
     rechecks waits for its turn there.
     """
     unwatched = ~exists().where(checks.c.id == urls.c.id, checks.c.checked_at.is_not(None))
     _requeue(tx, _among(topic, "failed"), urls.c.attempts >= worn_out, unwatched)
-    passing = urls.c.reason.not_in([*lasting, PRUNED]) & ~urls.c.reason.startswith(HELD)
+    passing = urls.c.reason_code.not_in(_LASTING)
     _requeue(tx, _among(topic, "skipped"), passing, unwatched)
     for keys in chunks(_key(topic, url) for url in seeds):
         _requeue(tx, urls.c.key.in_(keys), urls.c.state.in_(["skipped", "failed"]))
@@ -167,32 +180,30 @@ def reopen(
 def free(tx: Transaction, topic: int, wanted: Iterable[str]) -> None:
     """Queue those of these URLs that were held back."""
     for keys in chunks(_key(topic, url) for url in wanted):
-        _requeue(tx, urls.c.key.in_(keys), urls.c.reason.startswith(HELD))
+        _requeue(tx, urls.c.key.in_(keys), urls.c.reason_code == "held")
 
 
-def free_some(tx: Transaction, topic: int, reason: str, most: int) -> int:
-    """Queue the best URLs that were skipped for a reason, and say how many."""
-    query = select(urls.c.id).where(_among(topic, "skipped"), urls.c.reason == reason)
+def free_some(tx: Transaction, topic: int, reason: Reason, most: int) -> int:
+    """Queue the best URLs that were skipped for just this reason, and say how many."""
+    query = select(urls.c.id).where(_among(topic, "skipped")).filter_by(**reasons.values(reason))
     ids = tx.scalars(query.order_by(urls.c.priority.desc()).limit(most)).all()
     _requeue(tx, urls.c.id.in_(ids))
     return len(ids)
 
 
-def redraw(
-    tx: Transaction, topic: int, refusal: Callable[[str], str | None], reasons: Collection[str]
-) -> None:
-    """Skip the hosts that `refusal` bars, and queue those skipped for `reasons` that it admits.
+def reapply_scope(tx: Transaction, topic: int, refusal: Callable[[str], Reason | None]) -> None:
+    """Skip the hosts that `refusal` bars, and queue those that it admits again.
 
     It is asked once a host, and only rows that change are written.
     """
-    barred = _among(topic, "skipped") & urls.c.reason.in_(reasons)
+    barred = _among(topic, "skipped") & urls.c.reason_code.in_(_BY_HOST)
     for some in chunks(host for host in _hosts(tx, barred) if not refusal(host)):
         _requeue(tx, barred, urls.c.host.in_(some))
-    verdicts = {host: refusal(host) for host in _hosts(tx, queued(topic))}
-    for reason in reasons:
-        for some in chunks(host for host, verdict in verdicts.items() if verdict == reason):
+    refusals = {host: refusal(host) for host in _hosts(tx, queued(topic))}
+    for reason in map(Reason, _BY_HOST):
+        for some in chunks(host for host, each in refusals.items() if each == reason):
             query = urls.update().where(queued(topic), urls.c.host.in_(some))
-            tx.execute(query.values(state="skipped", reason=reason))
+            tx.execute(query.values(state="skipped", **reasons.values(reason)))
 
 
 def _hosts(tx: Transaction, condition: ColumnElement[bool]) -> Sequence[str]:
@@ -201,13 +212,13 @@ def _hosts(tx: Transaction, condition: ColumnElement[bool]) -> Sequence[str]:
 
 def loop_through(tx: Transaction, topic: int, start: str) -> list[Lead]:
     """The ring of redirects that leads from `start` back to it, if there is one."""
-    query = select(*COLUMNS, urls.c.reason).where(urls.c.state == "redirected")
+    query = select(*COLUMNS, urls.c.redirect_to).where(urls.c.state == "redirected")
     ring: dict[str, Lead] = {}
     url = start
     while url not in ring:
         if (row := tx.execute(query.where(urls.c.key == _key(topic, url))).first()) is None:
             return []
-        ring[url], url = lead_of(row), row.reason.removeprefix(REDIRECTS_TO)
+        ring[url], url = lead_of(row), row.redirect_to
     return list(ring.values()) if url == start else []
 
 
@@ -226,7 +237,7 @@ def without_page(tx: Transaction, topic: int, most: int) -> list[Lead]:
     return [lead_of(row) for query in queries for row in tx.execute(query.limit(most))]
 
 
-def hopes(tx: Transaction, topic: int, least: float) -> list[tuple[int | None, float]]:
+def top_priorities(tx: Transaction, topic: int, least: float) -> list[tuple[int | None, float]]:
     """The parent and the priority of the best queued leads, but not the urgent ones."""
     query = select(urls.c.parent, urls.c.priority).where(queued(topic), urls.c.trial.is_(None))
     query = query.where(urls.c.priority.between(least, 1)).order_by(urls.c.priority.desc())
@@ -238,8 +249,10 @@ def count(tx: Transaction, topic: int) -> Counter[str]:
     return Counter({state: number for state, number in tx.execute(query.group_by(urls.c.state))})
 
 
-def problems(tx: Transaction, topic: int) -> Iterator[tuple[str, State, str]]:
+def problems(tx: Transaction, topic: int) -> Iterator[tuple[str, State, Reason | None]]:
     """The URL, state and reason of everything that failed or was skipped."""
-    query = select(urls.c.url, urls.c.state, urls.c.reason).order_by(urls.c.state, urls.c.id)
+    query = select(urls.c.url, urls.c.state, *reasons.columns(urls)).order_by(
+        urls.c.state, urls.c.id
+    )
     query = query.where(_among(topic, "failed", "skipped"))
-    return ((row.url, row.state, row.reason) for row in stream(tx, query))
+    return ((row.url, row.state, reasons.read(row)) for row in stream(tx, query))

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import exists, func, select
 
 from deepsift.store import frontier
-from deepsift.store.database import Transaction, chunks
-from deepsift.store.frontier import REDIRECTS_TO
-from deepsift.store.schema import captures, fetches, pages, urls, verdicts
+from deepsift.store.db.database import Transaction, chunks
+from deepsift.store.db.schema import captures, fetches, pages, urls, verdicts
 from deepsift.text.urls import site_of
 
 
@@ -39,11 +38,13 @@ def evidence(tx: Transaction, topic: int) -> set[Edition]:
 
 def redirects(tx: Transaction, topic: int, page_ids: Collection[int]) -> set[int]:
     """The fetches that first showed each redirect on the way to these pages."""
-    query = select(fetches.c.reason, urls.c.url, func.min(fetches.c.id)).join_from(urls, fetches)
-    query = query.where(urls.c.topic_id == topic, fetches.c.reason.startswith(REDIRECTS_TO))
+    query = select(fetches.c.redirect_to, urls.c.url, func.min(fetches.c.id)).join_from(
+        urls, fetches
+    )
+    query = query.where(urls.c.topic_id == topic, fetches.c.reason_code == "redirect")
     sources = defaultdict(list)
-    for reason, url, fetch in tx.execute(query.group_by(fetches.c.reason, urls.c.url)):
-        sources[reason.removeprefix(REDIRECTS_TO)].append((url, fetch))
+    for target, url, fetch in tx.execute(query.group_by(fetches.c.redirect_to, urls.c.url)):
+        sources[target].append((url, fetch))
     found, waiting = set(), list(frontier.addresses(tx, page_ids).values())
     while waiting:
         for url, fetch in sources.pop(waiting.pop(), ()):

@@ -7,8 +7,8 @@ from typing import Protocol
 
 from sqlalchemy import bindparam, select
 
-from deepsift.store.database import Transaction, clock, upsert
-from deepsift.store.schema import hosts, urls, writers
+from deepsift.store.db.database import Transaction, clock, upsert
+from deepsift.store.db.schema import hosts, urls, writers
 
 
 class Pace(Protocol):

@@ -7,22 +7,22 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, func, select
 
-from deepsift.store.database import Transaction, update_each
+from deepsift.store.db.database import Transaction, update_each
+from deepsift.store.db.schema import fetches, marks, pages, topics, urls
 from deepsift.store.frontier import ADDRESS, RESULTS
-from deepsift.store.schema import fetches, marks, pages, topics, urls
 
 Kind = Literal["new", "changed", "down", "back", "unchecked"]
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class ChangeEvent:
     page_id: int
     kind: Kind
     detail: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredChange:
     id: int
     topic: str
     url: str
@@ -33,7 +33,7 @@ class Stored:
     sent_to: Sequence[str]
 
 
-def add(tx: Transaction, topic: int, found: Iterable[Mark]) -> None:
+def add(tx: Transaction, topic: int, found: Iterable[ChangeEvent]) -> None:
     shared = {"topic_id": topic, "seen_at": time.time()}
     if rows := [{"page_id": a.page_id, "kind": a.kind, "detail": a.detail} | shared for a in found]:
         tx.execute(marks.insert(), rows)
@@ -43,37 +43,37 @@ def last_id(tx: Transaction) -> int:
     return tx.scalar(select(func.max(marks.c.id))) or 0
 
 
-def newest(tx: Transaction, topic: int, url: str | None, most: int) -> list[Stored]:
+def newest(tx: Transaction, topic: int, url: str | None, most: int) -> list[StoredChange]:
     at = [] if url is None else [(ADDRESS if RESULTS in url else urls.c.url) == url]
     conditions = [marks.c.topic_id == topic, *at]
     return _where(tx, conditions, most)
 
 
-def after(tx: Transaction, topic_ids: Collection[int], id: int) -> list[Stored]:
+def after(tx: Transaction, topic_ids: Collection[int], id: int) -> list[StoredChange]:
     """The oldest first."""
     return _where(tx, [marks.c.topic_id.in_(topic_ids), marks.c.id > id])[::-1]
 
 
-def owed(tx: Transaction, topic_ids: Collection[int]) -> list[Stored]:
+def owed(tx: Transaction, topic_ids: Collection[int]) -> list[StoredChange]:
     """The oldest first."""
     return _where(tx, [marks.c.topic_id.in_(topic_ids), marks.c.owed.is_(True)])[::-1]
 
 
-def note_sent(tx: Transaction, sent: Iterable[Stored], address: str) -> None:
+def note_sent(tx: Transaction, sent: Iterable[StoredChange], address: str) -> None:
     update_each(tx, marks, [{"at": a.id, "sent_to": [*a.sent_to, address]} for a in sent])
 
 
-def settle(tx: Transaction, done: Iterable[Stored]) -> None:
+def settle(tx: Transaction, done: Iterable[StoredChange]) -> None:
     update_each(tx, marks, [{"at": each.id, "owed": False, "sent_to": []} for each in done])
 
 
 def _where(
     tx: Transaction, conditions: list[ColumnElement[bool]], most: int | None = None
-) -> list[Stored]:
+) -> list[StoredChange]:
     joined = marks.join(topics).join(pages, pages.c.id == marks.c.page_id)
     joined = joined.join(urls, urls.c.id == pages.c.id)
     joined = joined.join(fetches, fetches.c.id == pages.c.fetch_id)
     columns = [marks.c.id, topics.c.name, ADDRESS, fetches.c.title]
     columns += marks.c["kind", "detail", "seen_at", "sent_to"]
     query = select(*columns).select_from(joined).where(*conditions)
-    return [Stored(*row) for row in tx.execute(query.order_by(marks.c.id.desc()).limit(most))]
+    return [StoredChange(*row) for row in tx.execute(query.order_by(marks.c.id.desc()).limit(most))]

@@ -9,19 +9,21 @@ from sqlalchemy import ColumnElement, Select, bindparam, exists, func, select
 
 from deepsift.store import frontier
 from deepsift.store.archive import Location
-from deepsift.store.database import Transaction, chunks, update_each
-from deepsift.store.schema import captures, commits, fetches, pages, records, urls
+from deepsift.store.db.database import Transaction, chunks, update_each
+from deepsift.store.db.schema import captures, commits, fetches, pages, records, urls
 from deepsift.topic.leads import Lead
-from deepsift.topic.rulings import Ruling
+from deepsift.topic.overrides import Ruling
 
 _JOINED = pages.join(urls, urls.c.id == pages.c.id).join(fetches, fetches.c.id == pages.c.fetch_id)
-_HAS_KEPT_RECORD = exists().where(records.c.fetch_id == pages.c.fetch_id, records.c.kept)
+_RECORD = records.alias()
+_HAS_KEPT_RECORD = exists().where(_RECORD.c.fetch_id == pages.c.fetch_id, _RECORD.c.kept)
+# The twin of `is_on_topic` in Python.
 ON_TOPIC = pages.c.kept | (pages.c.ruling.is_(None) & _HAS_KEPT_RECORD)
 _ARCHIVED = exists().where(captures.c.fetch_id == pages.c.fetch_id)
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredPage:
     id: int
     topic_id: int
     url: str
@@ -38,7 +40,7 @@ class Stored:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class PageState:
     """A page as learning sees it, without its content."""
 
     lead: Lead
@@ -93,17 +95,17 @@ def _stored() -> Select[*tuple[Any, ...]]:
     return query.where(pages.c.id.in_(bindparam("ids", expanding=True)))
 
 
-def by_id(tx: Transaction, ids: Collection[int]) -> dict[int, Stored]:
+def by_id(tx: Transaction, ids: Collection[int]) -> dict[int, StoredPage]:
     rows = (row for some in chunks(ids) for row in tx.execute(_stored(), {"ids": some}))
-    return {row.id: Stored(*row) for row in rows}
+    return {row.id: StoredPage(*row) for row in rows}
 
 
-def in_order(tx: Transaction, ids: Sequence[int]) -> Iterator[Stored]:
+def in_order(tx: Transaction, ids: Sequence[int]) -> Iterator[StoredPage]:
     for some in chunks(ids, 100):
         yield from map(by_id(tx, some).__getitem__, some)
 
 
-def kept(tx: Transaction, topic: int) -> Iterator[Stored]:
+def kept(tx: Transaction, topic: int) -> Iterator[StoredPage]:
     """The best first. Only ids are sorted, so that texts are streamed."""
     query = select(pages.c.id).where(pages.c.topic_id == topic, pages.c.kept)
     query = query.order_by(pages.c.ruling.is_(None), pages.c.score.desc(), pages.c.id)
@@ -134,7 +136,7 @@ def count_by_host(tx: Transaction, topic: int) -> list[tuple[str, int, int]]:
 
 def sample(
     tx: Transaction, topic: int, first: int, last: int, more: Collection[int]
-) -> list[Standing]:
+) -> list[PageState]:
     """The earliest pages, which lie nearest the keywords, the latest, and some `more`."""
     ours = select(pages.c.id).where(pages.c.topic_id == topic)
     ids = {*more, *tx.scalars(ours.order_by(pages.c.fetch_id).limit(first))}
@@ -142,11 +144,11 @@ def sample(
     return _standings(tx, pages.c.id.in_(ids))
 
 
-def on_hosts(tx: Transaction, topic: int, hosts: Collection[str]) -> list[Standing]:
+def on_hosts(tx: Transaction, topic: int, hosts: Collection[str]) -> list[PageState]:
     return _standings(tx, (urls.c.topic_id == topic) & urls.c.host.in_(hosts))
 
 
-def doubtful(tx: Transaction, topic: int, bar: float, most: int) -> list[Standing]:
+def doubtful(tx: Transaction, topic: int, bar: float, most: int) -> list[PageState]:
     """The pages without a ruling whose scores lie nearest the bar."""
     query = select(pages.c.id).join_from(pages, urls, urls.c.id == pages.c.id)
     query = query.where(pages.c.topic_id == topic, pages.c.ruling.is_(None), urls.c.trial.is_(None))
@@ -154,7 +156,7 @@ def doubtful(tx: Transaction, topic: int, bar: float, most: int) -> list[Standin
     return _standings(tx, pages.c.id.in_(ids))
 
 
-def awaiting_copy(tx: Transaction, ids: Collection[int]) -> list[Standing]:
+def awaiting_copy(tx: Transaction, ids: Collection[int]) -> list[PageState]:
     """Those of these pages that were found to be on topic after all, and queued for their copy."""
     return _standings(tx, pages.c.id.in_(ids) & (urls.c.state == "queued") & ON_TOPIC & ~_ARCHIVED)
 
@@ -164,12 +166,12 @@ def editions(tx: Transaction, ids: Collection[int]) -> dict[int, tuple[int, bool
     return {id: (fetch, bool(archived)) for id, fetch, archived in tx.execute(query)}
 
 
-def _standings(tx: Transaction, condition: ColumnElement[bool]) -> list[Standing]:
+def _standings(tx: Transaction, condition: ColumnElement[bool]) -> list[PageState]:
     query = select(*frontier.COLUMNS, pages.c.fetch_id, pages.c.score, pages.c.kept)
     query = query.add_columns(pages.c.template, pages.c.ruling, _ARCHIVED)
     query = query.join_from(pages, urls, urls.c.id == pages.c.id).order_by(pages.c.fetch_id)
     return [
-        Standing(frontier.lead_of(row), *row[-6:]) for row in tx.execute(query.where(condition))
+        PageState(frontier.lead_of(row), *row[-6:]) for row in tx.execute(query.where(condition))
     ]
 
 

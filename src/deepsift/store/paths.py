@@ -6,9 +6,10 @@ from itertools import islice
 
 from sqlalchemy import select
 
-from deepsift.store import frontier
-from deepsift.store.database import Transaction
-from deepsift.store.schema import fetches, pages, urls
+from deepsift.errors import Reason
+from deepsift.store import frontier, reasons
+from deepsift.store.db.database import Transaction
+from deepsift.store.db.schema import fetches, pages, urls
 from deepsift.topic.leads import Lead
 
 
@@ -16,13 +17,18 @@ from deepsift.topic.leads import Lead
 class Known:
     lead: Lead
     state: frontier.State
-    reason: str
+    reason: Reason | None
+    redirect_to: str | None
 
 
 def _known(tx: Transaction, id: int) -> Known | None:
-    query = select(*frontier.COLUMNS, urls.c.state, urls.c.reason).where(urls.c.id == id)
+    query = select(
+        *frontier.COLUMNS, urls.c.state, urls.c.redirect_to, *reasons.columns(urls)
+    ).where(urls.c.id == id)
     row = tx.execute(query).first()
-    return Known(frontier.lead_of(row), row.state, row.reason) if row else None
+    return (
+        Known(frontier.lead_of(row), row.state, reasons.read(row), row.redirect_to) if row else None
+    )
 
 
 def _find(tx: Transaction, topic: int, url: str) -> Known | None:
@@ -62,7 +68,7 @@ def destination(tx: Transaction, topic: int, url: str) -> Known | None:
     """
     known, seen = _find(tx, topic, url), {url}
     while known and known.state == "redirected" and not _has_page(tx, known.lead.id):
-        url = known.reason.removeprefix(frontier.REDIRECTS_TO)
+        url = known.redirect_to or url
         if url in seen or (target := _find(tx, topic, url)) is None:
             break
         known = target

@@ -9,12 +9,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, Subquery, select
 
 from deepsift.store import frontier
-from deepsift.store.database import Transaction
-from deepsift.store.schema import hosts, urls
+from deepsift.store.db.database import Transaction
+from deepsift.store.db.schema import hosts, urls
 from deepsift.text.urls import host_of
 from deepsift.topic.leads import Lead
 
-Room = Callable[[str], int]  # how many more visits a host can take
+HostCapacity = Callable[[str], int]  # how many more visits a host can take
 _HEAD = 6000  # the best leads, among which the choice is exact
 _HOSTS_AT_ONCE = 200
 _PASSED_OVER = 30  # hosts; a longer list would cost more than the rows that it saves
@@ -31,7 +31,7 @@ class Queue:
         most: int,
         *,
         closed: Collection[str],
-        room: Room,
+        room: HostCapacity,
         among: int | None,
     ) -> list[Lead]:
         """The best leads that are due, on hosts that are not `closed`, with up to `room` a host.
@@ -72,7 +72,9 @@ class Queue:
     def _is_long(self, tx: Transaction) -> bool:
         return tx.scalar(select(urls.c.id).where(self._queued).offset(_HEAD).limit(1)) is not None
 
-    def _from_hosts(self, tx: Transaction, most: int, chosen: list[Lead], room: Room) -> list[Lead]:
+    def _from_hosts(
+        self, tx: Transaction, most: int, chosen: list[Lead], room: HostCapacity
+    ) -> list[Lead]:
         """A few busy hosts may fill the head with a million URLs, so others are found by name."""
         tops = self._hosts_after(tx, self._last_host)
         self._last_host = list(tops)[-1] if len(tops) == _HOSTS_AT_ONCE else ""
@@ -117,7 +119,11 @@ def _priority_at(
 
 
 def _from_head(
-    tx: Transaction, head: Subquery, most: int, room: Room, conditions: list[ColumnElement[bool]]
+    tx: Transaction,
+    head: Subquery,
+    most: int,
+    room: HostCapacity,
+    conditions: list[ColumnElement[bool]],
 ) -> list[Lead]:
     """Each look goes further, and passes over the full hosts that took up most of the last."""
     query = select(head.c.id, head.c.host).where(*conditions).order_by(head.c.priority.desc())

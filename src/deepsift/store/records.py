@@ -8,29 +8,30 @@ from typing import Any
 from sqlalchemy import Select, select
 
 from deepsift.page.records import Record
-from deepsift.store.database import Transaction, chunks, stream, update_each
+from deepsift.store.db.database import Transaction, chunks, stream, update_each
+from deepsift.store.db.schema import fetches, pages, records, urls
 from deepsift.store.frontier import ADDRESS
-from deepsift.store.schema import fetches, pages, records, urls
+from deepsift.store.pages import ON_TOPIC
 
 _CURRENT = records.join(pages, pages.c.fetch_id == records.c.fetch_id)
 
 
 @dataclass(frozen=True, slots=True)
-class Judged:
+class ScoredRecord:
     record: Record
     score: float
     kept: bool
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class RecordScore:
     id: int
     score: float
     kept: bool
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredRecord:
     id: int
     topic_id: int
     url: str  # of the page that lists it
@@ -47,7 +48,7 @@ class Stored:
         return self.fields.get("title") or self.text[:80]
 
 
-def add(tx: Transaction, page: int, fetch: int, judged: Sequence[Judged]) -> None:
+def add(tx: Transaction, page: int, fetch: int, judged: Sequence[ScoredRecord]) -> None:
     rows = [
         {
             "page_id": page,
@@ -64,8 +65,8 @@ def add(tx: Transaction, page: int, fetch: int, judged: Sequence[Judged]) -> Non
         tx.execute(records.insert(), rows)
 
 
-def remark(tx: Transaction, marks: Sequence[Mark]) -> None:
-    update_each(tx, records, [{"at": a.id, "score": a.score, "kept": a.kept} for a in marks])
+def rescore(tx: Transaction, changed: Sequence[RecordScore]) -> None:
+    update_each(tx, records, [{"at": a.id, "score": a.score, "kept": a.kept} for a in changed])
 
 
 def _by_page(tx: Transaction, ids: Collection[int], *columns: Any) -> dict[int, list[Any]]:
@@ -82,9 +83,9 @@ def texts(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[str]]:
     return {page: [text for (text,) in rows] for page, rows in found.items()}
 
 
-def marks(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[Mark]]:
+def scores(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[RecordScore]]:
     found = _by_page(tx, page_ids, records.c.id, records.c.score, records.c.kept)
-    return {page: [Mark(*row) for row in rows] for page, rows in found.items()}
+    return {page: [RecordScore(*row) for row in rows] for page, rows in found.items()}
 
 
 def of_page(tx: Transaction, page: int) -> list[Sequence[Any]]:
@@ -98,20 +99,19 @@ def _kept() -> Select[*tuple[Any, ...]]:
     columns = [records.c.id, pages.c.topic_id, ADDRESS, records.c.text, records.c.links]
     columns += [records.c.fields, records.c.score, fetches.c.fetched_at]
     columns += [pages.c.language, pages.c.ruling]
-    is_allowed = pages.c.ruling.is_(None) | (pages.c.ruling == "relevant")
-    return select(*columns).select_from(joined).where(records.c.kept, is_allowed)
+    return select(*columns).select_from(joined).where(records.c.kept, ON_TOPIC)
 
 
-def kept(tx: Transaction, topic: int) -> Iterator[Stored]:
+def kept(tx: Transaction, topic: int) -> Iterator[StoredRecord]:
     query = _kept().where(pages.c.topic_id == topic).order_by(records.c.score.desc(), records.c.id)
-    return (Stored(*row) for row in stream(tx, query))
+    return (StoredRecord(*row) for row in stream(tx, query))
 
 
-def kept_alone(tx: Transaction, ids: Collection[int]) -> dict[int, Stored]:
+def kept_alone(tx: Transaction, ids: Collection[int]) -> dict[int, StoredRecord]:
     """Those of these records that are kept although their page is not."""
     query = _kept().where(~pages.c.kept)
     rows = (row for some in chunks(ids) for row in tx.execute(query.where(records.c.id.in_(some))))
-    return {row.id: Stored(*row) for row in rows}
+    return {row.id: StoredRecord(*row) for row in rows}
 
 
 def every_id(tx: Transaction, page_ids: Collection[int]) -> list[tuple[int, int]]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from deepsift.store.database import Transaction
-from deepsift.store.schema import runs
+from deepsift.store.db.database import Transaction
+from deepsift.store.db.schema import runs
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,14 +7,15 @@ from typing import Any
 
 from sqlalchemy import func, select
 
+from deepsift.errors import Reason
 from deepsift.page.parse import Page
-from deepsift.store import records
+from deepsift.store import reasons, records
 from deepsift.store.archive import Location
-from deepsift.store.database import Transaction, update_each, upsert
-from deepsift.store.pages import Standing, last_fetch, next_sequence
-from deepsift.store.records import Judged
-from deepsift.store.schema import captures, fetches, pages, verdicts
-from deepsift.topic.rulings import Ruling
+from deepsift.store.db.database import Transaction, update_each, upsert
+from deepsift.store.db.schema import captures, fetches, pages, verdicts
+from deepsift.store.pages import PageState, last_fetch, next_sequence
+from deepsift.store.records import ScoredRecord
+from deepsift.topic.overrides import Ruling
 
 DISCARDED_TEXT = 20_000  # characters stored of a page that is not kept
 
@@ -33,7 +34,7 @@ class Content:
     score: float
     kept: bool
     template: int | None = None
-    records: Sequence[Judged] = ()
+    records: Sequence[ScoredRecord] = ()
     copy: Copy | None = None
     ruling: Ruling | None = None
 
@@ -45,7 +46,8 @@ class Fetch:
     url_id: int
     at: float
     status: int | None
-    reason: str = ""
+    reason: Reason | None = None
+    redirect_to: str | None = None
     address: str = ""
     content: Content | None = None
     conditions: Sequence[tuple[str, str]] = ()
@@ -103,7 +105,7 @@ def _fetch_row(id: int, run: int, fetch: Fetch) -> dict[str, Any]:
         "run_id": run,
         "fetched_at": fetch.at,
         "status": fetch.status,
-        "reason": fetch.reason,
+        **reasons.values(fetch.reason, fetch.redirect_to),
         "address": fetch.address,
         "title": content.page.title,
         "links": [
@@ -129,7 +131,7 @@ def _note_captures(tx: Transaction, copies: Mapping[int, Copy]) -> None:
     upsert(tx, captures, rows)
 
 
-def complete(tx: Transaction, standing: Standing, content: Content) -> None:
+def complete(tx: Transaction, standing: PageState, content: Content) -> None:
     """Add to a page that was first discarded what a kept page has."""
     update_each(tx, fetches, [{"at": standing.fetch_id, **_texts(content)}])
     _note_captures(tx, {standing.fetch_id: content.copy} if content.copy else {})

@@ -12,11 +12,12 @@ from typing import Any
 
 from sqlalchemy import Row, bindparam, select
 
-from deepsift.campaigns.points import Point
-from deepsift.campaigns.traces import Trace
-from deepsift.store.database import Transaction
+from deepsift.sites.points import Point
+from deepsift.sites.signals import PageSignals
+from deepsift.store import sites
+from deepsift.store.db.database import Transaction
+from deepsift.store.db.schema import fetches, signals, urls
 from deepsift.store.frontier import ADDRESS
-from deepsift.store.schema import fetches, signals, urls
 from deepsift.text.urls import site_of_url
 
 _SOURCE = "page"
@@ -34,18 +35,13 @@ class PageVersion:
     was_on_topic: bool
     template: int | None
     reading: str = ""  # changes with all that the trace depends on. Empty if it was never read
-    trace: Trace = field(default_factory=Trace)
-
-
-def has_site(tx: Transaction, topic: int, site: str) -> bool:
-    query = select(signals.c.id).where(signals.c.topic_id == topic, signals.c.site == site)
-    return tx.scalar(query.limit(1)) is not None
+    trace: PageSignals = field(default_factory=PageSignals)
 
 
 def load(tx: Transaction, topic: int) -> dict[int, PageVersion]:
     """By the id of the fetch."""
     query = select(signals, ADDRESS).join_from(signals, urls)
-    query = query.where(signals.c.topic_id == topic, signals.c.source == _SOURCE)
+    query = query.where(urls.c.topic_id == topic, signals.c.source == _SOURCE)
     by_fetch = defaultdict(list)
     for row in tx.execute(query.order_by(signals.c.id)):
         by_fetch[row.fetch_id].append(row)
@@ -64,7 +60,7 @@ def _version(page: Row[Any], *contacts: Row[Any]) -> PageVersion:
         url=page.url,
         first_seen=page.first_seen,
         last_seen=page.last_seen,
-        trace=Trace(points.get(None, []), adverts, b64decode(page.value), others),
+        trace=PageSignals(points.get(None, []), adverts, b64decode(page.value), others),
         **page.details | {"kept_records": frozenset(page.details["kept_records"])},
     )
 
@@ -77,11 +73,13 @@ def save(tx: Transaction, topic: int, versions: Sequence[PageVersion]) -> None:
         same = signals.c.url_id == bindparam("url"), signals.c.fetch_id == bindparam("fetch")
         keys = [{"url": each.url_id, "fetch": each.fetch_id} for each in versions]
         tx.execute(signals.delete().where(*same, signals.c.source == _SOURCE), keys)
-        tx.execute(signals.insert(), [row for each in versions for row in _rows(topic, each)])
+        site_ids = sites.ids(tx, topic, {site_of_url(each.url) for each in versions})
+        rows = [row for a in versions for row in _rows(topic, site_ids[site_of_url(a.url)], a)]
+        tx.execute(signals.insert(), rows)
 
 
-def _rows(topic: int, version: PageVersion) -> Iterator[dict[str, Any]]:
-    common = {"topic_id": topic, "site": site_of_url(version.url), "source": _SOURCE}
+def _rows(topic: int, site: int, version: PageVersion) -> Iterator[dict[str, Any]]:
+    common = {"topic_id": topic, "site_id": site, "source": _SOURCE}
     common |= _fields(version, "url_id", "fetch_id", "first_seen", "last_seen")
     trace, details = version.trace, _fields(version, "kept", "was_on_topic", "template", "reading")
     details["kept_records"] = sorted(version.kept_records)

@@ -1,59 +1,68 @@
-"""What a topic has learned of each site's make-up."""
+"""A topic's sites. Each that it knows a URL of has a row."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+import time
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, func, select
 
-from deepsift.store.database import Transaction, upsert
-from deepsift.store.schema import sites
+from deepsift.sites.state import SiteState
+from deepsift.store.db.database import Transaction, chunks
+from deepsift.store.db.schema import pages, sites, urls
 
 
 @dataclass(frozen=True, slots=True)
-class Template:
+class StoredSite:
     id: int
-    shapes: Sequence[int]  # the fingerprint of its first page
-    path: str = ""  # where that page has its records
+    topic_id: int
+    name: str
+    state: SiteState
+    state_since: float | None
+    first_seen: float | None  # when it first gave a page
+    last_seen: float | None
 
 
-@dataclass(frozen=True, slots=True)
-class Debts:
-    """By URL shape, the links that were followed from pages which only repeated others."""
-
-    owed: dict[str, int] = field(default_factory=dict)
-    held: set[str] = field(default_factory=set)  # the shapes that have skipped links
-
-    def __bool__(self) -> bool:
-        return bool(self.owed or self.held)
-
-
-@dataclass(frozen=True, slots=True)
-class Makeup:
-    repeats: Sequence[int] = ()
-    templates: Sequence[Template] = ()
-    debts: Debts = field(default_factory=Debts)
+def ids(tx: Transaction, topic: int, names: Collection[str]) -> dict[str, int]:
+    """Sites that are new get their rows."""
+    ours = select(sites.c.name, sites.c.id).where(sites.c.topic_id == topic)
+    queries = (ours.where(sites.c.name.in_(some)) for some in chunks(names))
+    found = {name: id for query in queries for name, id in tx.execute(query)}
+    if new := [{"topic_id": topic, "name": name} for name in names if name not in found]:
+        added = tx.execute(sites.insert().returning(sites.c.name, sites.c.id), new)
+        found |= {name: id for name, id in added}
+    return found
 
 
-def load(tx: Transaction, topic: int, site: str) -> Makeup:
-    row = tx.execute(select(sites).where(sites.c.topic_id == topic, sites.c.site == site)).first()
-    if row is None:
-        return Makeup()
-    debts = Debts(row.repeats["owed"], set(row.repeats["held"]))
-    return Makeup(row.repeats["lines"], [Template(**each) for each in row.templates], debts)
+def find(tx: Transaction, topic: int, name: str) -> StoredSite | None:
+    row = tx.execute(select(sites).where(sites.c.topic_id == topic, sites.c.name == name)).first()
+    return StoredSite(*row) if row else None
 
 
-def save(tx: Transaction, topic: int, changed: Mapping[str, Makeup]) -> None:
-    rows = [
-        {
-            "topic_id": topic,
-            "site": site,
-            "repeats": {"lines": each.repeats, "owed": each.debts.owed, "held": [*each.debts.held]},
-            "templates": _plain(each.templates),
-        }
-        for site, each in changed.items()
-    ]
-    upsert(tx, sites, rows, "repeats", "templates")
+def page_counts(tx: Transaction, topic: int) -> list[tuple[str, int, int]]:
+    """Each site with pages, how many it has and how many are kept. Those with most kept lead."""
+    kept = func.count().filter(pages.c.kept)
+    query = select(sites.c.name, func.count(), kept).where(pages.c.topic_id == topic)
+    query = query.join_from(pages, urls, urls.c.id == pages.c.id)
+    query = query.join(sites, sites.c.id == urls.c.site_id).group_by(sites.c.name)
+    return [(a, b, c) for a, b, c in tx.execute(query.order_by(kept.desc(), func.min(urls.c.host)))]
 
 
-def _plain(templates: Iterable[Template]) -> list[dict[str, object]]:
-    return [{"id": each.id, "shapes": each.shapes, "path": each.path} for each in templates]
+def note_states(tx: Transaction, states: Mapping[int, SiteState]) -> None:
+    if states:
+        query = sites.update().where(sites.c.id == bindparam("at"))
+        query = query.where(sites.c.state != bindparam("new"))
+        query = query.values(state=bindparam("new"), state_since=time.time())
+        tx.execute(query, [{"at": id, "new": state} for id, state in states.items()])
+
+
+def note_seen(tx: Transaction, times: Iterable[tuple[int, float | None]]) -> None:
+    if rows := [{"at": id, "seen": at} for id, at in dict(times).items()]:
+        first = func.coalesce(sites.c.first_seen, bindparam("seen"))
+        query = sites.update().values(first_seen=first, last_seen=bindparam("seen"))
+        tx.execute(query.where(sites.c.id == bindparam("at")), rows)
+
+
+def forget_unlinked(tx: Transaction, topic: int) -> None:
+    """Delete the sites of which no URL is left, with their signals."""
+    linked = select(urls.c.site_id).where(urls.c.topic_id == topic, urls.c.site_id.is_not(None))
+    tx.execute(sites.delete().where(sites.c.topic_id == topic, sites.c.id.not_in(linked)))

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from sqlalchemy import select
 
-from deepsift.store import schema
-from deepsift.store.database import Transaction, upsert
-from deepsift.topic.keywords import Keyword
+from deepsift.store.db import schema
+from deepsift.store.db.database import Transaction, upsert
+from deepsift.topic.keywords import TopicKeyword
 from deepsift.topic.questions import Asked
 
 FileKind = Literal["bank", "form model"]
@@ -51,16 +51,18 @@ def save(tx: Transaction, name: str, settings: Mapping[str, Any]) -> Topic:
     return every(tx)[name]
 
 
-def keywords(tx: Transaction, topic: int) -> list[Keyword]:
+def keywords(tx: Transaction, topic: int) -> list[TopicKeyword]:
     """The library: accepted words first, then by weight."""
     table = schema.keywords
-    columns = [table.c[field.name] for field in fields(Keyword)]
+    columns = [table.c[field.name] for field in fields(TopicKeyword)]
     query = select(*columns).where(table.c.topic_id == topic)
     rows = tx.execute(query.order_by(table.c.state, table.c.weight.desc(), table.c.key))
-    return [Keyword(*row) for row in rows]
+    return [TopicKeyword(*row) for row in rows]
 
 
-def save_keywords(tx: Transaction, topic: int, words: Iterable[Keyword], *updated: str) -> None:
+def save_keywords(
+    tx: Transaction, topic: int, words: Iterable[TopicKeyword], *updated: str
+) -> None:
     """Add keywords. Those already in the library change only in the `updated` fields."""
     rows = [{"topic_id": topic, "key": word.key, **asdict(word)} for word in words]
     rows = [row for row in rows if len(row["key"].encode()) <= _LONGEST_KEY]

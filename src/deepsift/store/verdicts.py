@@ -6,48 +6,54 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from deepsift.store import frontier, pages, schema, topics
-from deepsift.store.database import Transaction, chunks, update_each
-from deepsift.store.schema import urls, verdicts
+from deepsift.store import frontier, pages, topics
+from deepsift.store.db import schema
+from deepsift.store.db.database import Transaction, chunks, update_each
+from deepsift.store.db.schema import urls, verdicts
 from deepsift.text.urls import site_of
 from deepsift.topic.judge import KEEP
-from deepsift.topic.rulings import Rulings, Said
+from deepsift.topic.overrides import Overrides, VerdictValue
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class StoredVerdict:
     id: int
     site: str
     page_id: int | None
-    verdict: Said
+    verdict: VerdictValue
     note: str
     given_at: float
     undone_at: float | None
     url: str | None
 
 
-def add(tx: Transaction, topic: int, site: str, page: int | None, said: Said, note: str) -> None:
+def add(
+    tx: Transaction, topic: int, site: str, page: int | None, said: VerdictValue, note: str
+) -> None:
     row = {"site": site, "page_id": page, "verdict": said, "note": note, "given_at": time.time()}
     tx.execute(verdicts.insert().values(topic_id=topic, **row))
     _changed(tx, topic, site)
 
 
-def undo(tx: Transaction, topic: int, entry: Entry) -> None:
+def undo(tx: Transaction, topic: int, entry: StoredVerdict) -> None:
     update_each(tx, verdicts, [{"at": entry.id, "undone_at": time.time()}])
     _changed(tx, topic, entry.site)
 
 
-def log(tx: Transaction, topic: int) -> list[Entry]:
+def log(tx: Transaction, topic: int) -> list[StoredVerdict]:
     """The oldest first."""
-    columns = [*(column for column in verdicts.c if column.name != "topic_id"), frontier.ADDRESS]
+    columns = [
+        *(column for column in verdicts.c if column.name not in ("topic_id", "author")),
+        frontier.ADDRESS,
+    ]
     query = select(*columns).select_from(verdicts).outerjoin(urls, urls.c.id == verdicts.c.page_id)
     rows = tx.execute(query.where(verdicts.c.topic_id == topic).order_by(verdicts.c.id))
-    return [Entry(*row) for row in rows]
+    return [StoredVerdict(*row) for row in rows]
 
 
-def rulings(tx: Transaction, topic: int) -> Rulings:
+def overrides(tx: Transaction, topic: int) -> Overrides:
     standing = [entry for entry in log(tx, topic) if entry.undone_at is None]
-    return Rulings(
+    return Overrides(
         pages={entry.page_id: entry.verdict for entry in standing if entry.page_id},
         sites={entry.site: entry.verdict for entry in standing if not entry.page_id},
         excluded=frozenset(topics.get(tx, topic).settings["exclude"]),
@@ -57,7 +63,7 @@ def rulings(tx: Transaction, topic: int) -> Rulings:
 
 def enforce(tx: Transaction, topic: int, at: Callable[[str], bool] = bool) -> None:
     """Bring the pages of the hosts that `at` admits in line with the rulings."""
-    current = rulings(tx, topic)
+    current = overrides(tx, topic)
     keeps_all = topics.get(tx, topic).settings["keep"] == "all"
     hosts = [host for host, _, _ in pages.count_by_host(tx, topic) if at(host)]
     for some in chunks(hosts):
@@ -70,7 +76,7 @@ def enforce(tx: Transaction, topic: int, at: Callable[[str], bool] = bool) -> No
         frontier.revisit(tx, [a.lead.id for a in stale if kept[a.lead.id] and not a.archived])
 
 
-def _is_stale(page: pages.Standing, current: Rulings) -> bool:
+def _is_stale(page: pages.PageState, current: Overrides) -> bool:
     """A refit that began before a verdict may have changed the page's fate after it."""
     is_overruled = page.ruling is not None and page.kept != (page.ruling == "relevant")
     return is_overruled or current.of(page.lead) != page.ruling

@@ -15,13 +15,13 @@ from sqlalchemy import Row, func, select
 from deepsift.errors import WorkspaceError
 from deepsift.store import leases, locks
 from deepsift.store.archive import ArchiveWriter, cut_tails
-from deepsift.store.database import Transaction, clock
+from deepsift.store.db.database import Transaction, clock
+from deepsift.store.db.schema import captures, urls, writers
 from deepsift.store.folder import Store
 from deepsift.store.leases import Clock, Leases
-from deepsift.store.schema import captures, urls, writers
 
 LEASE_SECONDS = 120
-COPYING = "copying"  # the crew of writers that only fetch copies of judged pages, beside any crawl
+COPYING = "copying"  # the pool of writers that only fetch copies of judged pages, beside any crawl
 _REAP_EVERY = 1
 _FENCED = 0  # the expiry of a writer whose commits are refused
 # As `new_name` and the archive make them.
@@ -41,24 +41,26 @@ class Writer:
         store: Store,
         topic: int,
         delay: float,
-        crew: str = "",
-        seat: int | None = None,
+        pool: str = "",
+        worker_index: int | None = None,
     ) -> None:
         """If it is refused, all else that `tx` did is undone, such as saving new settings.
 
-        Only writers of one `crew` may crawl a topic together.
+        Only writers of one `pool` may crawl a topic together.
         """
         self._store, self.topic, self._name = store, topic, new_name()
         self.archive = ArchiveWriter(store.archive, self._name)
-        self.crew, self.seat = crew, seat
+        self.pool, self.worker_index = pool, worker_index
         self.must_stop = False  # another process has asked it to
         self._reaped_at = time.monotonic()
         reap(tx, store)
-        if crew != COPYING:
-            check_idle(tx, store, topic, crew)
+        if pool != COPYING:
+            check_idle(tx, store, topic, pool)
         now = Clock(tx)
-        query = writers.insert().values(topic_id=topic, name=self._name, delay=delay, crew=crew)
-        query = query.values(seat=seat, machine=_machine(store), expires=now.now + LEASE_SECONDS)
+        query = writers.insert().values(topic_id=topic, name=self._name, delay=delay, pool=pool)
+        query = query.values(
+            worker_index=worker_index, machine=_machine(store), expires=now.now + LEASE_SECONDS
+        )
         self.id: int = tx.execute(query.returning(writers.c.id)).scalar_one()
         self.hosts = Leases(self.id, topic, now)
         self._lock = _take_lock(store, self._name)
@@ -106,7 +108,7 @@ def at_rest(store: Store, files: Sequence[Path]) -> list[Path]:
     return [a for a, b in names.items() if not (b in living or (b and _is_locked(store, b)))]
 
 
-def excuse(tx: Transaction, store: Store) -> None:
+def extend_leases(tx: Transaction, store: Store) -> None:
     """Clear away dead writers. The living keep their leases while we hold them up."""
     reap(tx, store)
     query = writers.update().where(writers.c.expires != _FENCED)
@@ -114,24 +116,24 @@ def excuse(tx: Transaction, store: Store) -> None:
 
 
 def is_crawling(tx: Transaction, store: Store, topic: int) -> bool:
-    return bool(_crews(tx, store, topic) - {COPYING})
+    return bool(_pools(tx, store, topic) - {COPYING})
 
 
 def is_writing(tx: Transaction, store: Store, topic: int) -> bool:
     """Whether it is being crawled, or copies are being fetched for it."""
-    return bool(_crews(tx, store, topic))
+    return bool(_pools(tx, store, topic))
 
 
-def _crews(tx: Transaction, store: Store, topic: int) -> set[str]:
-    return {writer.crew for writer in _living(tx, store) if writer.topic_id == topic}
+def _pools(tx: Transaction, store: Store, topic: int) -> set[str]:
+    return {writer.pool for writer in _living(tx, store) if writer.topic_id == topic}
 
 
 def ask_to_stop(tx: Transaction, topic: int) -> None:
     tx.execute(writers.update().where(writers.c.topic_id == topic).values(must_stop=True))
 
 
-def check_idle(tx: Transaction, store: Store, topic: int, crew: str = "") -> None:
-    if _crews(tx, store, topic) - {COPYING, crew or COPYING}:
+def check_idle(tx: Transaction, store: Store, topic: int, pool: str = "") -> None:
+    if _pools(tx, store, topic) - {COPYING, pool or COPYING}:
         raise busy()
 
 

@@ -27,7 +27,7 @@ _INVISIBLE = re.compile(
 )
 
 
-class _Table(dict[int, str]):
+class _FoldTable(dict[int, str]):
     """A table for `str.translate` that works out each character when it is first met."""
 
     def __init__(self) -> None:
@@ -52,8 +52,8 @@ class _Table(dict[int, str]):
 
 
 @cache
-def _table() -> _Table:
-    return _Table()
+def _table() -> _FoldTable:
+    return _FoldTable()
 
 
 def fold(text: str) -> str:

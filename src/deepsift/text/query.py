@@ -31,7 +31,7 @@ class Lookalikes:
 
 
 @dataclass(frozen=True)
-class Site:
+class SiteQuery:
     """Pages of an ASCII domain and its subdomains; on one port only if it names one."""
 
     domain: str
@@ -54,7 +54,7 @@ class Or:
     parts: tuple["Query", ...]
 
 
-Query: TypeAlias = Words | Lookalikes | Site | Not | And | Or
+Query: TypeAlias = Words | Lookalikes | SiteQuery | Not | And | Or
 Related: TypeAlias = Mapping[str, Sequence[tuple[str, float]]]
 
 _QUOTES = '"“”„«»「」『』＂'
@@ -178,7 +178,7 @@ def _negate(query: Query) -> Query:
 
 def _leaf(token: str) -> Query:
     if token.startswith("site:") and (domain := _domain(token.removeprefix("site:"))):
-        return Site(domain)
+        return SiteQuery(domain)
     if not RUN.search(fold(token)):
         return And(())  # punctuation is not indexed, so it cannot be asked for
     return Words(token[1:-1].strip(), quoted=True) if token[0] in _QUOTES else Words(token)

@@ -21,7 +21,7 @@ _UNKNOWN_WORD = 1e-6
 _MOST_PROPOSED = 5
 
 
-class Sighting(NamedTuple):
+class DisguiseSighting(NamedTuple):
     start: int
     end: int
     weak: bool  # leetspeak, pinyin or a homophone, any of which may be innocent
@@ -38,7 +38,7 @@ class Disguised:
         self._outline = _outline(max(heads, key=len, default=""))
         self._patterns: dict[bool, re.Pattern[str]] = {}
 
-    def find(self, folded: str) -> Iterator[Sighting]:
+    def find(self, folded: str) -> Iterator[DisguiseSighting]:
         has_cjk = not folded.isascii() and _may_have_cjk(folded)
         if self._is_unspaced and not has_cjk:
             return
@@ -51,7 +51,7 @@ class Disguised:
                 _weakness(word, folded, *match.span(at)) for at, word in enumerate(self._words, 1)
             ]
             if None not in kinds:
-                yield Sighting(*match.span(), any(kinds))
+                yield DisguiseSighting(*match.span(), any(kinds))
 
     def _pattern(self, has_cjk: bool) -> re.Pattern[str]:
         """A class with the CJK ranges takes milliseconds to compile, so it waits for a need."""

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from deepsift.topic.judge import Judge, shifted
-from deepsift.topic.reading import Reading
+from deepsift.topic.text_features import TextFeatures
 from deepsift.topic.vectors import SIZE, Floats, stack
 
 _GAIN = 1.5  # the likeness that a page gains if all pages with its words were confirmed
@@ -23,27 +23,27 @@ _BAR_STEP, _MOST_BAR = 0.025, 0.15
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    reading: Reading
+    features: TextFeatures
     score: float  # without any verdict
     relevant: bool
     on_page: bool  # and not on its whole site
 
 
 def corrected(
-    judge: Judge, readings: Sequence[Reading], scores: Floats, judgements: Sequence[Judgement]
+    judge: Judge, documents: Sequence[TextFeatures], scores: Floats, judgements: Sequence[Judgement]
 ) -> tuple[Judge, Floats]:
     """The judge, and the scores that it gave to `readings`, as the verdicts change them."""
     if not judgements:
         return judge, scores
-    matrix = stack([reading.vector for reading in readings])
+    matrix = stack([features.vector for features in documents])
     confirmed = [each for each in judgements if each.relevant]
     cleared = [each for each in judgements if not each.relevant]
     weights = _lesson(confirmed, _mass(matrix, 1 - scores)) - _lesson(
         cleared, _mass(matrix, scores)
     )
-    scripts = {each.reading.script for each in judgements}
+    scripts = {each.features.script for each in judgements}
     offsets: dict[str, float] = {script: _offset(judgements, script) for script in scripts}
-    change = matrix @ weights + np.array([offsets.get(each.script, 0) for each in readings])
+    change = matrix @ weights + np.array([offsets.get(each.script, 0) for each in documents])
     return judge.plus(weights, offsets), shifted(scores, change)
 
 
@@ -51,7 +51,7 @@ def _lesson(judgements: Sequence[Judgement], doubted: Floats) -> Floats:
     """Of the pages that have a word and that the judge put on the other side, the share that
     people have overruled. So one bad post teaches its own words, and not its board's menu.
     """
-    matrix = stack([each.reading.vector for each in judgements])
+    matrix = stack([each.features.vector for each in judgements])
     errors = np.array([abs(each.relevant - each.score) for each in judgements])
     values = np.zeros(SIZE)
     np.maximum.at(values, matrix.indices, matrix.data)
@@ -67,7 +67,7 @@ def _mass(matrix: csr_array, amounts: Floats) -> Floats:
 
 def _offset(judgements: Sequence[Judgement], script: str) -> float:
     """How far the bar gives way. One page, or a whole site, says little of where it belongs."""
-    own = [a for a in judgements if a.reading.script == script and len(a.reading.vector.slots)]
+    own = [a for a in judgements if a.features.script == script and len(a.features.vector.slots)]
     error = sum(each.relevant - each.score for each in own if each.on_page)
     excess = error - np.clip(error, -_PRIOR, _PRIOR)
     return float(np.clip(_BAR_STEP * excess, -_MOST_BAR, _MOST_BAR))

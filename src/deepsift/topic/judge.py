@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from deepsift.topic.reading import Reading
+from deepsift.topic.text_features import TextFeatures
 from deepsift.topic.vectors import SIZE, Floats, logistic, stack
 
 KEEP = 0.5  # a page with this score or more is on topic
@@ -44,15 +44,15 @@ class Judge:
     scales: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     objections: Mapping[str, float] = field(default_factory=dict)  # likewise, of off-topic words
 
-    def likeness(self, reading: Reading) -> float:
-        words = self.weights.take(reading.vector.slots).dot(reading.vector.values)
-        return float(words) + self.scales.get(reading.script, _UNTAUGHT)[0] * reading.evidence
+    def likeness(self, features: TextFeatures) -> float:
+        words = self.weights.take(features.vector.slots).dot(features.vector.values)
+        return float(words) + self.scales.get(features.script, _UNTAUGHT)[0] * features.evidence
 
-    def score(self, reading: Reading) -> float:
-        learned = self.likeness(reading) + self.scales.get(reading.script, _UNTAUGHT)[1]
-        words = self.weights.take(reading.vector.slots).clip(max=0).dot(reading.vector.values)
-        objection = self.objections.get(reading.script, _OBJECTION) * words
-        return float(_squash(np.maximum(learned, _presumption(reading.evidence, objection))))
+    def score(self, features: TextFeatures) -> float:
+        learned = self.likeness(features) + self.scales.get(features.script, _UNTAUGHT)[1]
+        words = self.weights.take(features.vector.slots).clip(max=0).dot(features.vector.values)
+        objection = self.objections.get(features.script, _OBJECTION) * words
+        return float(_squash(np.maximum(learned, _presumption(features.evidence, objection))))
 
     def plus(self, weights: Floats, offsets: Mapping[str, float]) -> "Judge":
         scales = dict(self.scales)
@@ -61,19 +61,19 @@ class Judge:
             scales[script] = worth, offset + more
         return Judge(self.weights + weights, scales, self.objections)
 
-    def record_scores(self, readings: Sequence[Reading]) -> list[float]:
+    def record_scores(self, documents: Sequence[TextFeatures]) -> list[float]:
         """A few words can resemble the topic by chance, but a keyword among them is a lead."""
-        if not readings:
+        if not documents:
             return []
-        worth, offset = np.array([self.scales.get(a.script, _UNTAUGHT) for a in readings]).T
-        evidence = np.array([reading.evidence for reading in readings])
-        likeness = stack([a.vector for a in readings]) @ self.weights + worth * evidence
+        worth, offset = np.array([self.scales.get(a.script, _UNTAUGHT) for a in documents]).T
+        evidence = np.array([features.evidence for features in documents])
+        likeness = stack([a.vector for a in documents]) @ self.weights + worth * evidence
         learned = _RECORD_TRUST * likeness + offset
         return list(_squash(np.maximum(learned, _RECORD_EVIDENCE * evidence)).tolist())
 
 
 def fit(
-    readings: Sequence[Reading],
+    documents: Sequence[TextFeatures],
     labels: Sequence[Label],
     links: csr_array,
     templates: Sequence[int],
@@ -86,13 +86,13 @@ def fit(
     given = np.array([label.relevant for label in labels], dtype=float)  # None becomes NaN
     said = np.array([label.by_person for label in labels], dtype=bool)
     kinds = np.unique(templates, return_inverse=True)[1]
-    weights, scores = np.zeros(SIZE), np.zeros(len(readings))
+    weights, scores = np.zeros(SIZE), np.zeros(len(documents))
     scales: dict[str, tuple[float, float]] = {}
     objections: dict[str, float] = {}
-    scripts = [reading.script if len(reading.vector.slots) else None for reading in readings]
+    scripts = [features.script if len(features.vector.slots) else None for features in documents]
     for script in set(filter(None, scripts)):  # a page without words teaches nothing
         rows = np.flatnonzero([each == script for each in scripts])
-        own = [readings[row] for row in rows.tolist()]
+        own = [documents[row] for row in rows.tolist()]
         group = _Group(own, given[rows], said[rows], links[rows][:, rows], kinds[rows])
         direction, scales[script], scores[rows] = group.fit()
         weights += direction
@@ -103,16 +103,16 @@ def fit(
 class _Group:
     def __init__(
         self,
-        readings: Sequence[Reading],
+        documents: Sequence[TextFeatures],
         given: Floats,
         said: NDArray[np.bool_],
         links: csr_array,
         kinds: NDArray[np.intp],
     ) -> None:
-        self._matrix = stack([reading.vector for reading in readings])
+        self._matrix = stack([features.vector for features in documents])
         self._given, self._said, self._kinds = given, said, kinds
-        self._evidence = _overrule(np.array([reading.evidence for reading in readings]), given)
-        self._has_hit = np.array([reading.has_hit for reading in readings]) | (given == 1)
+        self._evidence = _overrule(np.array([features.evidence for features in documents]), given)
+        self._has_hit = np.array([features.has_hit for features in documents]) | (given == 1)
         sizes, hits = np.bincount(kinds), np.bincount(kinds, self._has_hit)
         # Pages of a large site that seldom has the keywords are alike for other reasons.
         self._is_general = ((sizes >= _LARGE) & (hits < _SELDOM * sizes))[kinds]

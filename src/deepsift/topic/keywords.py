@@ -14,7 +14,7 @@ _MOST_RELATED = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Keyword:
+class TopicKeyword:
     word: str
     state: State = "accepted"
     source: Source = "user"
@@ -32,7 +32,7 @@ class Keyword:
         """The weight, unless the user has had a say."""
         return {"accepted": 1.0, "rejected": 0.0}.get(self.state, self.weight)
 
-    def reweighed(self, weights: Mapping[str, float]) -> "Keyword":
+    def reweighed(self, weights: Mapping[str, float]) -> "TopicKeyword":
         """A word from the pages takes its latest weight, and fades once they no longer back it."""
         if self.source != "co-occurrence":
             return self
@@ -44,7 +44,7 @@ def key_of(word: str) -> str:
     return " ".join(fold(word).split())
 
 
-def usable(library: Sequence[Keyword]) -> list[Keyword]:
+def usable(library: Sequence[TopicKeyword]) -> list[TopicKeyword]:
     """The words that may be searched for. A rejected one may not return inside a found phrase."""
     rejected = [Pattern(each.word) for each in library if each.state == "rejected"]
     return [
@@ -55,7 +55,7 @@ def usable(library: Sequence[Keyword]) -> list[Keyword]:
     ]
 
 
-def related(key: str, libraries: Iterable[Sequence[Keyword]]) -> list[tuple[str, float]]:
+def related(key: str, libraries: Iterable[Sequence[TopicKeyword]]) -> list[tuple[str, float]]:
     """The words that may stand in for a keyword in a search, with weights below its own.
 
     They are its parent and its children and, for an accepted word, the other accepted words.
@@ -68,7 +68,7 @@ def related(key: str, libraries: Iterable[Sequence[Keyword]]) -> list[tuple[str,
     return sorted(weights.items(), key=lambda item: -item[1])[:_MOST_RELATED]
 
 
-def _are_kin(own: Keyword, other: Keyword) -> bool:
+def _are_kin(own: TopicKeyword, other: TopicKeyword) -> bool:
     if own.key in other.key or (other.source == "disguise" and other.parent == own.word):
         return False  # it would find nothing that the keyword does not
     peers = own.state == other.state == "accepted"

@@ -17,8 +17,8 @@ Via = Literal[
     "form",
     "result",
 ]
-_MAX_SOURCES = 24
-_MAX_CUE = 800
+_MAX_REFERRERS = 24
+_MAX_LINK_TEXT = 800
 # It takes a few pages to tell a site's menu, and a menu may list a page that others vouch for.
 _BETTER_KNOWN = {("link", "menu"), ("menu", "engine"), ("menu", "result"), ("link", "next")}
 
@@ -27,18 +27,20 @@ _BETTER_KNOWN = {("link", "menu"), ("menu", "engine"), ("menu", "result"), ("lin
 class Lead:
     url: str
     via: Via
-    cue: str = ""  # its anchor, or its titles and snippets in search results
-    sources: Mapping[int, float] = field(default_factory=dict)  # linking pages, and their scores
+    link_text: str = ""  # its anchor, or its titles and snippets in search results
+    referrers: Mapping[int, float] = field(default_factory=dict)  # linking pages, and their scores
     listed: float = 0.0  # how high and how often engines listed it
     query: str = ""  # the words under which an engine first listed it
     parent: int | None = None  # the lead on whose page it was first found
-    aside: bool = False  # last seen in an off-topic record
+    in_off_topic_record: bool = False  # last seen in an off-topic record
     trial: int | None = None  # the form query that it sends, or that redirected to it
-    hope: float = 0.0  # the on-topic pages that such a query may bring, a request
+    expected_yield: float = 0.0  # the on-topic pages that such a query may bring, a request
     hops: int = 0  # redirects that led here
     attempts: int = 0
     priority: float = 0.0
-    id: int = 0  # given when it is stored
+    discovered_by: str | None = None  # the source that gave it, if no page did
+    id: int = 0  # these two are given when it is stored
+    site_id: int = 0
 
     @property
     def key(self) -> str:
@@ -58,20 +60,24 @@ class Lead:
     @property
     def is_saturated(self) -> bool:
         """Further links would tell nothing new."""
-        return len(self.sources) >= _MAX_SOURCES
+        return len(self.referrers) >= _MAX_REFERRERS
 
     def joined(self, other: "Lead") -> "Lead":
         """This lead, after finding it once more."""
-        cue = self.cue or other.cue
-        if (other.listed or len(other.cue) > 2 * len(cue)) and other.cue not in cue:
-            cue = f"{cue}\n{other.cue}"[:_MAX_CUE]
+        link_text = self.link_text or other.link_text
+        if (
+            other.listed or len(other.link_text) > 2 * len(link_text)
+        ) and other.link_text not in link_text:
+            link_text = f"{link_text}\n{other.link_text}"[:_MAX_LINK_TEXT]
         urgent = other.is_urgent and self.via != "seed"
         return replace(
             self,
             via=other.via if urgent or (self.via, other.via) in _BETTER_KNOWN else self.via,
             hops=other.hops if urgent else self.hops,
-            cue=cue,
-            aside=other.aside,
-            sources=self.sources if self.is_saturated else {**self.sources, **other.sources},
+            link_text=link_text,
+            in_off_topic_record=other.in_off_topic_record,
+            referrers=self.referrers
+            if self.is_saturated
+            else {**self.referrers, **other.referrers},
             listed=self.listed + other.listed,
         )

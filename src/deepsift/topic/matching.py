@@ -8,7 +8,7 @@ from os.path import commonprefix
 
 from deepsift.text.fold import fold
 from deepsift.text.tokens import CJK, is_cjk, runs, stem, word_counts
-from deepsift.topic.disguises import Sighting, disguised
+from deepsift.topic.disguises import DisguiseSighting, disguised
 
 # What the parts of a phrase are worth when they stand apart, how often, and within what distance.
 _APART, _MOST_APART, _NEAR = 0.4, 3, 120
@@ -45,10 +45,10 @@ class Pattern:
         near = (text for text in passages if all(part.count(text) for part in others))
         return len(list(islice(near, enough)))
 
-    def sightings(self, folded: str) -> list[Sighting]:
+    def sightings(self, folded: str) -> list[DisguiseSighting]:
         """Where the whole keyword stands, plain or disguised, in order."""
         plain = [
-            Sighting(*match.span(), weak=False)
+            DisguiseSighting(*match.span(), weak=False)
             for match in self._phrase.finditer(folded)
             if match[0] and all(part.count(match[0]) for part in self._parts)
         ]

@@ -12,14 +12,14 @@ _LONGEST = 100  # characters
 
 
 class Meanings:
-    """Sentence vectors of the first lines of cues, made in batches and cached."""
+    """Sentence vectors of the first lines of link texts, made in batches and cached."""
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
         self._cache: dict[str, Matrix] = {}
 
-    def of(self, cues: Sequence[str]) -> Matrix:
-        texts = [cue.partition("\n")[0][:_LONGEST] for cue in cues]
+    def of(self, links: Sequence[str]) -> Matrix:
+        texts = [link.partition("\n")[0][:_LONGEST] for link in links]
         if len(self._cache) > _MOST_CACHED:
             self._cache = {}
         cache = self._cache
@@ -27,9 +27,9 @@ class Meanings:
         cache.update(zip(new, self._encoder.encode(new), strict=True))
         return np.array([cache[text] for text in texts])
 
-    def direction(self, cues: Sequence[str], scores: Floats, keywords: Sequence[str]) -> Floats:
-        """Weights and an offset that give how like the topic a cue is, in standard deviations."""
-        vectors = self.of([*cues, *keywords])
+    def direction(self, links: Sequence[str], scores: Floats, keywords: Sequence[str]) -> Floats:
+        """Weights and an offset that give how like the topic a link is, in standard deviations."""
+        vectors = self.of([*links, *keywords])
         good = np.append(scores, np.ones(len(keywords)))
         shares = good / (good.sum() + 1) - (1 - good) / ((1 - good).sum() + 1)
         weights = shares @ vectors

@@ -15,7 +15,7 @@ def dump(ranker: Ranker) -> bytes:
     np.savez(
         file,
         weights=_sparse(judge.weights),
-        lessons=_sparse(ranker.lessons),
+        lessons=_sparse(ranker.coefficients),
         meaning=ranker.meaning,
         margin=ranker.margin,
         last_verdict=ranker.last_verdict,
@@ -47,9 +47,9 @@ def _ranker(data: bytes) -> Ranker:
         objections = {str(script): float(worth) for script, worth in pairs}
         judge = Judge(_dense(arrays["weights"], SIZE), scales, objections)
         scores = dict(zip(arrays["pages"].tolist(), arrays["scores"].tolist(), strict=True))
-        lessons = _dense(arrays["lessons"], TRAITS)
+        coefficients = _dense(arrays["lessons"], TRAITS)
         margin, last_verdict = float(arrays["margin"]), int(arrays.get("last_verdict", 0))
-        return Ranker(judge, scores, lessons, arrays["meaning"], margin, last_verdict)
+        return Ranker(judge, scores, coefficients, arrays["meaning"], margin, last_verdict)
 
 
 def _sparse(values: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from deepsift.text.tokens import is_cjk
-from deepsift.topic.keywords import Keyword, usable
+from deepsift.topic.keywords import TopicKeyword, usable
 from deepsift.topic.vectors import frequency
 
 _MAX_PAGES = 10
@@ -27,7 +27,7 @@ class Asked:
 class Question:
     """A search for the next page of results, or else a call for suggestions and ideas."""
 
-    keyword: Keyword
+    keyword: TopicKeyword
     asked: Asked
     is_search: bool
     value: float
@@ -41,7 +41,7 @@ class Question:
         return f"{word} {parent}" if broad and parent else word
 
 
-def plan(library: Sequence[Keyword], asked: Mapping[str, Asked], run: int) -> list[Question]:
+def plan(library: Sequence[TopicKeyword], asked: Mapping[str, Asked], run: int) -> list[Question]:
     """The best next question about each keyword, the most valuable first."""
     questions = []
     rejected = {each.word for each in library if each.state == "rejected"}
@@ -56,12 +56,12 @@ def plan(library: Sequence[Keyword], asked: Mapping[str, Asked], run: int) -> li
     return sorted(questions, key=lambda question: -question.value)
 
 
-def may_expand(keyword: Keyword, asked: Asked) -> bool:
+def may_expand(keyword: TopicKeyword, asked: Asked) -> bool:
     """Whether words that engines offer for this keyword may join the library."""
     return keyword.state == "accepted" or (asked.pages > 0 and asked.promise >= _LEAST_PROMISE)
 
 
-def _options(keyword: Keyword, asked: Asked) -> Iterator[Question]:
+def _options(keyword: TopicKeyword, asked: Asked) -> Iterator[Question]:
     if not may_expand(keyword, asked) and asked.pages:
         return
     promise = max(asked.promise, 0.9 if keyword.state == "accepted" else 0)
@@ -72,10 +72,10 @@ def _options(keyword: Keyword, asked: Asked) -> Iterator[Question]:
         yield Question(keyword, asked, False, value * (0.5 if keyword.state == "accepted" else 0.3))
 
 
-def _together(library: Sequence[Keyword]) -> Iterator[Keyword]:
+def _together(library: Sequence[TopicKeyword]) -> Iterator[TopicKeyword]:
     """A few keywords of one script, asked at once, bring the surest results."""
     own = [each.word for each in library if each.source == "user" and each.state == "accepted"]
     for unspaced in (False, True):
         words = [word for word in own if is_cjk(word) == unspaced]
         if 2 <= len(words) <= 4:
-            yield Keyword(" ".join(words))
+            yield TopicKeyword(" ".join(words))

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from deepsift.topic.judge import Judge
 from deepsift.topic.leads import Lead
-from deepsift.topic.reading import Reader
+from deepsift.topic.text_features import Vectorizer
 from deepsift.topic.vectors import Floats, logistic
 
 TRAITS = 2**16
@@ -33,12 +33,20 @@ class _Measures(NamedTuple):
     listed: float = 0
     is_result: float = 0
     hub: float = 0
-    hope: float = 0
+    expected_yield: float = 0
 
 
 # The log odds that each measure, and then kinship, is worth before anything is learned.
 _WORTH = _Measures(
-    -4, support=4, anchor=3.5, snippet=4.5, has_snippet=-2, listed=2.3, is_result=3, hub=2.4, hope=1
+    -4,
+    support=4,
+    anchor=3.5,
+    snippet=4.5,
+    has_snippet=-2,
+    listed=2.3,
+    is_result=3,
+    hub=2.4,
+    expected_yield=1,
 )
 _PRIOR = np.array([*_WORTH, 1.0])
 
@@ -48,58 +56,64 @@ class Ranker:
     judge: Judge = field(default_factory=Judge)
     scores: Mapping[int, float] = field(default_factory=dict)  # the latest, of fetched pages
     # Corrections to the prior: first for the measures, then for hashed traits.
-    lessons: Floats = field(default_factory=lambda: np.zeros(TRAITS))
+    coefficients: Floats = field(default_factory=lambda: np.zeros(TRAITS))
     meaning: Floats = field(default_factory=lambda: np.zeros(0))  # by `Meanings.direction`
     margin: float = 0.1  # the chance that a lead must have to be worth a fetch these days
     last_verdict: int = 0  # the id of the latest that it has learned from
 
-    def priorities(self, leads: Sequence[Lead], reader: Reader) -> Floats:
-        return logistic(self._design(leads, reader) @ (self.lessons + _padded_prior()))
+    def priorities(self, leads: Sequence[Lead], vectorizer: Vectorizer) -> Floats:
+        return logistic(self._design(leads, vectorizer) @ (self.coefficients + _padded_prior()))
 
-    def taught(self, leads: Sequence[Lead], gains: Floats, reader: Reader) -> "Ranker":
+    def fitted(self, leads: Sequence[Lead], gains: Floats, vectorizer: Vectorizer) -> "Ranker":
         """A ranker that knows what fetching each of `leads` gained, from 0 to 1."""
-        design = self._design(leads, reader)
+        design = self._design(leads, vectorizer)
         used = np.unique(design.indices)
         caution = np.where(used < len(_PRIOR), _MEASURE_CAUTION, _TRAIT_CAUTION)
-        lessons = np.zeros(TRAITS)
-        lessons[used] = _fit(design[:, used], design @ _padded_prior(), gains, caution)
-        return replace(self, lessons=lessons)
+        coefficients = np.zeros(TRAITS)
+        coefficients[used] = _fit(design[:, used], design @ _padded_prior(), gains, caution)
+        return replace(self, coefficients=coefficients)
 
-    def promise(self, cue: str, reader: Reader) -> float:
+    def promise(self, link_text: str, vectorizer: Vectorizer) -> float:
         """How much an anchor or a snippet sounds like the topic, from -1 to 1."""
-        return math.tanh(self.judge.likeness(reader.cue(cue)))
+        return math.tanh(self.judge.likeness(vectorizer.snippet(link_text)))
 
-    def _design(self, leads: Sequence[Lead], reader: Reader) -> csr_array:
-        measures = np.array([self._measures(lead, reader) for lead in leads])
-        measures = np.column_stack([measures, self._kinship(leads, reader)])
-        traits = np.array([_traits(lead.url, lead.via, lead.cue, lead.query) for lead in leads])
+    def _design(self, leads: Sequence[Lead], vectorizer: Vectorizer) -> csr_array:
+        measures = np.array([self._measures(lead, vectorizer) for lead in leads])
+        measures = np.column_stack([measures, self._kinship(leads, vectorizer)])
+        traits = np.array(
+            [_traits(lead.url, lead.via, lead.link_text, lead.query) for lead in leads]
+        )
         values = np.hstack([measures, np.ones(traits.shape)])
         columns = np.hstack([np.broadcast_to(np.arange(len(_PRIOR)), measures.shape), traits])
         ends = np.arange(len(leads) + 1) * values.shape[1]
         return csr_array((values.ravel(), columns.ravel(), ends), shape=(len(leads), TRAITS))
 
-    def _kinship(self, leads: Sequence[Lead], reader: Reader) -> Floats:
-        """How near each cue's meaning is to the topic's, if there is a sentence model."""
+    def _kinship(self, leads: Sequence[Lead], vectorizer: Vectorizer) -> Floats:
+        """How near each link's meaning is to the topic's, if there is a sentence model."""
         kinship = np.zeros(len(leads))
-        rows = [at for at, lead in enumerate(leads) if lead.cue and not lead.is_hub]
-        if reader.meanings and len(self.meaning) and rows:
-            vectors = reader.meanings.of([leads[at].cue for at in rows])
+        rows = [at for at, lead in enumerate(leads) if lead.link_text and not lead.is_hub]
+        if vectorizer.meanings and len(self.meaning) and rows:
+            vectors = vectorizer.meanings.of([leads[at].link_text for at in rows])
             if vectors.shape[1] == len(self.meaning) - 1:  # the model may have been changed
                 kinship[rows] = vectors @ self.meaning[:-1] + self.meaning[-1] - _USUAL_KINSHIP
         return kinship
 
-    def _measures(self, lead: Lead, reader: Reader) -> _Measures:
+    def _measures(self, lead: Lead, vectorizer: Vectorizer) -> _Measures:
         if lead.trial is not None:
-            return _Measures(base=0, hope=math.log(lead.hope / (1 - lead.hope)))
-        promise = self.promise(lead.cue or unquote(lead.url.split("/", 3)[3]), reader)
+            return _Measures(
+                base=0, expected_yield=math.log(lead.expected_yield / (1 - lead.expected_yield))
+            )
+        promise = self.promise(lead.link_text or unquote(lead.url.split("/", 3)[3]), vectorizer)
         if lead.is_hub:
             # A folder above a page is only a guess, and often no page at all.
             return _Measures(anchor=promise, hub=0.7 if lead.via == "parent" else 1)
-        support = sum(self.scores.get(page, then) for page, then in lead.sources.items())
+        support = sum(self.scores.get(page, then) for page, then in lead.referrers.items())
         has_snippet = bool(lead.listed) or lead.via == "result"
         return _Measures(
-            support=(support + 0.1) / (len(lead.sources) + 1) * (0.5 if lead.aside else 1),
-            votes=math.log1p(len(lead.sources)),
+            support=(support + 0.1)
+            / (len(lead.referrers) + 1)
+            * (0.5 if lead.in_off_topic_record else 1),
+            votes=math.log1p(len(lead.referrers)),
             anchor=0 if has_snippet else promise,
             snippet=promise if has_snippet else 0,
             has_snippet=has_snippet,
@@ -109,12 +123,18 @@ class Ranker:
 
 
 @lru_cache(maxsize=20_000)
-def _traits(url: str, via: str, cue: str, query: str) -> tuple[int, ...]:
+def _traits(url: str, via: str, link_text: str, query: str) -> tuple[int, ...]:
     """A lead's site, way of discovery, shape of URL, wording, and the query that listed it."""
     _, _, host, path = url.split("/", 3)
-    shape = _VARIABLE.sub("*", path) if via != "form" else cue
+    shape = _VARIABLE.sub("*", path) if via != "form" else link_text
     asked = len(query.split()) if via == "result" else query  # each form gets words of its own
-    names = f"site {host}", f"via {via}", f"shape {shape}", f"cue {cue or url}", f"{via} {asked}"
+    names = (
+        f"site {host}",
+        f"via {via}",
+        f"shape {shape}",
+        f"cue {link_text or url}",
+        f"{via} {asked}",
+    )
     return tuple(len(_PRIOR) + zlib.crc32(a.encode()) % (TRAITS - len(_PRIOR)) for a in names)
 
 

@@ -10,7 +10,7 @@ from deepsift.text.tokens import word_counts
 from deepsift.topic.disguises import as_written
 from deepsift.topic.judge import Judge
 from deepsift.topic.matching import Pattern
-from deepsift.topic.reading import Reader
+from deepsift.topic.text_features import Vectorizer
 
 _MOST_FOR, _MOST_AGAINST = 8, 4
 _LEAST_WEIGHT = 0.001
@@ -38,10 +38,10 @@ def _sightings(keyword: str, folded: str) -> Sequence[tuple[int, int, bool]]:
 
 def weightiest(judge: Judge, title: str, text: str) -> list[tuple[str, float]]:
     """The words that added most to a page's likeness, then those that took most away."""
-    reader = Reader(())
-    vector = reader.page(title, text).vector
+    vectorizer = Vectorizer(())
+    vector = vectorizer.page(title, text).vector
     shares = judge.weights[vector.slots] * vector.values
-    names = [reader.vocabulary.names.get(slot, "") for slot in vector.slots.tolist()]
+    names = [vectorizer.vocabulary.names.get(slot, "") for slot in vector.slots.tolist()]
     order = [at for at in np.argsort(-shares).tolist() if names[at]]
     chosen = [at for at in order[:_MOST_FOR] if shares[at] >= _LEAST_WEIGHT]
     chosen += [at for at in order[-_MOST_AGAINST:] if shares[at] <= -_LEAST_WEIGHT]

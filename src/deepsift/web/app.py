@@ -13,7 +13,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from deepsift.web import api, pages, reference
 from deepsift.web.crawls import Crawls
 from deepsift.web.failures import answer_failures
-from deepsift.web.guard import LARGEST_BODY, Guard, host_names
+from deepsift.web.guard import LARGEST_BODY, RequestGuard, host_names
 from deepsift.workspace.workspace import Workspace
 
 
@@ -35,7 +35,7 @@ def create_app(
         app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), name="static")
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_BODY)
-    app.add_middleware(Guard, password=password, names=host_names(hosts))
+    app.add_middleware(RequestGuard, password=password, names=host_names(hosts))
     answer_failures(app)
     return app
 

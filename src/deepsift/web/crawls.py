@@ -9,10 +9,10 @@ from threading import Event, Lock, Thread
 from typing import Unpack
 
 from deepsift.errors import DeepsiftError
+from deepsift.results import Status
 from deepsift.store.writers import busy
 from deepsift.workspace.credentials import check_variables
 from deepsift.workspace.options import Options
-from deepsift.workspace.rows import Status
 from deepsift.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)

@@ -38,7 +38,7 @@ def check_exposure(address: str, password: str | None) -> None:
         )
 
 
-class Guard:
+class RequestGuard:
     def __init__(self, app: ASGIApp, password: str | None, names: frozenset[str]) -> None:
         self._app, self._password, self._names = app, password, names
 

@@ -9,8 +9,8 @@ from typing import Self
 
 from deepsift.errors import NotFoundError
 from deepsift.inputs.lists import parse_domain
-from deepsift.store import pages, signals, topics
-from deepsift.store.database import Transaction
+from deepsift.store import sites, topics
+from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
 from deepsift.text.urls import site_of
@@ -63,8 +63,7 @@ def find_topic(tx: Transaction, name: str) -> Topic:
 
 def find_site(tx: Transaction, topic: Topic, text: str) -> str:
     site = site_of(parse_domain(text))
-    has_pages = any(site_of(host) == site for host, _, _ in pages.count_by_host(tx, topic.id))
-    if not (has_pages or signals.has_site(tx, topic.id, site)):  # its pages may have been pruned
+    if not ((found := sites.find(tx, topic.id, site)) and found.first_seen is not None):
         raise NotFoundError(
             f"The topic has no page of {site}. `sites {topic.name}` lists its sites."
         )

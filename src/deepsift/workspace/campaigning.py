@@ -4,22 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from deepsift.campaigns.groups import Bond, Group, group
-from deepsift.campaigns.ids import Entry, inherit
-from deepsift.campaigns.owners import Site
-from deepsift.campaigns.points import Key, Point
-from deepsift.campaigns.traces import Sighting
+from deepsift.campaigns.groups import SiteGroup, SiteTie, group
+from deepsift.campaigns.ids import CampaignEntry, inherit
+from deepsift.campaigns.owners import SiteSummary
 from deepsift.errors import WorkspaceError
+from deepsift.results import Campaign, Contact, Tie
+from deepsift.sites.points import Key, Point
+from deepsift.sites.signals import PageSighting
 from deepsift.store import campaigns, topics
-from deepsift.store.database import Database
+from deepsift.store.db.database import Database
 from deepsift.workspace.reports import moment
-from deepsift.workspace.rows.campaigns import Campaign, Contact, Tie
-from deepsift.workspace.survey import Survey
+from deepsift.workspace.survey import SiteSummaries
 
 
-def list_contacts(sites: Iterable[Site], on: str | None = None) -> list[Contact]:
+def list_contacts(sites: Iterable[SiteSummary], on: str | None = None) -> list[Contact]:
     """Those on most sites first. With `on`, the points of that site, with its dates."""
-    places: defaultdict[Key, list[tuple[Point, Sighting]]] = defaultdict(list)
+    places: defaultdict[Key, list[tuple[Point, PageSighting]]] = defaultdict(list)
     for site in sites:
         for point, page in site.mentions:
             places[point.key].append((point, page))
@@ -31,7 +31,9 @@ def list_contacts(sites: Iterable[Site], on: str | None = None) -> list[Contact]
     return sorted(rows, key=lambda row: (-len(row.sites), -row.pages, row.kind, row.value))
 
 
-def _contact(mentions: Sequence[tuple[Point, Sighting]], dated: Sequence[Sighting]) -> Contact:
+def _contact(
+    mentions: Sequence[tuple[Point, PageSighting]], dated: Sequence[PageSighting]
+) -> Contact:
     """It is spelt as on the first page that has it."""
     first, page = mentions[0]
     kinds = tuple(sorted({point.kind for point, _ in mentions}))
@@ -50,8 +52,8 @@ def _contact(mentions: Sequence[tuple[Point, Sighting]], dated: Sequence[Sightin
 
 
 def list_campaigns(
-    database: Database, topic: int, survey: Survey
-) -> tuple[list[Campaign], dict[int, Entry]]:
+    database: Database, topic: int, survey: SiteSummaries
+) -> tuple[list[Campaign], dict[int, CampaignEntry]]:
     """The campaigns, and what has become of every id that was ever given."""
     groups = group(survey.sites, survey.templates)
     ids, entries = _number(database, topic, [each.sites for each in groups])
@@ -61,7 +63,7 @@ def list_campaigns(
 
 def _number(
     database: Database, topic: int, groups: Sequence[tuple[str, ...]]
-) -> tuple[list[int], dict[int, Entry]]:
+) -> tuple[list[int], dict[int, CampaignEntry]]:
     with database.read() as tx:
         known = campaigns.entries(tx, topic)
         ids, entries = inherit(known, groups, campaigns.unused_id(tx))
@@ -75,7 +77,7 @@ def _number(
     return ids, entries
 
 
-def _contacts_of(groups: Sequence[Group], sites: Sequence[Site]) -> list[list[Contact]]:
+def _contacts_of(groups: Sequence[SiteGroup], sites: Sequence[SiteSummary]) -> list[list[Contact]]:
     group_of = {name: at for at, each in enumerate(groups) for name in each.sites}
     owner = {key: group_of[a.name] for a in sites if a.name in group_of for key in a.own}
     found: list[list[Contact]] = [[] for _ in groups]
@@ -85,7 +87,9 @@ def _contacts_of(groups: Sequence[Group], sites: Sequence[Site]) -> list[list[Co
     return found
 
 
-def _campaign(survey: Survey, id: int, found: Group, contacts: Sequence[Contact]) -> Campaign:
+def _campaign(
+    survey: SiteSummaries, id: int, found: SiteGroup, contacts: Sequence[Contact]
+) -> Campaign:
     pages = [page for site in found.sites for page in survey.kept[site]]
     versions = [each for page in pages for each in (page.latest, *page.earlier)]
     carriers = {site for contact in contacts for site in contact.sites}
@@ -95,18 +99,18 @@ def _campaign(survey: Survey, id: int, found: Group, contacts: Sequence[Contact]
         pages=sum(page.is_stored for page in pages),
         first_seen=moment(min(each.first_seen for each in versions)),
         last_seen=moment(max(each.first_seen for each in versions)),
-        ties=tuple(map(_tie, found.bonds)),
+        ties=tuple(map(_tie, found.ties)),
         contacts=tuple(contacts),
         advertised_on=tuple(sorted(carriers.difference(found.sites))),
     )
 
 
-def _tie(bond: Bond) -> Tie:
+def _tie(tie: SiteTie) -> Tie:
     return Tie(
-        sites=bond.sites,
-        kind=bond.kind,
-        reason=bond.reason,
-        urls=bond.urls,
-        first_seen=moment(bond.first_seen),
-        last_seen=moment(bond.last_seen),
+        sites=tie.sites,
+        kind=tie.kind,
+        reason=tie.reason,
+        urls=tie.urls,
+        first_seen=moment(tie.first_seen),
+        last_seen=moment(tie.last_seen),
     )

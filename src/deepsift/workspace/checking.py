@@ -1,9 +1,9 @@
 """Verifying and repairing a workspace."""
 
-from deepsift.store import inspecting, repairing
-from deepsift.store.inspecting import Finding
+from deepsift.results import Fault
+from deepsift.store.upkeep import inspecting, repairing
+from deepsift.store.upkeep.inspecting import Finding
 from deepsift.workspace.base import Base
-from deepsift.workspace.rows.checking import Fault
 
 
 class Checking(Base):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from threading import Event, Thread
 
-from deepsift.errors import DeepsiftError
+from deepsift.errors import DeepsiftError, Reason
 from deepsift.report.rows import counted
 from deepsift.store import copies, writers
 from deepsift.store.folder import Store
@@ -65,7 +65,7 @@ def _fetch(store: Store, topic: Topic, ids: Sequence[int], stop: Event) -> None:
         fetch_copies(store, topic.id, settings, ids, stop)
     except DeepsiftError as error:  # the verdict stands all the same
         with suppress(DeepsiftError), store.database.write() as tx:
-            copies.settle(tx, ids, "queued", str(error).rstrip("."))
+            copies.settle(tx, ids, "queued", Reason("other", str(error).rstrip(".")))
 
 
 def _warn(store: Store, ids: Sequence[int]) -> None:
@@ -77,5 +77,5 @@ def _warn(store: Store, ids: Sequence[int]) -> None:
                 "The judged text is kept. To fetch the rest, run `crawl` or `watch --once`.",
                 counted(len(left), "page"),
                 left[0].url,
-                copies.trouble(tx, left[0].id) or "still waiting for its turn",
+                copies.last_failure(tx, left[0].id) or "still waiting for its turn",
             )

@@ -6,15 +6,15 @@ from contextlib import AbstractContextManager
 from threading import Event
 from typing import TYPE_CHECKING, Any, Unpack
 
+from deepsift.results import EngineCheck, Status
 from deepsift.store import topics, writers
 from deepsift.store.folder import Store
 from deepsift.workspace import credentials, reports
 from deepsift.workspace.base import Base
 from deepsift.workspace.options import Options, Plan, plan
-from deepsift.workspace.rows import EngineCheck, Status
 
 if TYPE_CHECKING:
-    from deepsift.crawl.local import Local
+    from deepsift.crawl.loop import LocalRunner
 
 
 class Crawling(Base):
@@ -75,8 +75,10 @@ class Crawling(Base):
         with self._reading(topic) as (tx, found):
             return reports.status(tx, self._store(), found)
 
-    def _runner(self, ray: str | None, workers: int | None) -> AbstractContextManager["Local"]:
-        from deepsift.crawl.cluster import runner  # only a crawl should wait for it to load
+    def _runner(
+        self, ray: str | None, workers: int | None
+    ) -> AbstractContextManager["LocalRunner"]:
+        from deepsift.crawl.cluster.runner import runner  # only a crawl should wait for it to load
 
         is_new = not Store.exists(self.path)
         is_shared = self._database is not None if is_new else self._store().database.is_shared

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from deepsift.crawl.settings import Settings
 from deepsift.engines.parameters import secrets_of, without_password, without_secrets
 from deepsift.engines.secrets import HIDDEN
 from deepsift.engines.spec import parse_engine
@@ -13,6 +12,7 @@ from deepsift.engines.variables import UnsetVariableError, expand, values_in
 from deepsift.errors import InputError
 from deepsift.net.guard import Guard
 from deepsift.net.routes import Router
+from deepsift.options import CrawlOptions
 
 _CURE = "To be asked no more, write ${DEEPSIFT_SECRET_NAME} in its place and set that variable."
 
@@ -34,7 +34,7 @@ def shown_failures(failures: Mapping[str, str], stored: Mapping[str, Any]) -> di
     return {secrets.hide(name): secrets.hide_in_message(why) for name, why in failures.items()}
 
 
-def to_store(settings: Settings, stored: Mapping[str, Any]) -> dict[str, Any]:
+def to_store(settings: CrawlOptions, stored: Mapping[str, Any]) -> dict[str, Any]:
     """No secret is added. One that an old workspace holds stays, or its watch would stop."""
     held = stored.get("engines", ())
     engines = [each if each in held else without_secrets(each) for each in settings.engines]
@@ -55,7 +55,7 @@ def restored(engines: Iterable[str], stored: Iterable[str]) -> list[str]:
     return list(map(restore, engines))
 
 
-def check(settings: Settings) -> None:
+def check(settings: CrawlOptions) -> None:
     """A variable need not be set yet: another process may be the one to crawl."""
     if HIDDEN in (settings.proxy or ""):
         raise InputError(
@@ -80,7 +80,7 @@ def check_variables(engines: Iterable[str], proxy: str | None) -> None:
         values_in(text)
 
 
-def in_use(settings: Settings) -> Settings:
+def in_use(settings: CrawlOptions) -> CrawlOptions:
     """With the proxy filled in, so that workers on other nodes need no variable.
 
     Engines stay as written until they are opened, as their labels must name no value.

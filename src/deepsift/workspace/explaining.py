@@ -5,17 +5,17 @@ import re
 from deepsift.errors import InputError, NotFoundError
 from deepsift.forms import echo
 from deepsift.inputs.addresses import refang
+from deepsift.results import Explanation, KeywordHit, Step
 from deepsift.store import forms, pages, paths, records, topics
-from deepsift.store.database import Transaction
+from deepsift.store.db.database import Transaction
 from deepsift.store.frontier import RESULTS
 from deepsift.store.topics import Topic
 from deepsift.text.urls import normalize
 from deepsift.topic import model, reasons
 from deepsift.topic.judge import KEEP
 from deepsift.topic.leads import Lead
-from deepsift.topic.reading import Reader
+from deepsift.topic.text_features import Vectorizer
 from deepsift.workspace.options import check_decoded
-from deepsift.workspace.rows import Explanation, KeywordHit, Step
 
 _RESULTS = re.compile(RESULTS + "([0-9]{1,18})$")
 
@@ -24,7 +24,7 @@ def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
     lead, page = find_page(tx, topic, url)
     keywords = [each.word for each in topics.keywords(tx, topic.id) if each.state == "accepted"]
     hits = reasons.keyword_hits(keywords, f"{page.title}\n{page.text}")
-    marks = records.marks(tx, [page.id]).get(page.id, [])
+    marks = records.scores(tx, [page.id]).get(page.id, [])
     texts = records.texts(tx, [page.id]).get(page.id, [])
     judged_by = "person" if page.ruling else judge_of(tx, topic, lead, keywords)
     return Explanation(
@@ -41,7 +41,7 @@ def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
     )
 
 
-def find_page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.Stored]:
+def find_page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.StoredPage]:
     check_decoded(url, "The URL")
     if (address := normalize(refang(url.strip()))) is None:
         raise InputError(f"{url!r} is not a URL. Give a whole one, as `pages` lists them.")
@@ -64,14 +64,14 @@ def find_page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.Stor
 def judge_of(tx: Transaction, topic: Topic, lead: Lead, keywords: list[str]) -> str:
     if not (topic.settings["bank_labels"] or topics.has_subject(tx, topic.id)):
         return "none"
-    if echo.answers_our_search(lead, Reader(keywords)):
+    if echo.answers_our_search(lead, Vectorizer(keywords)):
         return "records"
     if topic.settings["bank_labels"]:
         return "bank"
     return "count" if topic.settings["strategy"] == "paper" else "model"
 
 
-def reason_for(topic: Topic, page: pages.Stored, judged_by: str) -> str:
+def reason_for(topic: Topic, page: pages.StoredPage, judged_by: str) -> str:
     if page.ruling == "excluded":
         return "Its site is excluded from the topic."
     if page.ruling:
@@ -88,7 +88,7 @@ def reason_for(topic: Topic, page: pages.Stored, judged_by: str) -> str:
     return f"Its score, {basis}, {'reaches' if page.score >= KEEP else 'is below'} {KEEP}."
 
 
-def _words(tx: Transaction, topic: Topic, page: pages.Stored) -> dict[str, float]:
+def _words(tx: Transaction, topic: Topic, page: pages.StoredPage) -> dict[str, float]:
     if (stored := topics.newer_model(tx, topic.id, 0)) is None:
         return {}
     found = reasons.weightiest(model.load(stored[1]).judge, page.title, page.text)
@@ -101,10 +101,10 @@ def path_to(tx: Transaction, lead: Lead) -> tuple[Step, ...]:
 
 def _step(tx: Transaction, lead: Lead) -> Step:
     url = paths.address(tx, lead)
-    if lead.via == "redirect" and lead.parent:  # its cue and query are those of the step before
+    if lead.via == "redirect" and lead.parent:  # its text and query are the step before's
         return Step(url=url, via=lead.via, text="", query="")
     if lead.trial is None:
-        return Step(url=url, via=lead.via, text=lead.cue, query=lead.query)
+        return Step(url=url, via=lead.via, text=lead.link_text, query=lead.query)
     sent = forms.trial(tx, lead.trial).query
     query = " ".join(filter(None, [sent.words, "=".join(sent.choice or ())]))
     return Step(url=url, via=lead.via, text="", query=query)

@@ -13,9 +13,19 @@ from deepsift.errors import InputError, NotFoundError
 from deepsift.report.files import replacing
 from deepsift.report.gaps import Gap, notice
 from deepsift.report.rows import as_json, csv_lines, names_of
+from deepsift.results import (
+    Campaign,
+    Contact,
+    KeptPage,
+    KeptRecord,
+    Keyword,
+    MissingCopy,
+    Site,
+    Verdict,
+)
 from deepsift.store import exports, pages
 from deepsift.store.archive import Location, read_view
-from deepsift.store.database import Transaction
+from deepsift.store.db.database import Transaction
 from deepsift.store.folder import OWN_FILES
 from deepsift.text.urls import site_of, site_of_url
 from deepsift.workspace import explaining, reports
@@ -23,9 +33,6 @@ from deepsift.workspace.base import find_site
 from deepsift.workspace.gaps import gaps
 from deepsift.workspace.grouping import Grouping
 from deepsift.workspace.reviewing import Reviewing
-from deepsift.workspace.rows import KeptPage, KeptRecord, Keyword, Site, Verdict
-from deepsift.workspace.rows.campaigns import Campaign, Contact
-from deepsift.workspace.rows.evidence import MissingCopy
 
 _SUFFIXES = {
     ".jsonl": "jsonl",
@@ -197,10 +204,10 @@ class Exporting(Grouping, Reviewing):
         return _report_gaps(len(ids), lacking)
 
     def _write_evidence(self, file: IO[bytes], scope: _Scope) -> int:
-        from deepsift.report.evidence import Case, write_evidence
+        from deepsift.report.evidence import EvidenceScope, write_evidence
         from deepsift.workspace.findings import findings
 
-        case = Case(
+        case = EvidenceScope(
             topic=scope.topic,
             site=scope.site,
             campaign=scope.campaign.id if scope.campaign else None,

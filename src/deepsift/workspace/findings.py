@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from deepsift.report.evidence import Finding, Redirect
+from deepsift.report.evidence import EvidencePage, Redirect
 from deepsift.report.gaps import Gap
 from deepsift.store import exports, frontier, pages, records, topics
-from deepsift.store.database import Transaction
+from deepsift.store.db.database import Transaction
 from deepsift.store.exports import Hop
 from deepsift.store.topics import Topic
 from deepsift.text.urls import site_of_url
@@ -19,7 +19,7 @@ _ONLY_RECORDS = "The page as a whole is not on topic, but some of the listings o
 
 def findings(
     tx: Transaction, topic: Topic, ids: Sequence[int], gaps: Mapping[int, Gap]
-) -> Iterator[Finding]:
+) -> Iterator[EvidencePage]:
     """By id, not by URL: the results of several form queries may share one URL."""
     hops = exports.hops(tx, topic.id)
     keywords = [each.word for each in topics.keywords(tx, topic.id) if each.state == "accepted"]
@@ -27,7 +27,7 @@ def findings(
         (lead,) = frontier.by_id(tx, [page.id])
         judged_by = judge_of(tx, topic, lead, keywords)
         hits = reasons.keyword_hits(keywords, f"{page.title}\n{page.text}")
-        yield Finding(
+        yield EvidencePage(
             url=page.url,
             site=site_of_url(page.url),
             title=page.title,

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from deepsift.crawl.difference import difference
 from deepsift.page.parse import Page
 from deepsift.report.gaps import Gap, Wording
+from deepsift.sites.difference import difference
 from deepsift.store import copies, exports, judged
-from deepsift.store.database import Transaction
+from deepsift.store.db.database import Transaction
 from deepsift.store.saving import DISCARDED_TEXT
 from deepsift.workspace.reports import moment
 
@@ -35,5 +35,7 @@ def _gap(tx: Transaction, page: int, fetch_ids: set[int]) -> Gap:
         for row in rows
         if row.id in fetch_ids and all(difference(shown[row.id], other) for other in archived)
     ]
-    reason = _CHANGED if archived else copies.trouble(tx, page) or "it has not been fetched again"
-    return Gap(rows[0].url, reason, bool(archived), lost)
+    reason = (
+        _CHANGED if archived else copies.last_failure(tx, page) or "it has not been fetched again"
+    )
+    return Gap(rows[0].url, str(reason), bool(archived), lost)

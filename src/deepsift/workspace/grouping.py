@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from deepsift.campaigns.ids import Entry, survivor
+from deepsift.campaigns.ids import CampaignEntry, survivor
 from deepsift.errors import NotFoundError
+from deepsift.results import Campaign, Contact
 from deepsift.workspace.base import Base, find_site
-from deepsift.workspace.rows.campaigns import Campaign, Contact
 
 if TYPE_CHECKING:
-    from deepsift.workspace.survey import Survey
+    from deepsift.workspace.survey import SiteSummaries
 
 
 class Grouping(Base):
@@ -35,14 +35,14 @@ class Grouping(Base):
             cause = f"Nothing ties the sites of campaign {id} any longer"
         raise NotFoundError(f"{cause}. `campaigns {topic}` lists the campaigns.")
 
-    def _survey(self, topic: str) -> tuple[int, "Survey"]:
-        from deepsift.workspace.survey import survey
+    def _survey(self, topic: str) -> tuple[int, "SiteSummaries"]:
+        from deepsift.workspace.survey import summarize_sites
 
         with self._reading(topic) as (_, found):
             id = found.id
-        return id, survey(self._store().database, id)
+        return id, summarize_sites(self._store().database, id)
 
-    def _grouped(self, topic: str) -> tuple[list[Campaign], dict[int, Entry]]:
+    def _grouped(self, topic: str) -> tuple[list[Campaign], dict[int, CampaignEntry]]:
         from deepsift.workspace.campaigning import list_campaigns
 
         return list_campaigns(self._store().database, *self._survey(topic))

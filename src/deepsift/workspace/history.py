@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from deepsift.campaigns.owners import is_front
-from deepsift.campaigns.traces import VERSION, Trace, trace
 from deepsift.errors import WorkspaceError
 from deepsift.page.repeats import pruned
-from deepsift.store import campaigns, frontier, signals, sites, verdicts
+from deepsift.sites.signals import VERSION, PageSignals, find_signals
+from deepsift.store import campaigns, frontier, signals, site_memory, verdicts
 from deepsift.store.campaigns import StoredVersion
-from deepsift.store.database import Database, Transaction, chunks
-from deepsift.store.retention import Item
+from deepsift.store.db.database import Database, Transaction, chunks
 from deepsift.store.signals import PageVersion
+from deepsift.store.upkeep.retention import RetentionItem
 from deepsift.text.urls import site_of_url
-from deepsift.topic.rulings import Ruling
+from deepsift.topic.overrides import Ruling, is_on_topic
 
 _WITNESSES = 4  # discarded pages of a site that are read, to learn what all its pages show
 _BATCH = 200  # versions read between two transactions
@@ -40,14 +40,14 @@ class PageHistory:
 
     @property
     def is_on_topic(self) -> bool:
-        return self.kept or (not self.ruling and bool(self.latest.kept_records))
+        return is_on_topic(self.kept, bool(self.latest.kept_records), self.ruling)
 
     @property
     def earlier(self) -> list[PageVersion]:
         """What a URL showed before it came on topic may have been another owner's."""
-        latest, is_on_topic = self.latest, self.is_on_topic
+        latest = self.latest
         others = (each for each in reversed(self.versions) if each is not latest)
-        return [each for each in others if each.was_on_topic or not is_on_topic]
+        return [each for each in others if each.was_on_topic or not self.is_on_topic]
 
 
 def histories(database: Database, topic: int) -> dict[str, list[PageHistory]]:
@@ -60,7 +60,7 @@ def histories(database: Database, topic: int) -> dict[str, list[PageHistory]]:
     return _update(database.read, save, topic)
 
 
-def remember(tx: Transaction, items: Sequence[Item]) -> None:
+def remember(tx: Transaction, items: Sequence[RetentionItem]) -> None:
     """Call it before these are pruned."""
     leaving = {item.id for item in items if item.kind != "version"}
     for topic in {item.topic_id for item in items}:
@@ -85,8 +85,8 @@ def _update(
     with read() as tx:
         known, stored = signals.load(tx, topic), campaigns.stored_versions(tx, topic)
         versions = known | {id: _merged(a.version, known.get(id)) for id, a in stored.items()}
-        rulings = _rulings(tx, topic, versions.values(), stored.values())
-        wanted = dict(_wanted(tx, topic, _by_site(versions, rulings, stored)))
+        overrides = _rulings(tx, topic, versions.values(), stored.values())
+        wanted = dict(_wanted(tx, topic, _by_site(versions, overrides, stored)))
     readings = {
         # A page gains its full text when it is archived, and its site's frame is learned slowly.
         id: f"{VERSION} {each.archived:d} {len(wanted[id])}"
@@ -102,7 +102,7 @@ def _update(
         for id, found in traces.items():
             versions[id] = replace(versions[id], reading=readings[id], trace=found)
         save([versions[id] for id in some])
-    return _by_site(versions, rulings, stored)
+    return _by_site(versions, overrides, stored)
 
 
 def _merged(stored: PageVersion, known: PageVersion | None) -> PageVersion:
@@ -124,22 +124,22 @@ def _rulings(
 ) -> dict[int, Ruling | None]:
     """By the id of the URL. Only a page that is stored has its ruling at hand."""
     found = {each.version.url_id: each.ruling for each in stored}
-    rulings = verdicts.rulings(tx, topic)
+    overrides = verdicts.overrides(tx, topic)
     for some in chunks({each.url_id for each in versions} - found.keys()):
-        found |= {lead.id: rulings.of(lead) for lead in frontier.by_id(tx, some)}
+        found |= {lead.id: overrides.of(lead) for lead in frontier.by_id(tx, some)}
     return found
 
 
 def _by_site(
     versions: Mapping[int, PageVersion],
-    rulings: Mapping[int, Ruling | None],
+    overrides: Mapping[int, Ruling | None],
     stored: Mapping[int, StoredVersion],
 ) -> dict[str, list[PageHistory]]:
     by_url, by_site = defaultdict(list), defaultdict(list)
     for id in sorted(versions):
         by_url[versions[id].url_id].append(versions[id])
     for id, found in sorted(by_url.items()):
-        page = PageHistory(found, rulings[id], found[-1].fetch_id in stored)
+        page = PageHistory(found, overrides[id], found[-1].fetch_id in stored)
         by_site[site_of_url(found[0].url)].append(page)
     return by_site
 
@@ -151,12 +151,12 @@ def _wanted(
     for site, pages in by_site.items():
         chosen = [*telling(pages), *telling([replace(page, ruling=None) for page in pages])]
         has_texts = any(page.kept for page in chosen)
-        frame = frozenset(sites.load(tx, topic, site).repeats if has_texts else ())
+        frame = frozenset(site_memory.load(tx, topic, site).repeats if has_texts else ())
         yield from ((a.fetch_id, frame) for page in chosen for a in (page.latest, *page.earlier))
 
 
-def _traces(tx: Transaction, frames: Mapping[int, frozenset[int]]) -> dict[int, Trace]:
+def _traces(tx: Transaction, frames: Mapping[int, frozenset[int]]) -> dict[int, PageSignals]:
     return {
-        id: trace(source.page, pruned(source.main_text, frames[id]), source.records)
+        id: find_signals(source.page, pruned(source.main_text, frames[id]), source.records)
         for id, source in campaigns.sources(tx, list(frames))
     }

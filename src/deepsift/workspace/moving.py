@@ -1,9 +1,9 @@
 """Moving a workspace to PostgreSQL."""
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import moving
-from deepsift.store.address import SETTLED
+from deepsift.store.db.address import SETTLED
 from deepsift.store.folder import Store
+from deepsift.store.upkeep import moving
 from deepsift.workspace.base import Base
 
 

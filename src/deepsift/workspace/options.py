@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any, TypedDict, TypeVar, cast
 
 from deepsift.compress.bank import Bank
-from deepsift.crawl.sentences import model_folder
-from deepsift.crawl.settings import Keep, Render, Scope, Settings, Strategy
+from deepsift.crawl.learning.sentences import model_folder
 from deepsift.errors import InputError
 from deepsift.forms.recognition import Recognizer
 from deepsift.inputs import limits
@@ -17,14 +16,15 @@ from deepsift.inputs.documents import held, read_documents
 from deepsift.inputs.lists import parse_domain, parse_seed, split_keywords
 from deepsift.inputs.planner import read_planner
 from deepsift.net import chromium
+from deepsift.options import CrawlOptions, Keep, Render, Scope, Strategy
 from deepsift.page.plain import plain_text
 from deepsift.store import runs as stored_runs
 from deepsift.store import topics, verdicts
-from deepsift.store.database import Transaction
+from deepsift.store.db.database import Transaction
 from deepsift.text.tokens import runs
 from deepsift.text.urls import normalize, site_of_url
 from deepsift.topic.banks import OFF_TOPIC, wanted_labels
-from deepsift.topic.keywords import Keyword, key_of
+from deepsift.topic.keywords import TopicKeyword, key_of
 from deepsift.workspace import credentials
 
 T = TypeVar("T")
@@ -66,14 +66,14 @@ class Plan:
     """Checked in full before any of it is saved."""
 
     name: str
-    written: Settings
-    keywords: list[Keyword]
-    ideas: list[Keyword]
+    written: CrawlOptions
+    keywords: list[TopicKeyword]
+    ideas: list[TopicKeyword]
     examples: list[tuple[str, bool]]
     files: Mapping[topics.FileKind, bytes]
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> CrawlOptions:
         """To run with. The variables that they name must be set."""
         return credentials.in_use(self.written)
 
@@ -125,7 +125,7 @@ def plan(name: str, stored: Mapping[str, Any], options: Options) -> Plan:
     ]
     examples = [each for path in several(options.get("examples", ())) for each in _examples(path)]
     bank = Bank.load(path) if (path := options.get("bank")) else None
-    old = Settings(**stored)
+    old = CrawlOptions(**stored)
     labels = _bank_labels(bank, options, name, keywords)
     settings = replace(
         _settings(old, options), bank_labels=old.bank_labels if labels is None else labels
@@ -149,7 +149,7 @@ def _files(bank: Bank | None, options: Options) -> dict[topics.FileKind, bytes]:
 
 
 def _bank_labels(
-    bank: Bank | None, options: Options, topic: str, keywords: list[Keyword]
+    bank: Bank | None, options: Options, topic: str, keywords: list[TopicKeyword]
 ) -> list[str] | None:
     """The labels that are on topic; none to go without a bank; None to change nothing."""
     given = several(options.get("bank_labels", ()))
@@ -171,7 +171,7 @@ def check_decoded(text: str, what: str) -> None:
         raise InputError(f"{what} is not valid text. Set your terminal to UTF-8 and type it again.")
 
 
-def keyword(word: str) -> Keyword:
+def keyword(word: str) -> TopicKeyword:
     check_decoded(word, "A keyword")
     word = " ".join("".join(char if char.isprintable() else " " for char in word).split())
     if not runs(key_of(word)) or len(word) > _LONGEST_NAME:
@@ -179,11 +179,11 @@ def keyword(word: str) -> Keyword:
             f"The keyword {word[:50]!r} needs a letter or a digit, "
             f"and at most {_LONGEST_NAME} characters."
         )
-    return Keyword(word)
+    return TopicKeyword(word)
 
 
-def _settings(old: Settings, options: Options) -> Settings:
-    names = {field.name for field in fields(Settings)}
+def _settings(old: CrawlOptions, options: Options) -> CrawlOptions:
+    names = {field.name for field in fields(CrawlOptions)}
     changes: dict[str, Any] = {name: value for name, value in options.items() if name in names}
     changes["seeds"] = _seeds(options.get("seeds", ()), old.seeds)
     changes["exclude"] = sorted(
@@ -223,14 +223,14 @@ def _seed_url(text: str, weight: float | None) -> str:
     return url
 
 
-def _ideas(path: AnyPath, keywords: list[Keyword]) -> list[Keyword]:
+def _ideas(path: AnyPath, keywords: list[TopicKeyword]) -> list[TopicKeyword]:
     """The export lists the words that it was asked about too, so one of ours is the parent."""
     volumes, own = read_planner(Path(path)), {each.key: each.word for each in keywords}
     listed = [own[key_of(word)] for word, _ in volumes if key_of(word) in own]
     parent = next(iter([*listed, *own.values()]), None)
     ideas = [(word, volume) for word, volume in volumes if key_of(word) not in own]
     return [
-        Keyword(keyword(word).word, "proposed", "planner", parent, 0.6, volume=volume)
+        TopicKeyword(keyword(word).word, "proposed", "planner", parent, 0.6, volume=volume)
         for word, volume in ideas[:_PLANNER_IDEAS]
     ]
 

@@ -2,21 +2,21 @@
 
 import asyncio
 
-from deepsift.crawl.settings import Settings
 from deepsift.engines.meta import MetaSearch
 from deepsift.engines.protocol import PLANNER
 from deepsift.engines.spec import parse_engine
-from deepsift.workspace.rows import EngineCheck
+from deepsift.options import CrawlOptions
+from deepsift.results import EngineCheck
 
 
-def probe(settings: Settings, word: str) -> list[EngineCheck]:
+def probe(settings: CrawlOptions, word: str) -> list[EngineCheck]:
     async def check_all() -> list[EngineCheck]:
         return await asyncio.gather(*(_check(each, settings, word) for each in settings.engines))
 
     return asyncio.run(check_all())
 
 
-async def _check(engine: str, settings: Settings, word: str) -> EngineCheck:
+async def _check(engine: str, settings: CrawlOptions, word: str) -> EngineCheck:
     timeout, delay, proxy = settings.timeout, settings.delay, settings.proxy
     meta = MetaSearch([engine], timeout=timeout, delay=delay, proxy=proxy, charge=lambda: True)
     async with meta:

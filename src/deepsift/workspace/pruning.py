@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from deepsift.crawl.settings import Settings
 from deepsift.errors import InputError
-from deepsift.store import erasing, retention, sizing, topics, writers
-from deepsift.store.database import Transaction
+from deepsift.options import CrawlOptions
+from deepsift.results import Removal
+from deepsift.store import topics, writers
+from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
-from deepsift.store.retention import Item
-from deepsift.workspace.rows.watching import Removal
+from deepsift.store.upkeep import erasing, retention, sizing
+from deepsift.store.upkeep.retention import RetentionItem
 
 _LEAST_STEP = 0.02  # of the limit, as each step writes the rows and the index anew
 _MARGIN = 1.002  # no two builds of an index are of quite the same size
@@ -24,7 +25,7 @@ def prune(store: Store, age: timedelta | None, limit: int | None, *, dry_run: bo
     """Call it during the database's `upkeep`, and scrub afterwards. Only a trial gives `bytes`."""
     before = store.size()
     with store.database.write() as tx:  # on its own, so that it is not undone
-        writers.excuse(tx, store)
+        writers.extend_leases(tx, store)
     with store.database.write() as tx:
         gone = _by_age(tx, store, time.time() - age.total_seconds()) if age else []
         must_shrink = limit is not None and before > limit
@@ -39,7 +40,7 @@ def prune(store: Store, age: timedelta | None, limit: int | None, *, dry_run: bo
                 return Removal(pages=0, bytes=0, least_bytes=math.ceil(size * _MARGIN / 1e3) * 1000)
         if dry_run:
             tx.rollback()
-        return replace(_tally(gone), bytes=max(0, before - size))
+        return replace(_counter(gone), bytes=max(0, before - size))
 
 
 def refusal(least_bytes: int) -> str:
@@ -52,13 +53,13 @@ def refusal(least_bytes: int) -> str:
 
 def learn_afresh(tx: Transaction, topic: int) -> None:
     """From the pages that are left. Their fates stay as they are until the next crawl."""
-    from deepsift.crawl.learner import Learner
+    from deepsift.crawl.learning.learner import Learner
 
-    erasing.lessons(tx, topic)
+    erasing.model(tx, topic)
     with suppress(InputError):  # without its sentence model, the topic learns at its next crawl
-        learner = Learner(tx, topic, Settings(**topics.get(tx, topic).settings))
-        if learner.has_subject and (lesson := learner.study(tx)):
-            learner.adopt(tx, lesson)
+        learner = Learner(tx, topic, CrawlOptions(**topics.get(tx, topic).settings))
+        if learner.has_subject and (fit := learner.fit(tx)):
+            learner.apply_fit(tx, fit)
 
 
 def _scrubbed_size(tx: Transaction, store: Store) -> int:
@@ -69,13 +70,13 @@ def _idle(tx: Transaction, store: Store) -> list[int]:
     return [a.id for a in topics.every(tx).values() if not writers.is_writing(tx, store, a.id)]
 
 
-def _by_age(tx: Transaction, store: Store, before: float) -> list[Item]:
+def _by_age(tx: Transaction, store: Store, before: float) -> list[RetentionItem]:
     idle = _idle(tx, store)
     erasing.old_marks(tx, idle, before)
     return _remove(tx, [item for item in retention.items(tx, idle) if item.at < before])
 
 
-def _step(tx: Transaction, store: Store, size: int, limit: int) -> list[Item]:
+def _step(tx: Transaction, store: Store, size: int, limit: int) -> list[RetentionItem]:
     """Items' sizes leave out the index, so it aims at half of the excess and then measures."""
     items = retention.items(tx, idle := _idle(tx, store))
     if len(idle) < len(topics.every(tx)):  # a crawl may hold things that are needed less
@@ -83,9 +84,9 @@ def _step(tx: Transaction, store: Store, size: int, limit: int) -> list[Item]:
     return _first(items, max((size - limit) / 2, _LEAST_STEP * limit))
 
 
-def _first(items: Iterable[Item], size: float) -> list[Item]:
+def _first(items: Iterable[RetentionItem], size: float) -> list[RetentionItem]:
     """Kept pages get a step of their own, once it is sure that the rest was not enough."""
-    chosen: list[Item] = []
+    chosen: list[RetentionItem] = []
     for item in items:
         if size <= 0 or (item.kind == "kept" and chosen and chosen[-1].kind != "kept"):
             break
@@ -94,7 +95,7 @@ def _first(items: Iterable[Item], size: float) -> list[Item]:
     return chosen
 
 
-def _remove(tx: Transaction, items: list[Item]) -> list[Item]:
+def _remove(tx: Transaction, items: list[RetentionItem]) -> list[RetentionItem]:
     from deepsift.workspace.history import remember
 
     remember(tx, items)
@@ -110,7 +111,7 @@ def _remove(tx: Transaction, items: list[Item]) -> list[Item]:
     return items
 
 
-def _tally(items: Collection[Item]) -> Removal:
+def _counter(items: Collection[RetentionItem]) -> Removal:
     return Removal(
         pages=sum(item.kind != "version" for item in items),
         bytes=0,

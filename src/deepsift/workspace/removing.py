@@ -6,16 +6,17 @@ from datetime import timedelta
 
 from deepsift.errors import InputError, NotFoundError, WorkspaceError
 from deepsift.inputs.lists import parse_domain
-from deepsift.store import erasing, scrubbing, topics, verdicts, writers
-from deepsift.store.database import Transaction
+from deepsift.results import Removal
+from deepsift.store import topics, verdicts, writers
+from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
+from deepsift.store.upkeep import erasing, scrubbing
 from deepsift.text.urls import site_of, without_port
 from deepsift.workspace import pruning
 from deepsift.workspace.base import find_topic
 from deepsift.workspace.copying import Copying
 from deepsift.workspace.options import check_decoded
-from deepsift.workspace.rows.watching import Removal
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +80,7 @@ def _whole_site(text: str) -> str:
 
 def _delete(store: Store, name: str, site: str | None) -> int:
     with store.database.write() as tx:
-        writers.excuse(tx, store)
+        writers.extend_leases(tx, store)
         topic = find_topic(tx, name)
         if writers.is_writing(tx, store, topic.id):
             raise WorkspaceError(

@@ -1,6 +1,5 @@
 """Stored rows as the listings that users see."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -10,14 +9,7 @@ from typing import Literal
 
 from deepsift.engines.protocol import PLANNER
 from deepsift.page.repeats import pruned
-from deepsift.store import forms, frontier, pages, records, runs, topics, verdicts, writers
-from deepsift.store import sites as stored_sites
-from deepsift.store.database import Transaction
-from deepsift.store.folder import Store
-from deepsift.store.topics import Topic
-from deepsift.text.urls import site_of, site_of_url
-from deepsift.workspace import credentials
-from deepsift.workspace.rows import (
+from deepsift.results import (
     FormQuery,
     FoundForm,
     HarvestPoint,
@@ -27,6 +19,14 @@ from deepsift.workspace.rows import (
     Site,
     Status,
 )
+from deepsift.store import forms, frontier, pages, records, runs, topics, verdicts, writers
+from deepsift.store import site_memory as stored_sites
+from deepsift.store.db.database import Transaction
+from deepsift.store.folder import Store
+from deepsift.store.sites import page_counts
+from deepsift.store.topics import Topic
+from deepsift.text.urls import site_of_url
+from deepsift.workspace import credentials
 
 _CURVE_STEPS = 100
 
@@ -157,23 +157,18 @@ def keywords(tx: Transaction, topic: Topic) -> list[Keyword]:
 
 def sites(tx: Transaction, topic: Topic) -> list[Site]:
     weights = {site_of_url(url): weight for url, weight in topic.settings["seeds"].items()}
-    rulings = verdicts.rulings(tx, topic.id)
-    fetched: Counter[str] = Counter()
-    kept: Counter[str] = Counter()
-    for host, fetched_there, kept_there in pages.count_by_host(tx, topic.id):
-        fetched[site_of(host)] += fetched_there
-        kept[site_of(host)] += kept_there
+    overrides = verdicts.overrides(tx, topic.id)
     return [
         Site(
             site=site,
-            fetched=fetched[site],
+            fetched=fetched,
             kept=count,
-            harvest=_share(count, fetched[site]),
+            harvest=_share(count, fetched),
             weight=weights.get(site, 1.0),
-            verdict=rulings.sites.get(site),
-            excluded=rulings.excludes(site),
+            verdict=overrides.sites.get(site),
+            excluded=overrides.excludes(site),
         )
-        for site, count in kept.most_common()
+        for site, fetched, count in page_counts(tx, topic.id)
     ]
 
 

@@ -5,24 +5,25 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
-from deepsift.crawl.bounds import Bounds
-from deepsift.crawl.settings import Settings
+from deepsift.crawl.filters import UrlFilter
 from deepsift.errors import InputError, NotFoundError
 from deepsift.inputs.lists import parse_domain
-from deepsift.store import frontier, pages, records, relinking, topics, verdicts, writers
-from deepsift.store.pages import Standing
-from deepsift.store.verdicts import Entry
+from deepsift.options import CrawlOptions
+from deepsift.results import PageDetail, PageRecord, PageSummary, Verdict
+from deepsift.store import frontier, pages, records, topics, verdicts, writers
+from deepsift.store.pages import PageState
+from deepsift.store.upkeep import relinking
+from deepsift.store.verdicts import StoredVerdict
 from deepsift.text.urls import site_of_url
 from deepsift.topic.judge import KEEP
-from deepsift.topic.rulings import Said
+from deepsift.topic.overrides import VerdictValue
 from deepsift.workspace import explaining, reports
 from deepsift.workspace.base import find_site
 from deepsift.workspace.copying import Copying
 from deepsift.workspace.options import check_decoded, several
-from deepsift.workspace.rows import PageDetail, PageRecord, PageSummary, Verdict
 
 if TYPE_CHECKING:
-    from deepsift.crawl.learner import Learner
+    from deepsift.crawl.learning.learner import Learner
 
 _LONGEST_QUEUE, _LONGEST_NOTE = 1000, 10_000
 _SAME_SITE = 0.03  # how much less doubtful a page counts for each earlier one of its site
@@ -57,7 +58,7 @@ class Reviewing(Copying):
     def give_verdict(
         self,
         topic: str,
-        verdict: Said,
+        verdict: VerdictValue,
         *,
         url: str | None = None,
         site: str | None = None,
@@ -109,9 +110,9 @@ class Reviewing(Copying):
             topics.revise(tx, found.id)
             verdicts.enforce(tx, found.id)
             if undo:  # deleting a site also took its URLs out of the frontier
-                bounds = Bounds(Settings(**topics.get(tx, found.id).settings))
+                url_filter = UrlFilter(CrawlOptions(**topics.get(tx, found.id).settings))
                 leads = relinking.lost_leads(tx, found.id, frozenset(given))
-                frontier.add(tx, found.id, ((lead, bounds.refusal(lead)) for lead in leads))
+                frontier.add(tx, found.id, ((lead, url_filter.refusal(lead)) for lead in leads))
         return after
 
     @cached_property
@@ -119,14 +120,14 @@ class Reviewing(Copying):
         """The latest learner: reading its pages again would slow every verdict."""
         return {}
 
-    def _follow_up(self, topic: str, entry: Entry) -> None:
+    def _follow_up(self, topic: str, entry: StoredVerdict) -> None:
         self._retrain(topic)
         if (entry.verdict == "relevant") == (entry.undone_at is None):  # it may have kept pages
             self._fetch_copies(topic, entry.site, entry.page_id)
 
     def _retrain(self, topic: str) -> None:
-        from deepsift.crawl.learner import Learner
-        from deepsift.crawl.rejudging import retrain
+        from deepsift.crawl.learning.learner import Learner
+        from deepsift.crawl.learning.rejudging import retrain
 
         with self._writing(topic) as (tx, found):
             if writers.is_crawling(tx, self._store(), found.id):
@@ -134,11 +135,11 @@ class Reviewing(Copying):
             state = found.id, repr(found.settings), pages.last_fetch(tx)
             if state not in self._learners:
                 self._learners.clear()
-                self._learners[state] = Learner(tx, found.id, Settings(**found.settings))
+                self._learners[state] = Learner(tx, found.id, CrawlOptions(**found.settings))
             retrain(tx, self._learners[state])
 
 
-def _varied(candidates: Sequence[Standing]) -> list[int]:
+def _varied(candidates: Sequence[PageState]) -> list[int]:
     seen: Counter[str] = Counter()
     distances = {}
     for page in sorted(candidates, key=lambda page: abs(page.score - KEEP)):
@@ -149,8 +150,8 @@ def _varied(candidates: Sequence[Standing]) -> list[int]:
 
 
 def _check_verdict(verdict: str, url: str | None, site: str | None, note: str) -> None:
-    if verdict not in get_args(Said):
-        raise InputError(f"A verdict is one of: {', '.join(get_args(Said))}.")
+    if verdict not in get_args(VerdictValue):
+        raise InputError(f"A verdict is one of: {', '.join(get_args(VerdictValue))}.")
     if (url is None) == (site is None):
         raise InputError("A verdict is on one page or on one site. Give a URL or a site.")
     if len(note) > _LONGEST_NOTE:
@@ -158,7 +159,7 @@ def _check_verdict(verdict: str, url: str | None, site: str | None, note: str) -
     check_decoded(note, "The note")
 
 
-def _summary(page: pages.Stored) -> dict[str, Any]:
+def _summary(page: pages.StoredPage) -> dict[str, Any]:
     return {
         "url": page.url,
         "site": site_of_url(page.url),
@@ -176,7 +177,7 @@ def _record(row: Sequence[Any]) -> PageRecord:
     )
 
 
-def _verdict(entry: Entry) -> Verdict:
+def _verdict(entry: StoredVerdict) -> Verdict:
     return Verdict(
         id=entry.id,
         site=entry.site,

@@ -6,9 +6,10 @@ from datetime import UTC, date, datetime, time
 
 from deepsift.errors import InputError
 from deepsift.inputs.lists import parse_domain
+from deepsift.results import Match, Results
 from deepsift.store import pages, records, topics
-from deepsift.store.database import Transaction, chunks
-from deepsift.store.index import Among, Index
+from deepsift.store.db.database import Transaction, chunks
+from deepsift.store.index.fulltext import Among, Index
 from deepsift.store.topics import Topic
 from deepsift.text.fold import fold
 from deepsift.text.masks import unmasked_runs
@@ -28,9 +29,8 @@ from deepsift.text.tokens import RUN
 from deepsift.topic.disguises import disguised
 from deepsift.topic.keywords import related
 from deepsift.workspace.reports import moment
-from deepsift.workspace.rows import Match, Results
 
-_Source = pages.Stored | records.Stored
+_Source = pages.StoredPage | records.StoredRecord
 
 _FIRST_TIER, _GROWTH = 500, 4  # best text matches that the other evidence may reorder
 _TOPIC_SHARE, _LINK_SHARE = 0.2, 0.1
@@ -59,7 +59,7 @@ def search(
     matches: dict[tuple[str, str], Match] = {}
     for source, score in _sure_then_weak(tx, index, typed, query, only):
         # Two topics may have kept the same.
-        key = source.url, source.text if isinstance(source, records.Stored) else ""
+        key = source.url, source.text if isinstance(source, records.StoredRecord) else ""
         if key not in matches:
             matches[key] = _match(source, score, words, plain, names[source.topic_id])
         if len(matches) == limit:
@@ -149,7 +149,7 @@ def _read(tx: Transaction, scored: Sequence[tuple[int, float]]) -> Iterator[tupl
         yield from ((sources[id], score) for id, score in some.items() if id in sources)
 
 
-def _listings(tx: Transaction, ids: Iterable[int]) -> dict[int, records.Stored]:
+def _listings(tx: Transaction, ids: Iterable[int]) -> dict[int, records.StoredRecord]:
     """The records among these documents: they have the negative ids."""
     own = [-id for id in ids if id < 0]
     return {-id: each for id, each in records.kept_alone(tx, own).items()} if own else {}
@@ -191,7 +191,7 @@ def _match(
         snippet=excerpt.text,
         highlights=excerpt.highlights,
         topic=topic,
-        kind="page" if isinstance(source, pages.Stored) else "record",
+        kind="page" if isinstance(source, pages.StoredPage) else "record",
         language=source.language,
         fetched_at=moment(source.fetched_at),
         verdict=source.ruling,

@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 
 from deepsift.campaigns import owners
 from deepsift.campaigns.groups import Templates
-from deepsift.campaigns.traces import Sighting
-from deepsift.store import sites
-from deepsift.store.database import Database
+from deepsift.sites.signals import PageSighting
+from deepsift.store import site_memory
+from deepsift.store.db.database import Database
 from deepsift.store.signals import PageVersion
-from deepsift.store.sites import Makeup
+from deepsift.store.site_memory import SiteLayout
 from deepsift.workspace.history import PageHistory, histories, telling
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
-    sites: Sequence[owners.Site]
+class SiteSummaries:
+    sites: Sequence[owners.SiteSummary]
     kept: Mapping[str, Sequence[PageHistory]]
     templates: Templates
 
 
-def survey(database: Database, topic: int) -> Survey:
+def summarize_sites(database: Database, topic: int) -> SiteSummaries:
     by_site = {
         site: [page for page in pages if page.ruling != "excluded"]
         for site, pages in histories(database, topic).items()
@@ -35,22 +35,22 @@ def survey(database: Database, topic: int) -> Survey:
     )
     discarded = {site: len(pages) - len(kept[site]) for site, pages in by_site.items()}
     with database.read() as tx:
-        templates = {a: _templates(sites.load(tx, topic, a), b) for a, b in kept.items() if b}
-    return Survey(owners.study(sightings, discarded), kept, templates)
+        templates = {a: _templates(site_memory.load(tx, topic, a), b) for a, b in kept.items() if b}
+    return SiteSummaries(owners.study(sightings, discarded), kept, templates)
 
 
-def _sighting(site: str, page: PageHistory) -> Sighting:
-    def seen(version: PageVersion) -> Sighting:
+def _sighting(site: str, page: PageHistory) -> PageSighting:
+    def seen(version: PageVersion) -> PageSighting:
         records = version.kept_records if page.is_on_topic else frozenset()
         dates = version.first_seen, version.last_seen
-        return Sighting(site, version.url, page.kept, version.trace, records, *dates)
+        return PageSighting(site, version.url, page.kept, version.trace, records, *dates)
 
     return replace(seen(page.latest), earlier=[*map(seen, page.earlier)])
 
 
-def _templates(makeup: Makeup, kept: Sequence[PageHistory]) -> list[frozenset[int]]:
+def _templates(layout: SiteLayout, kept: Sequence[PageHistory]) -> list[frozenset[int]]:
     """The site's commonest template, and those that it had before."""
     [(commonest, _)] = Counter(page.latest.template for page in kept).most_common(1)
     ids = {commonest}
     ids |= {a.template for page in kept if page.latest.template == commonest for a in page.earlier}
-    return [frozenset(each.shapes) for each in makeup.templates if each.id in ids]
+    return [frozenset(each.shapes) for each in layout.templates if each.id in ids]

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 from deepsift.engines.variables import expand
 from deepsift.errors import DeepsiftError, FetchError, InputError
 from deepsift.inputs.addresses import refang
+from deepsift.results import Change
 from deepsift.store import frontier, marks
 from deepsift.text.urls import normalize
 from deepsift.workspace.base import find_topic
 from deepsift.workspace.crawling import Crawling
 from deepsift.workspace.options import check_decoded, plan, several
 from deepsift.workspace.reports import moment
-from deepsift.workspace.rows.watching import Change
 
 if TYPE_CHECKING:
-    from deepsift.crawl.local import Local
+    from deepsift.crawl.loop import LocalRunner
     from deepsift.report.alerts import Address
 
 log = logging.getLogger(__name__)
@@ -70,9 +70,9 @@ class Watching(Crawling):
         with self._reading(topic) as (tx, found):
             return list(map(_change, marks.newest(tx, found.id, url and url + results, limit)))
 
-    def _round(self, runner: "Local", names: Sequence[str], stop: Event) -> Iterator[str]:
+    def _round(self, runner: "LocalRunner", names: Sequence[str], stop: Event) -> Iterator[str]:
         """Gives what goes wrong. Pages are marked down last, when most is known of the network."""
-        from deepsift.crawl import rounds
+        from deepsift.crawl import recheck
 
         store, started, done = self._store(), time.time(), []
         for name in takewhile(lambda _: not stop.is_set(), names):
@@ -80,7 +80,7 @@ class Watching(Crawling):
                 with self._writing(name) as (tx, topic):
                     settings = plan(name, topic.settings, {}).settings
                     writer = runner.writer(tx, store, topic.id, settings)
-                runner.crawl(store, writer, settings, stop, lambda: None, recheck=True)
+                runner.crawl(store, writer, settings, stop, lambda: None, is_round=True)
                 done.append(topic)
                 status = self.status(name)
                 if status.error:
@@ -92,7 +92,7 @@ class Watching(Crawling):
                 yield f"{name}: {error}"
         for topic in done:
             with store.database.write() as tx:
-                outage = rounds.conclude(tx, topic.id, started)
+                outage = recheck.conclude(tx, topic.id, started)
             if outage:
                 yield (
                     f"{topic.name}: No site answered ({outage}), so no page was marked down. "
@@ -136,7 +136,7 @@ def _addresses(given: Iterable[str]) -> list["Address"]:
     return [parse_address(url, number) for number, url in enumerate(dict.fromkeys(urls), 1)]
 
 
-def _change(mark: marks.Stored) -> Change:
+def _change(mark: marks.StoredChange) -> Change:
     return Change(
         topic=mark.topic,
         url=mark.url,

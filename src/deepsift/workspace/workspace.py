@@ -9,16 +9,7 @@ from typing import get_args
 
 from deepsift.errors import InputError, WorkspaceError
 from deepsift.inputs.lists import split_keywords
-from deepsift.store import frontier, topics
-from deepsift.topic.keywords import State, key_of
-from deepsift.workspace import explaining, reports, searching
-from deepsift.workspace.base import find_topic
-from deepsift.workspace.checking import Checking
-from deepsift.workspace.exporting import Exporting
-from deepsift.workspace.moving import Moving
-from deepsift.workspace.options import check_decoded, keyword, several
-from deepsift.workspace.removing import Removing
-from deepsift.workspace.rows import (
+from deepsift.results import (
     Explanation,
     FoundForm,
     HarvestPoint,
@@ -29,6 +20,15 @@ from deepsift.workspace.rows import (
     Results,
     Site,
 )
+from deepsift.store import frontier, topics
+from deepsift.topic.keywords import State, key_of
+from deepsift.workspace import explaining, reports, searching
+from deepsift.workspace.base import find_topic
+from deepsift.workspace.checking import Checking
+from deepsift.workspace.exporting import Exporting
+from deepsift.workspace.moving import Moving
+from deepsift.workspace.options import check_decoded, keyword, several
+from deepsift.workspace.removing import Removing
 from deepsift.workspace.watching import Watching
 
 _MOST_MATCHES = 1_000_000
@@ -50,7 +50,7 @@ class Workspace(Watching, Exporting, Removing, Checking, Moving):
         """Every URL that failed or was skipped, with the reason."""
         with self._reading(topic) as (tx, found):
             for url, state, reason in frontier.problems(tx, found.id):
-                yield Problem(url=url, state=state, reason=reason)
+                yield Problem(url=url, state=state, reason=str(reason))
 
     def pages(self, topic: str) -> Iterator[KeptPage]:
         """The pages on topic, the surest first."""

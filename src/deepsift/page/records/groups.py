@@ -19,13 +19,13 @@ _FIELDS = frozenset("a span b i em strong font small td div h2 h3 h4".split())
 _NEVER = frozenset("label code pre th".split())
 
 
-class Group(NamedTuple):
+class RecordGroup(NamedTuple):
     heads: tuple[int, ...]  # each record's first element
     rows: Sequence[Sequence[int]]  # each record's elements, which are siblings
     width: int = 1  # how many elements a record usually has
 
 
-def groups_in(outline: Outline) -> list[Group]:
+def groups_in(outline: Outline) -> list[RecordGroup]:
     """The most promising groups, of single elements and of runs of siblings."""
     sets = dict.fromkeys(tuple(found) for found in _look_alikes(outline) if len(found) > 1)
     least = outline.size[0] * _LEAST_SHARE
@@ -34,7 +34,7 @@ def groups_in(outline: Outline) -> list[Group]:
     best = _shortlist([members for members in sets if len(members) > 1], outline)
     parts = [part for members in best[:_REFINED] for part in _parts(members, outline)]
     singles = dict.fromkeys(best + [part for part in parts if len(part) > 1])
-    groups = [Group(heads, [(head,) for head in heads]) for heads in singles]
+    groups = [RecordGroup(heads, [(head,) for head in heads]) for heads in singles]
     return [*groups, *_runs(best[:_REFINED], outline)]
 
 
@@ -106,11 +106,11 @@ def _promise(members: Sequence[int], outline: Outline) -> float:
     sizes = [size[number] - 0.6 * linked[number] for number in members]
     middle = len(members) // 2
     shared = (outline.shape[members[middle]] & outline.shape[members[middle - 1]]).bit_count()
-    weight = 0.3 if outline.is_furniture(members[middle]) else 1
+    weight = 0.3 if outline.is_boilerplate(members[middle]) else 1
     return (sum(sizes) - max(sizes)) * weight * (1 + min(shared, 8))
 
 
-def _runs(sets: list[tuple[int, ...]], outline: Outline) -> Iterator[Group]:
+def _runs(sets: list[tuple[int, ...]], outline: Outline) -> Iterator[RecordGroup]:
     """Records of several siblings. A set gives the rhythm, and any sibling may be the first."""
     seen = set()
     for members in sets:
@@ -127,14 +127,14 @@ def _runs(sets: list[tuple[int, ...]], outline: Outline) -> Iterator[Group]:
             heads = _outermost(sorted(filter(None, before)), outline)
 
 
-def _run_from(heads: tuple[int, ...], width: int, outline: Outline) -> Group:
+def _run_from(heads: tuple[int, ...], width: int, outline: Outline) -> RecordGroup:
     rows = [_siblings(a, b, outline) for a, b in pairwise((*heads, len(outline.size)))]
     rows[-1] = rows[-1][:width]
     # Beyond the usual width, a sibling belongs only if it is of a usual kind, as no advert is.
     usual = {(outline.tag[n], outline.classes[n]) for row in rows for n in row[1:width]}
     for row in rows:
         row[width:] = [n for n in row[width:] if (outline.tag[n], outline.classes[n]) in usual]
-    return Group(heads, rows, width)
+    return RecordGroup(heads, rows, width)
 
 
 def _siblings(number: int, stop: int, outline: Outline) -> list[int]:

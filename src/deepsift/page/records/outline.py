@@ -11,8 +11,8 @@ from typing import NamedTuple
 from deepsift.page.skeleton import Skeleton, is_named_menu
 
 _NUMBER, _DIGIT = re.compile(r"\d+"), re.compile(r"\d")
-_FURNITURE_TAGS = frozenset("aside footer header menu".split())
-_FURNITURE = re.compile(
+_BOILERPLATE_TAGS = frozenset("aside footer header menu".split())
+_BOILERPLATE = re.compile(
     r"sidebar|related|similar|recommend|popular|widget|filter|breadcrumb|slide|carousel"
 )
 _SHAPE_BITS = tuple(1 << place for place in range(1024))
@@ -23,7 +23,7 @@ _LABEL = 60  # a date or a price is smaller
 class _Classes(NamedTuple):
     names: tuple[str, ...]  # without their serial numbers
     first: str
-    is_furniture: bool
+    is_boilerplate: bool
 
 
 @lru_cache(maxsize=4096)
@@ -31,9 +31,9 @@ def _read_classes(attribute: str | None) -> _Classes:
     if not attribute:
         return _Classes((), "", False)
     plain = without_numbers(attribute[:200])
-    is_furniture = is_named_menu(attribute) or _FURNITURE.search(plain.lower()) is not None
+    is_boilerplate = is_named_menu(attribute) or _BOILERPLATE.search(plain.lower()) is not None
     names = tuple(dict.fromkeys(plain.split()))[:3]
-    return _Classes(names, "".join(names[:1]), is_furniture)
+    return _Classes(names, "".join(names[:1]), is_boilerplate)
 
 
 def without_numbers(name: str) -> str:
@@ -61,13 +61,13 @@ class Outline:
         kinds = zip(map(tags.__getitem__, parents), tags, firsts, strict=True)
         self.shape = list(map(bits.__getitem__, kinds))  # a bit for each kind in the subtree
         self.route = routes = [0] * len(tags)  # equal for equal tags from the body down
-        self.furniture = furniture = [0] * len(tags)  # the nearest menu, footer or the like
+        self.boilerplate = boilerplate = [0] * len(tags)  # the nearest menu, footer or the like
         known: dict[tuple[int, str], int] = {}
         for number in range(1, len(tags)):
             tag, parent = tags[number], parents[number]
             routes[number] = known.setdefault((routes[parent], tag), number)
-            is_furniture = hinted[number] or tag in _FURNITURE_TAGS
-            furniture[number] = number if is_furniture else furniture[parent]
+            is_boilerplate = hinted[number] or tag in _BOILERPLATE_TAGS
+            boilerplate[number] = number if is_boilerplate else boilerplate[parent]
 
     def _look_up(self) -> None:
         shape, parents = self.shape, self.parent
@@ -123,9 +123,9 @@ class Outline:
             first = self.parent[first]
         return first
 
-    def is_furniture(self, number: int) -> bool:
+    def is_boilerplate(self, number: int) -> bool:
         """A wrapper of the whole page may be named for its sidebar, and does not count."""
-        holder = self.furniture[number]
+        holder = self.boilerplate[number]
         return holder > 0 and self.size[holder] < 0.7 * self.size[0]
 
     def labels_in(self, first: int, end: int) -> list[str]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import log, sqrt
 from typing import NamedTuple
 
-from deepsift.page.records.groups import Group
+from deepsift.page.records.groups import RecordGroup
 from deepsift.page.records.outline import Outline
 
 _SAMPLE = 8  # records that are looked at closely
@@ -25,7 +25,7 @@ class _Landmarks(NamedTuple):
     page: dict[str, float]  # the signals that all its groups share
 
 
-def signals_of(groups: Sequence[Group], outline: Outline) -> list[dict[str, float]]:
+def signals_of(groups: Sequence[RecordGroup], outline: Outline) -> list[dict[str, float]]:
     if not groups:
         return []
     sizes = [_totals(group.rows, outline.size) for group in groups]
@@ -46,7 +46,7 @@ def _totals(rows: Sequence[Sequence[int]], column: list[int]) -> list[int]:
     return [column[row[0]] if len(row) == 1 else sum([column[n] for n in row]) for row in rows]
 
 
-def _bulk(group: Group, sizes: list[int], outline: Outline) -> dict[str, float]:
+def _bulk(group: RecordGroup, sizes: list[int], outline: Outline) -> dict[str, float]:
     count, total = len(sizes), sum(sizes)
     members = [number for row in group.rows for number in row]
     linked = sum([outline.linked[number] for number in members])
@@ -69,7 +69,7 @@ def _bulk(group: Group, sizes: list[int], outline: Outline) -> dict[str, float]:
     }
 
 
-def _likeness(group: Group, outline: Outline) -> dict[str, float]:
+def _likeness(group: RecordGroup, outline: Outline) -> dict[str, float]:
     rows = group.rows
     if len(rows) > _SAMPLE:
         rows = [*rows[: _SAMPLE // 2], *rows[-_SAMPLE // 2 :]]
@@ -119,7 +119,7 @@ def _opens_with_link(number: int, outline: Outline) -> bool:
     return False
 
 
-def _place(group: Group, total: int, outline: Outline) -> dict[str, float]:
+def _place(group: RecordGroup, total: int, outline: Outline) -> dict[str, float]:
     first, last = group.heads[0], group.heads[-1]
     region = outline.common_ancestor(first, last)
     final = group.rows[-1][-1]
@@ -131,7 +131,7 @@ def _place(group: Group, total: int, outline: Outline) -> dict[str, float]:
         "siblings": outline.parent[first] == outline.parent[last],
         "one route": len({outline.route[head] for head in group.heads}) == 1,
         "late": outline.start[first] / outline.size[0],
-        "furniture": outline.is_furniture(group.heads[len(group.heads) // 2]),
+        "furniture": outline.is_boilerplate(group.heads[len(group.heads) // 2]),
         "running text": tag in _RUNNING_TEXT,
         "section": tag == "section",
         "inline": tag in _INLINE,
@@ -157,7 +157,9 @@ def _landmarks(outline: Outline) -> _Landmarks:
     return _Landmarks(headline, passages[:8], page)
 
 
-def _setting(group: Group, total: int, landmarks: _Landmarks, outline: Outline) -> dict[str, float]:
+def _setting(
+    group: RecordGroup, total: int, landmarks: _Landmarks, outline: Outline
+) -> dict[str, float]:
     """Whether the group is what the page is about, or only accompanies an article."""
     first, headline = group.heads[0], landmarks.headline
     outside = [each for each in landmarks.passages if not _holds(group, each[0], outline)]
@@ -174,12 +176,12 @@ def _setting(group: Group, total: int, landmarks: _Landmarks, outline: Outline) 
     } | landmarks.page
 
 
-def _holds(group: Group, number: int, outline: Outline) -> bool:
+def _holds(group: RecordGroup, number: int, outline: Outline) -> bool:
     place = bisect(group.heads, number)
     return place > 0 and number < outline.end[group.rows[place - 1][-1]]
 
 
-def _content(group: Group, outline: Outline) -> dict[str, float]:
+def _content(group: RecordGroup, outline: Outline) -> dict[str, float]:
     """What the middle record holds, which stands for all."""
     row = group.rows[len(group.rows) // 2]
     first, end = row[0], outline.end[row[-1]]
@@ -201,7 +203,7 @@ def _numbered(number: int, outline: Outline) -> bool:
 
 
 def _rivals(
-    group: Group, total: int, groups: Sequence[Group], totals: list[int]
+    group: RecordGroup, total: int, groups: Sequence[RecordGroup], totals: list[int]
 ) -> dict[str, float]:
     """Whether the same text divides into more records, as a grid's rows do, or into fewer."""
     finer = coarser = 0.0

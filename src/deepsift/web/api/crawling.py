@@ -8,13 +8,11 @@ from fastapi import APIRouter, Query
 from pydantic import Field, with_config
 from typing_extensions import TypedDict  # pydantic cannot read Python 3.11's own
 
-from deepsift.crawl.settings import Keep, Render, Scope, Strategy
+from deepsift.options import Keep, Render, Scope, Strategy
+from deepsift.results import EngineCheck, Fault, Removal, Status
 from deepsift.store.folder import Store
 from deepsift.web.api.arguments import Background, Body, Space
-from deepsift.workspace import options, rows
-from deepsift.workspace.rows import Status
-from deepsift.workspace.rows.checking import Fault
-from deepsift.workspace.rows.watching import Removal
+from deepsift.workspace import options
 
 router = APIRouter(tags=["Topics"])
 _Count = Annotated[int, Field(ge=0, le=10**12)]
@@ -79,9 +77,7 @@ def configure(workspace: Space, topic: str, body: Options) -> dict[str, Any]:
 
 
 @router.post("/engines")
-def check_engines(
-    workspace: Space, topic: str, body: Options | None = None
-) -> list[rows.EngineCheck]:
+def check_engines(workspace: Space, topic: str, body: Options | None = None) -> list[EngineCheck]:
     """Ask each engine for the topic's first keyword. The options apply to this call only."""
     return workspace.check_engines(topic, **_given(body))
 

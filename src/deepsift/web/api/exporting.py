@@ -13,8 +13,8 @@ from fastapi.responses import FileResponse, HTMLResponse
 
 from deepsift.page.inert import POLICY
 from deepsift.report.rows import counted
+from deepsift.results import MissingCopy
 from deepsift.web.api.arguments import Id, Space, Window
-from deepsift.workspace.rows.evidence import MissingCopy
 
 router = APIRouter(tags=["Files"])
 _LONGEST_HEADER = 2000

@@ -6,10 +6,19 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
+from deepsift.results import (
+    Campaign,
+    Change,
+    Contact,
+    FoundForm,
+    HarvestPoint,
+    KeptPage,
+    KeptRecord,
+    Problem,
+    Results,
+    Site,
+)
 from deepsift.web.api.arguments import Id, Space, Window
-from deepsift.workspace import rows
-from deepsift.workspace.rows.campaigns import Campaign, Contact
-from deepsift.workspace.rows.watching import Change
 
 router = APIRouter(tags=["Findings"])
 
@@ -27,7 +36,7 @@ def search(
     since: date | None = None,
     until: date | None = None,
     verdict: Literal["relevant", "irrelevant", "none"] | None = None,
-) -> rows.Results:
+) -> Results:
     """The kept pages that match best. `without` names words that must not widen the query."""
     found = workspace.search(
         query,
@@ -45,37 +54,37 @@ def search(
 
 
 @router.get("/harvest")
-def harvest(workspace: Space, topic: str) -> list[rows.HarvestPoint]:
+def harvest(workspace: Space, topic: str) -> list[HarvestPoint]:
     """How the kept pages grew with the fetched ones, in up to a hundred steps."""
     return workspace.harvest(topic)
 
 
 @router.get("/problems")
-def problems(workspace: Space, topic: str, window: Window) -> list[rows.Problem]:
+def problems(workspace: Space, topic: str, window: Window) -> list[Problem]:
     """The URLs that failed or were skipped, with the reason."""
     return window.of(workspace.problems(topic))
 
 
 @router.get("/pages")
-def pages(workspace: Space, topic: str, window: Window) -> list[rows.KeptPage]:
+def pages(workspace: Space, topic: str, window: Window) -> list[KeptPage]:
     """The pages on topic, the surest first."""
     return window.of(workspace.pages(topic))
 
 
 @router.get("/records")
-def records(workspace: Space, topic: str, window: Window) -> list[rows.KeptRecord]:
+def records(workspace: Space, topic: str, window: Window) -> list[KeptRecord]:
     """The listings and posts on topic, the surest first."""
     return window.of(workspace.records(topic))
 
 
 @router.get("/forms")
-def forms(workspace: Space, topic: str, window: Window) -> list[rows.FoundForm]:
+def forms(workspace: Space, topic: str, window: Window) -> list[FoundForm]:
     """The forms found, with the queries sent through them and their yield."""
     return window.of(workspace.forms(topic))
 
 
 @router.get("/sites")
-def sites(workspace: Space, topic: str, window: Window) -> list[rows.Site]:
+def sites(workspace: Space, topic: str, window: Window) -> list[Site]:
     """The sites visited, with their harvest."""
     return window.of(workspace.sites(topic))
 

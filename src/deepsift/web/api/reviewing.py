@@ -4,16 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from deepsift.results import Explanation, Keyword, PageDetail, PageSummary, Verdict
 from deepsift.topic.keywords import State
-from deepsift.topic.rulings import Said
+from deepsift.topic.overrides import VerdictValue
 from deepsift.web.api.arguments import Body, Id, Space, Window
-from deepsift.workspace import rows
 
 router = APIRouter(tags=["Review"])
 
 
 class NewVerdict(Body):
-    verdict: Said
+    verdict: VerdictValue
     url: str | None = None
     site: str | None = None
     note: str = ""
@@ -31,43 +31,43 @@ class Domains(Body):
 @router.get("/review")
 def review(
     workspace: Space, topic: str, limit: Annotated[int, Query(ge=1, le=1000)] = 20
-) -> list[rows.PageSummary]:
+) -> list[PageSummary]:
     """The pages on which a verdict would teach the most."""
     return workspace.review(topic, limit=limit)
 
 
 @router.get("/page")
-def page(workspace: Space, topic: str, url: str) -> rows.PageDetail:
+def page(workspace: Space, topic: str, url: str) -> PageDetail:
     """All that the topic holds on a fetched page, kept or not."""
     return workspace.page(topic, url)
 
 
 @router.get("/why")
-def why(workspace: Space, topic: str, url: str) -> rows.Explanation:
+def why(workspace: Space, topic: str, url: str) -> Explanation:
     """Why a page was kept or discarded, and by which path it was found."""
     return workspace.why(topic, url)
 
 
 @router.get("/verdicts")
-def verdicts(workspace: Space, topic: str, window: Window) -> list[rows.Verdict]:
+def verdicts(workspace: Space, topic: str, window: Window) -> list[Verdict]:
     """The log of verdicts, the newest first."""
     return window.of(workspace.verdicts(topic))
 
 
 @router.post("/verdicts")
-def give_verdict(workspace: Space, topic: str, body: NewVerdict) -> rows.Verdict:
+def give_verdict(workspace: Space, topic: str, body: NewVerdict) -> Verdict:
     """Judge one `url` or a whole `site`. The judge learns from it."""
     return workspace.give_verdict(topic, body.verdict, url=body.url, site=body.site, note=body.note)
 
 
 @router.delete("/verdicts")
-def undo_verdict(workspace: Space, topic: str, id: Id | None = None) -> rows.Verdict:
+def undo_verdict(workspace: Space, topic: str, id: Id | None = None) -> Verdict:
     """Withdraw a verdict, by default the latest that stands. It stays in the log."""
     return workspace.undo_verdict(topic, id)
 
 
 @router.get("/keywords")
-def keywords(workspace: Space, topic: str, window: Window) -> list[rows.Keyword]:
+def keywords(workspace: Space, topic: str, window: Window) -> list[Keyword]:
     """The keyword library."""
     return window.of(workspace.keywords(topic))
 

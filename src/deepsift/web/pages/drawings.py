@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from deepsift.workspace.rows import HarvestPoint, Keyword
+from deepsift.results import HarvestPoint, Keyword
 
 _MOST_WORDS, _DEEPEST = 32, 6
 _ROW, _EDGE, _LONGEST_LABEL = 22, 84, 180  # pixels

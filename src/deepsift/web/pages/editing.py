@@ -6,9 +6,9 @@ from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from deepsift.crawl.settings import Settings
 from deepsift.errors import InputError
 from deepsift.inputs.lists import typed_keywords, typed_seeds
+from deepsift.options import CrawlOptions
 from deepsift.web.pages import fields
 from deepsift.web.pages.screens import attempt, go, show, topic_names, workspace
 from deepsift.workspace.options import Options
@@ -44,7 +44,7 @@ def save(
 
 
 def _form(request: Request, topic: str, typed: Mapping[str, str]) -> Response:
-    settings = workspace(request).settings(topic) if topic else asdict(Settings())
+    settings = workspace(request).settings(topic) if topic else asdict(CrawlOptions())
     values = {**_as_typed(settings), **typed}
     return show(request, "settings", topic, values=values, seeds=settings["seeds"])
 

@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from deepsift.report.rows import CONTROLS, counted
+from deepsift.results import PageDetail
 from deepsift.text.urls import defang
-from deepsift.workspace.rows import PageDetail
 
 # A stray direction mark could break out of its <bdi> and reverse the words around it.
 _UNRULY = re.compile(f"[{CONTROLS}\ud800-\udfff]")

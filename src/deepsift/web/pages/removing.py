@@ -5,12 +5,12 @@ from datetime import timedelta
 from fastapi import APIRouter, Request, Response
 
 from deepsift.errors import InputError
+from deepsift.report.rows import account
 from deepsift.web.pages import fields
 from deepsift.web.pages.screens import Field, attempt, show, workspace
 from deepsift.web.pages.sites import sites
 from deepsift.web.pages.topics import home
 from deepsift.workspace.pruning import refusal
-from deepsift.workspace.rows.watching import account
 
 router = APIRouter()
 _OLDEST = 36_500  # days

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
+from deepsift.results import Verdict
 from deepsift.text.urls import defang
-from deepsift.topic.rulings import Said
+from deepsift.topic.overrides import VerdictValue
 from deepsift.web.pages.screens import Field, PageNumber, attempt, sheet, show, workspace
-from deepsift.workspace.rows import Verdict
 
 router = APIRouter()
 _AHEAD, _MOST_SKIPPED = 7, 900
@@ -38,7 +38,7 @@ def queue(request: Request, topic: str, url: str = "", skipped: str = "") -> Res
 def judge_in_queue(
     request: Request,
     topic: str,
-    verdict: Said,
+    verdict: VerdictValue,
     url: Field,
     site: str = "",
     note: Field = "",
@@ -70,7 +70,12 @@ def one_page(request: Request, topic: str, url: str) -> Response:
 
 @router.post("/page/verdict")
 def judge_page(
-    request: Request, topic: str, verdict: Said, url: Field, site: str = "", note: Field = ""
+    request: Request,
+    topic: str,
+    verdict: VerdictValue,
+    url: Field,
+    site: str = "",
+    note: Field = "",
 ) -> Response:
     give_verdict(request, topic, verdict, url, site, note)
     return one_page(request, topic, url)
@@ -94,7 +99,7 @@ def undo_in_log(request: Request, topic: str, id: Id, page: PageNumber = 1) -> R
 
 
 def give_verdict(
-    request: Request, topic: str, verdict: Said, url: str, site: str, note: str
+    request: Request, topic: str, verdict: VerdictValue, url: str, site: str, note: str
 ) -> bool:
     """On the site if one is named, else on the page. Says whether it was given."""
     with attempt(request, "verdict", note=note) as outcome:

@@ -20,7 +20,7 @@ ROWS = 50
 
 
 @dataclass
-class Outcome:
+class FormOutcome:
     """Which form was sent, and what came of it. `typed` goes back into its fields."""
 
     form: str = ""
@@ -53,9 +53,9 @@ def topic_names(request: Request) -> list[str]:
 
 
 @contextmanager
-def attempt(request: Request, form: str, **typed: str) -> Iterator[Outcome]:
+def attempt(request: Request, form: str, **typed: str) -> Iterator[FormOutcome]:
     """An error inside ends the block, and `show` then puts it beside the form."""
-    outcome = request.state.outcome = Outcome(form)
+    outcome = request.state.outcome = FormOutcome(form)
     try:
         yield outcome
     except DeepsiftError as error:
@@ -63,7 +63,7 @@ def attempt(request: Request, form: str, **typed: str) -> Iterator[Outcome]:
 
 
 def show(request: Request, screen: str, topic: str = "", **values: object) -> Response:
-    outcome = getattr(request.state, "outcome", Outcome())
+    outcome = getattr(request.state, "outcome", FormOutcome())
     frame = {"topic": topic, "topics": topic_names(request), "outcome": outcome}
     return _render(screen, 400 if outcome.error else 200, frame | values)
 
@@ -77,7 +77,7 @@ def error_page(request: Request, status: int, message: str) -> Response:
     with suppress(DeepsiftError):  # the workspace itself may be what is wrong
         names = topic_names(request)
     topic = request.query_params.get("topic", "")
-    frame = {"topic": topic if topic in names else "", "topics": names, "outcome": Outcome()}
+    frame = {"topic": topic if topic in names else "", "topics": names, "outcome": FormOutcome()}
     return _render("error", status, {**frame, "message": message})
 
 

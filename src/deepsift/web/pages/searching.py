@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from deepsift.results import Results
 from deepsift.web.pages import fields
 from deepsift.web.pages.screens import attempt, sheet, show, topic_names, workspace
-from deepsift.workspace.rows import Results
 
 router = APIRouter()
 _MATCHES = 20

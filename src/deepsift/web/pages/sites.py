@@ -6,7 +6,7 @@ from deepsift.errors import InputError
 from deepsift.inputs.lists import parse_domain, read_domains, typed_domains
 from deepsift.report.rows import counted
 from deepsift.text.urls import defang
-from deepsift.topic.rulings import Said
+from deepsift.topic.overrides import VerdictValue
 from deepsift.web.pages import fields
 from deepsift.web.pages.reviewing import give_verdict
 from deepsift.web.pages.screens import Field, PageNumber, attempt, sheet, show, workspace
@@ -22,7 +22,12 @@ def sites(request: Request, topic: str, page: PageNumber = 1) -> Response:
 
 @router.post("/verdict")
 def judge(
-    request: Request, topic: str, site: str, verdict: Said, note: Field = "", page: PageNumber = 1
+    request: Request,
+    topic: str,
+    site: str,
+    verdict: VerdictValue,
+    note: Field = "",
+    page: PageNumber = 1,
 ) -> Response:
     give_verdict(request, topic, verdict, "", site, note)
     return sites(request, topic, page)

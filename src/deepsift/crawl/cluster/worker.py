@@ -1,0 +1,111 @@
+"""The scheduler of one worker on a cluster."""
+
+import hashlib
+import time
+from functools import lru_cache
+
+from deepsift.crawl.archiving import supply
+from deepsift.crawl.context import CrawlContext
+from deepsift.crawl.scheduler import IN_STEP, Scheduler, next_refit
+from deepsift.store import pages, pools, topics
+from deepsift.store.db.database import Transaction
+from deepsift.store.queue import HostCapacity
+from deepsift.store.runs import Run
+from deepsift.text.urls import host_of, site_of
+from deepsift.topic.leads import Lead
+
+_LONGEST_TICK = 2
+_ABSENT = 10  # seconds without a write, after which a worker's sites go to the others
+
+
+class Worker(Scheduler):
+    """It fetches its share of the sites with the coordinator's model, until told to stop."""
+
+    def __init__(self, context: CrawlContext, workers: int) -> None:
+        super().__init__(context)
+        self._counter = pools.PageCounter(self.context.topic)
+        self._model_version = -1  # the version of the model that it has caught up with
+        # At first all count as present, as they are starting too.
+        self._seen = dict.fromkeys(range(workers), time.monotonic())
+        self._present = tuple(self._seen)
+        self._mates: list[int] = []  # the other workers
+
+    @property
+    def tick(self) -> float:
+        """More workers write less often, in larger batches, as they take turns."""
+        slower = 1 if self._is_young else max(1, len(self._present) / 2)
+        return min(super().tick * slower, _LONGEST_TICK)
+
+    @property
+    def _is_young(self) -> bool:
+        return self._learner.has_subject and self.context.fetched < IN_STEP
+
+    @property
+    def is_refit_due(self) -> bool:
+        return self._model_version != self._learner.version
+
+    def refit(self) -> None:
+        """Take up the coordinator's latest fit, and pass on what only this worker has seen."""
+        context, learner = self.context, self._learner
+        with context.writing() as tx:
+            learner.sync(tx)
+            learner.feature_cache.read_library(tx)
+            topics.save_keywords(tx, context.topic, learner.feature_cache.disguises.values())
+            wanted = pages.awaiting_copy(tx, context.discards.keys() & learner.ranker.scores)
+            learner.feature_cache.features_of(tx, wanted)  # which forgets all other pages
+            supply(tx, context, wanted)
+            context.prioritizer.take(tx, context.forms.open_new(tx))
+            pools.note_model_version(tx, context.writer, learner.version)
+            self._model_version = learner.version
+
+    def update_index(self) -> None:
+        """That is the coordinator's job."""
+
+    def _goes_on(self, tx: Transaction, run: Run) -> bool:
+        return True
+
+    def _look_around(self, tx: Transaction) -> None:
+        super()._look_around(tx)
+        self.context.fetched = self._counter.count(tx)
+        now = time.monotonic()
+        members = [
+            each for each in pools.members(tx, self.context.writer) if each.silence < _ABSENT
+        ]
+        self._seen |= {each.worker_index: now - each.silence for each in members}
+        self._present = tuple(index for index, at in self._seen.items() if now - at < _ABSENT)
+        self._mates = [each.id for each in members if each.id != self.context.writer.id]
+
+    def _choose(
+        self, tx: Transaction, most: int, closed: set[str], room: HostCapacity, among: int | None
+    ) -> list[Lead]:
+        if among is None:
+            return super()._choose(tx, most, closed, lambda a: self._owns(a) and room(a), None)
+        # While the budget is scarce, choose as a lone worker would: our own best may be poor.
+        theirs, claims = pools.gaps(tx, self._mates), pools.claims(tx, self.context.topic)
+
+        def anyones_room(host: str) -> int:
+            return self._depth_at(theirs[host]) - claims[host] if host in theirs else room(host)
+
+        best = super()._choose(tx, most, closed - theirs.keys(), anyones_room, among)
+        return [lead for lead in best if self._owns(host_of(lead.url))]
+
+    def _allowed(self, tx: Transaction, leads: list[Lead]) -> list[Lead]:
+        # A young crawl does not run ahead of its learning, which would waste the budget.
+        is_ahead = self.context.fetched >= next_refit(len(self._learner.ranker.scores))
+        if self._is_young and (is_ahead or self.is_refit_due):
+            return []
+        # A new fit may have queued pages that we still hold.
+        held = self.context.discards if self.is_refit_due else ()
+        return super()._allowed(tx, [lead for lead in leads if lead.id not in held])
+
+    def _owns(self, host: str) -> bool:
+        return worker_of(site_of(host), self._present) == self.context.writer.worker_index
+
+
+@lru_cache(maxsize=50_000)
+def worker_of(site: str, workers: tuple[int, ...]) -> int:
+    """A site stays with one worker, which holds its cookies, robots.txt and discarded pages.
+
+    By rendezvous hashing, so that only the sites of a worker that comes or goes move.
+    """
+    return max(workers, key=lambda index: hashlib.blake2b(f"{index} {site}".encode()).digest())

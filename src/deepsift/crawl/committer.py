@@ -1,0 +1,103 @@
+"""Writes a batch of results: first the archive reaches the disk, then one transaction."""
+
+import time
+from collections.abc import Sequence
+
+from deepsift.crawl.archiving import languages
+from deepsift.crawl.context import CrawlContext
+from deepsift.crawl.pipeline import PageResult
+from deepsift.crawl.recheck import change_event, conditions_for
+from deepsift.errors import Reason
+from deepsift.sites.state import state_after
+from deepsift.store import checks, frontier, marks, pages, runs, saving, sites
+from deepsift.store.db.database import Transaction
+from deepsift.store.frontier import UrlUpdate
+from deepsift.store.saving import Fetch
+
+_SIDE_EFFECT = Reason("side_effect")
+
+
+class Committer:
+    def __init__(self, context: CrawlContext) -> None:
+        self._context = context
+
+    def commit(self, results: Sequence[PageResult]) -> None:
+        context = self._context
+        fetches = [fetch_of(each) for each in results if each.visit.sent_at is not None]
+        contents = {each.url_id: each.content for each in fetches if each.content}
+        # What is slow is done before other writers have to wait.
+        codes = languages(contents)
+        context.writer.archive.sync()
+        with context.writing() as tx:
+            saving.save(tx, context.topic, context.run, fetches)
+            pages.set_languages(tx, codes)
+            frontier.settle(tx, map(_url_update, results))
+            self._note_sites(tx, results)
+            self._note_changes(tx, results)
+            self._close_loops(tx, results)
+            self._enqueue(tx, results)
+            runs.charge(tx, context.run, len(fetches) - len(results))  # gives back the unsent
+            context.fetched += len(contents)
+
+    def _note_sites(self, tx: Transaction, results: Sequence[PageResult]) -> None:
+        states = [
+            (a.visit.lead.site_id, state_after(a.visit.lead.url, a.reason, has_page=bool(a.page)))
+            for a in results
+        ]
+        sites.note_states(tx, {id: state for id, state in states if state})
+        sites.note_seen(tx, [(a.visit.lead.site_id, a.visit.sent_at) for a in results if a.page])
+
+    def _note_changes(self, tx: Transaction, results: Sequence[PageResult]) -> None:
+        alive = [each for each in results if each.visit.previous and each.state == "fetched"]
+        checks.close(tx, [each.visit.lead.id for each in alive], down=False)
+        events = (change_event(a.visit.lead.id, a.visit.previous, a.change) for a in alive)
+        marks.add(tx, self._context.topic, filter(None, events))
+
+    def _close_loops(self, tx: Transaction, results: Sequence[PageResult]) -> None:
+        """A ring of redirects gets one more request, as it may have handed over a cookie."""
+        for lead in (each.visit.lead for each in results if each.state == "redirected"):
+            ring = frontier.loop_through(tx, self._context.topic, lead.url)
+            if any(each.attempts > 1 for each in ring):
+                reason = Reason("redirect_loop", "in a loop")
+                frontier.settle(tx, [UrlUpdate(lead.id, "failed", reason)])
+            else:
+                frontier.revisit(tx, [target.id for target in ring[1:2]])
+
+    def _enqueue(self, tx: Transaction, results: Sequence[PageResult]) -> None:
+        """The pages' links, then the forms' results and their next queries."""
+        take, traps, forms = (
+            self._context.prioritizer.take,
+            self._context.traps,
+            self._context.forms,
+        )
+        buttons = {url: _SIDE_EFFECT for each in results for url in each.buttons}
+        found = (lead for each in results for lead in each.leads)
+        take(tx, found, lambda lead: buttons.get(lead.url) or traps.refusal(lead))
+        traps.settle(tx)
+        asked = [
+            lead
+            for each in results
+            if each.visit.lead.trial and each.state not in ("queued", "redirected")
+            for lead in forms.answered(tx, each.visit.lead, each.content, each.next_page)
+        ]
+        take(tx, [*asked, *forms.open_new(tx)], lambda lead: buttons.get(lead.url))
+
+
+def fetch_of(result: PageResult) -> Fetch:
+    visit, response = result.visit, result.visit.response
+    id, at = visit.lead.id, visit.sent_at or 0
+    if response is None:
+        return Fetch(id, at, None, result.reason or Reason("other", "stopped"))
+    content = None if result.keeps_previous else result.content
+    # A script may draw something new into a shell that has not changed.
+    conditions = () if visit.rendered else conditions_for(response)
+    status, address = response.status, response.address
+    return Fetch(id, at, status, result.reason, result.redirect_to, address, content, conditions)
+
+
+def _url_update(result: PageResult) -> UrlUpdate:
+    lead, reason = result.visit.lead, result.reason
+    attempts = lead.attempts + (result.visit.sent_at is not None and reason is not None)
+    wait = 0.5 * 3**lead.attempts if result.state == "queued" and reason else 0
+    due = time.time() + wait
+    return UrlUpdate(lead.id, result.state, reason, result.redirect_to, attempts, due)

@@ -1,0 +1,63 @@
+"""What one writer's scheduler, pipeline and committer share."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+
+from deepsift.crawl.filters import TrapFilter, UrlFilter
+from deepsift.crawl.learning.discards import DiscardCache
+from deepsift.crawl.learning.learner import Learner
+from deepsift.crawl.prioritizer import Prioritizer
+from deepsift.crawl.site_memory import SiteMemoryCache
+from deepsift.crawl.sources.forms import FormSource
+from deepsift.net.pacer import Pacer
+from deepsift.options import CrawlOptions
+from deepsift.store import pages, verdicts
+from deepsift.store.db.database import Transaction
+from deepsift.store.folder import Store
+from deepsift.store.writers import LEASE_SECONDS, Writer
+
+
+class CrawlContext:
+    def __init__(self, store: Store, writer: Writer, options: CrawlOptions, run: int) -> None:
+        self.store, self.writer, self.options, self.run = store, writer, options, run
+        self.topic = topic = writer.topic
+        self._turn = Lock()  # SQLite's own lock is polled, which would starve one of the threads
+        self.renewed_at = time.time()
+        with store.database.read() as tx:
+            self.learner = Learner(tx, topic, options)
+            self.forms = FormSource(tx, topic, run, self.learner)
+            self.fetched = pages.count(tx, topic)[0]
+        self.pacer = Pacer(options.delay, self._is_leased)
+        self.url_filter = UrlFilter(options)
+        self.prioritizer = Prioritizer(topic, options, self.learner, self.url_filter)
+        self.sites = SiteMemoryCache(store.database, topic)
+        self.traps = TrapFilter(topic, self.sites)
+        self.discards = DiscardCache()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """It renews the writer's lease."""
+        with self._turn, self.store.database.write() as tx:
+            started = time.time()
+            self.writer.renew(tx)
+            yield tx
+        self.renewed_at = started
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """For pages. The archive reaches the disk before the rows that point to it."""
+        with self.transaction() as tx:
+            yield tx
+            if self.learner.reload_verdicts(tx):  # a verdict came while these pages were judged
+                verdicts.enforce(tx, self.topic)
+            self.writer.archive.sync()
+
+    def borrow(self, host: str) -> float | None:
+        with self.transaction() as tx:
+            return self.writer.hosts.borrow(tx, host, self.pacer)
+
+    def _is_leased(self) -> bool:
+        """After a stall, nothing is sent until it is certain that the hosts are still ours."""
+        return time.time() - self.renewed_at < LEASE_SECONDS / 2

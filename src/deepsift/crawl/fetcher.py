@@ -1,0 +1,209 @@
+"""One polite request: robots.txt first, then the host's turn, then the page."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+from cachetools import LRUCache
+
+from deepsift.crawl.filters import UrlFilter
+from deepsift.crawl.rendering import Renderer
+from deepsift.errors import FetchError, ProxyError, Reason, RefusedAddressError
+from deepsift.net.client import Client, retry_after
+from deepsift.net.messages import Request, Response
+from deepsift.net.pacer import Pacer
+from deepsift.net.rendered import Rendered
+from deepsift.net.robots import Robots, fetch_robots
+from deepsift.page.tree import Dom, read_dom, read_served
+from deepsift.store.checks import PreviousVersion
+from deepsift.text.urls import host_of, origin_of
+from deepsift.topic.leads import Lead
+
+PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+PATIENCE = 15  # seconds in line for a host, after which the lead goes back to the frontier
+_LONGEST_REST = 86_400
+_ASK_EVERY = 0.25
+_MOST_RELOADS = 2
+_ROBOTS_TRIES = 3
+_ROBOTS_SECONDS, _NO_ROBOTS_SECONDS = 86_400, 600
+_ROBOTS_KEPT = 10_000
+
+
+@dataclass
+class Visit:
+    """Filled in as it goes, so that the loop can tell whether it is on the wire."""
+
+    lead: Lead
+    request: Request
+    words: str = ""  # typed into a form
+    previous: PreviousVersion | None = None
+    sent_at: float | None = None
+    response: Response | None = None
+    error: FetchError | None = None
+    sitemaps: tuple[str, ...] = ()
+    rendered: Rendered | None = None
+
+    def dom(self) -> Dom:
+        response = self.response
+        assert response is not None
+        if self.rendered:
+            return read_dom(self.rendered.html, response.url)
+        return read_served(response.body, response.url, response.media_type, response.charset)
+
+
+@dataclass(frozen=True)
+class SubrequestBudget:
+    """Gets for a script's request what a lead gets with its claim. The functions block."""
+
+    charge: Callable[[], bool]  # takes one request from the budget
+    borrow: Callable[[str], float | None]  # leases a host, and says until when it rests
+    borrowed: Counter[str]  # a lease lasts while its host is counted here
+
+
+class Fetcher:
+    def __init__(
+        self,
+        client: Client,
+        pacer: Pacer,
+        url_filter: UrlFilter,
+        renderer: Renderer,
+        subrequests: SubrequestBudget,
+    ) -> None:
+        self._client, self._pacer, self._url_filter = client, pacer, url_filter
+        self._renderer, self._subrequests = renderer, subrequests
+        self._robots: LRUCache[str, asyncio.Task[tuple[Robots | FetchError, float]]]
+        self._robots = LRUCache(_ROBOTS_KEPT)
+        self._troubles: Counter[str] = Counter()  # a host's failures in a row
+
+    async def visit(self, visit: Visit) -> None:
+        try:
+            await self._visit(visit)
+        except (asyncio.CancelledError, ProxyError):
+            visit.sent_at = None  # the lead goes back as it came, and is charged when it is fetched
+            raise
+
+    async def _visit(self, visit: Visit) -> None:
+        try:
+            robots = await self._permission(visit.request.url)
+            visit.sitemaps = robots.sitemaps
+            async with self._turn(host_of(visit.lead.url), robots):
+                visit.sent_at = time.time()
+                response = await self._send(visit.request)
+            # The host's turn is over, as the page's scripts need turns of their own.
+            visit.response, visit.rendered = await self._draw(visit, response)
+        except TimeoutError:
+            return
+        except RefusedAddressError as error:
+            visit.sent_at, visit.error = None, error
+        except FetchError as error:
+            visit.error = error
+
+    async def _draw(self, visit: Visit, response: Response) -> tuple[Response, Rendered | None]:
+        """A page that reloads itself is fetched again, with the cookies that it has set."""
+        send, reloads = partial(self._send_for_script, host_of(visit.lead.url)), 0
+        while self._renderer.wants(response):
+            rendered = await self._renderer.render(response, send, self._client.cookies)
+            if not (rendered and rendered.reloads):
+                return response, rendered
+            if (reloads := reloads + 1) > _MOST_RELOADS:
+                raise FetchError(Reason("other", "its script only reloads it"))
+            response = await send(visit.request)
+        return response, None
+
+    async def aclose(self) -> None:
+        for task in self._robots.values():
+            task.cancel()
+        await asyncio.gather(*self._robots.values(), return_exceptions=True)
+
+    async def _send_for_script(self, home: str, request: Request) -> Response:
+        host = host_of(request.url)
+        try:
+            async with nullcontext() if host == home else self._borrowed(host):
+                robots = await self._permission(request.url)
+                async with self._turn(host, robots):
+                    if not await asyncio.to_thread(self._subrequests.charge):
+                        raise FetchError(Reason("other", "the budget is spent"), transient=True)
+                    return await self._send(request)
+        except TimeoutError:
+            raise FetchError(Reason("other", "the host is busy"), transient=True) from None
+
+    @asynccontextmanager
+    async def _borrowed(self, host: str) -> AsyncIterator[None]:
+        """Raises `TimeoutError` if another writer does not hand the host over."""
+        borrowed = self._subrequests.borrowed
+        for _ in range(round(PATIENCE / _ASK_EVERY)):
+            borrowed[host] += 1
+            try:
+                if (rest := await asyncio.to_thread(self._subrequests.borrow, host)) is not None:
+                    self._pacer.hold(host, rest)
+                    yield
+                    return
+            finally:
+                borrowed -= Counter([host])  # which drops a host at zero
+            await asyncio.sleep(_ASK_EVERY)
+        raise TimeoutError
+
+    async def _permission(self, url: str) -> Robots:
+        robots = await self._rules(origin_of(url))
+        if isinstance(robots, FetchError):
+            raise robots.with_traceback(None)  # it is raised for each of the origin's URLs
+        if not robots.allows(url):
+            raise FetchError(Reason("robots_forbids"))
+        return robots
+
+    @asynccontextmanager
+    async def _turn(self, host: str, robots: Robots) -> AsyncIterator[None]:
+        """Raises `TimeoutError` if the line is too long."""
+        # A long delay starts with the first page, or each run would spend its turn on robots.txt.
+        if robots.delay < PATIENCE:
+            self._pacer.slow_down(host, robots.delay)
+        async with asyncio.timeout(PATIENCE) as patience, self._pacer.turn(host):
+            patience.reschedule(None)
+            self._pacer.slow_down(host, min(robots.delay, _LONGEST_REST))
+            yield
+
+    async def _send(self, request: Request) -> Response:
+        host = host_of(request.url)
+        try:
+            response = await self._client.send(request)
+        except FetchError as error:
+            self._rest_if_troubled(host, None, is_troubled=error.transient)
+            raise
+        self._rest_if_troubled(host, response, is_troubled=response.status in PASSING_STATUSES)
+        return response
+
+    def _rest_if_troubled(self, host: str, response: Response | None, *, is_troubled: bool) -> None:
+        if not is_troubled:
+            self._troubles.pop(host, None)
+            return
+        self._troubles[host] += 1
+        # One bad page is no reason to stop; being told to, or a row of bad pages, is.
+        failures = self._troubles[host] + (3 if response and response.status == 429 else 0)
+        rest = 2.0 ** min(failures - 4, 6) if failures >= 4 else 0
+        if response and (asked := retry_after(response)) is not None:
+            rest = min(asked, _LONGEST_REST)
+        self._pacer.hold(host, time.time() + rest)
+
+    async def _rules(self, origin: str) -> Robots | FetchError:
+        task = self._robots.get(origin)
+        if task is None or (task.done() and task.result()[1] < time.monotonic()):
+            task = self._robots[origin] = asyncio.create_task(self._fetch_rules(origin))
+        return (await asyncio.shield(task))[0]  # others may be waiting for it too
+
+    async def _fetch_rules(self, origin: str, tries: int = 1) -> tuple[Robots | FetchError, float]:
+        """The rules or the reason for having none, and until when that holds."""
+        try:
+            async with self._pacer.turn(host_of(origin)):
+                robots = await fetch_robots(
+                    self._client, origin, lambda url: not self._url_filter.is_excluded(host_of(url))
+                )
+        except FetchError as error:
+            if not error.transient or tries == _ROBOTS_TRIES:
+                return error, time.monotonic() + _NO_ROBOTS_SECONDS
+            await asyncio.sleep(tries / 2)
+            return await self._fetch_rules(origin, tries + 1)
+        return robots, time.monotonic() + _ROBOTS_SECONDS

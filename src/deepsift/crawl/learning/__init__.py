@@ -1,0 +1,1 @@
+"""How a topic learns from its pages, and judges them again."""

@@ -1,0 +1,154 @@
+"""How a topic reads its pages, and the notes on those that it may learn from."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from deepsift.compress.bank import Bank
+from deepsift.crawl.learning.sentences import model_folder
+from deepsift.forms import echo
+from deepsift.options import CrawlOptions
+from deepsift.page.parse import Page
+from deepsift.store import pages, records, topics
+from deepsift.store.db.database import Transaction
+from deepsift.store.pages import PageState
+from deepsift.store.saving import DISCARDED_TEXT
+from deepsift.topic.banks import bank_scores
+from deepsift.topic.disguises import disguises
+from deepsift.topic.encoder import Encoder
+from deepsift.topic.judge import KEEP, Judge
+from deepsift.topic.keywords import TopicKeyword
+from deepsift.topic.leads import Lead
+from deepsift.topic.meaning import Meanings
+from deepsift.topic.page_features import FeatureExtractor, PageFeatures, Rule
+from deepsift.topic.text_features import TextFeatures, Vectorizer
+
+_MAX_DISGUISES = 50
+_NO_EDITION = 0, False
+
+
+class FeatureCache:
+    def __init__(self, tx: Transaction, topic: int, options: CrawlOptions) -> None:
+        self._topic, self._labels = topic, options.bank_labels
+        self._by_count = options.strategy == "paper"
+        self._bank = Bank.from_bytes(topics.file(tx, topic, "bank")) if self._labels else None
+        model = model_folder(options.proxy) if options.semantic else None
+        self._meanings = Meanings(Encoder(model)) if model else None
+        self.disguises: dict[str, TopicKeyword] = {}  # as seen on kept pages
+        self.vectorizer = Vectorizer(())
+        self.examples: list[tuple[TextFeatures, bool]] = []
+        self._pages: dict[int, PageFeatures] = {}
+        self._links: dict[int, list[int]] = {}  # hashes of the URLs that each page links to
+        self._editions: dict[int, tuple[int, bool]] = {}  # behind the notes from stored text
+        self.read_library(tx, force=True)
+
+    @property
+    def has_subject(self) -> bool:
+        return bool(self.vectorizer.keywords or self.examples or self._bank)
+
+    def read_library(self, tx: Transaction, *, force: bool = False) -> list[TopicKeyword]:
+        """The user may accept or reject words while the crawl runs."""
+        library = topics.keywords(tx, self._topic)
+        accepted = tuple(sorted(each.word for each in library if each.state == "accepted"))
+        self.decided = [each.word for each in library if each.state != "proposed"]
+        if force or accepted != self.vectorizer.keywords:
+            self.vectorizer, self._pages = Vectorizer(accepted, self._meanings), {}
+            self._extractor = FeatureExtractor(self.vectorizer, self._rule())
+            examples = topics.examples(tx, self._topic)
+            self.examples = [(self.vectorizer.page("", text), good) for text, good in examples]
+        return library
+
+    def echoes(self, lead: Lead) -> bool:
+        return echo.answers_our_search(lead, self.vectorizer)
+
+    def quick_score(self, lead: Lead, page: Page, judge: Judge) -> tuple[float, bool]:
+        """A first score, and whether some part of the page may be on topic all the same."""
+        if not self.has_subject:
+            return 1.0, False
+        page_features = self._extract(
+            lead, page.title, page.text, [link.url for link in page.links]
+        )
+        self._expect(lead.id, page)
+        score = page_features.score(judge)
+        if score >= KEEP:
+            self._note_disguises(page, page_features.whole.features)
+        is_suspect = page_features.whole.features.has_hit or not self.vectorizer.keywords
+        return score, is_suspect or page_features.whole.ruled is not None
+
+    def full_score(
+        self, id: int, page: Page, parts: Sequence[str], judge: Judge
+    ) -> tuple[float, list[float]]:
+        """The scores of a page that has had its quick score, and of its records."""
+        if not self.has_subject:
+            return 1.0, [1.0] * len(parts)
+        page_features = self._extractor.with_records(self._pages[id], page.title, page.text, parts)
+        self._pages[id] = page_features
+        self._expect(id, page)
+        return page_features.score(judge), page_features.record_scores(judge)
+
+    def load(self, tx: Transaction, sample: Sequence[PageState]) -> None:
+        """Extract the features that are missing or stale from the stored text."""
+        leads = {page.lead.id: page.lead for page in sample}
+        missing = {page.lead.id: page.edition for page in sample if not self._has_features(page)}
+        stored, parts = pages.by_id(tx, missing), records.texts(tx, missing)
+        for id, _, links in pages.links(tx, missing):
+            title, text = stored[id].title, stored[id].text
+            whole = self._extract(leads[id], title, text, links)
+            self._pages[id] = self._extractor.with_records(whole, title, text, parts.get(id, ()))
+        self._editions |= missing
+
+    def forget(self, id: int) -> None:
+        self._pages.pop(id, None)
+
+    def features_of(self, tx: Transaction, sample: Sequence[PageState]) -> list[PageFeatures]:
+        """Those of all other pages are forgotten."""
+        self.load(tx, sample)
+        leads = dict.fromkeys(page.lead.id for page in sample)
+        self._pages = {id: self._pages[id] for id in leads}
+        self._links = {id: self._links[id] for id in leads}
+        self._editions = {id: a for id, a in self._editions.items() if id in leads}
+        return list(self._pages.values())
+
+    def link_matrix(self, leads: Sequence[Lead]) -> csr_array:
+        """Which of these pages link to which. The examples follow them, without links."""
+        numbers = {hash(lead.url): number for number, lead in enumerate(leads)}
+        rows = [[numbers[link] for link in self._links[a.id] if link in numbers] for a in leads]
+        ends = np.cumsum([0, *map(len, rows), *[0] * len(self.examples)])
+        targets = np.array([number for row in rows for number in row], dtype=int)
+        return csr_array((np.ones(len(targets)), targets, ends), shape=(len(ends) - 1,) * 2)
+
+    def _expect(self, id: int, page: Page) -> None:
+        """A long text may be stored cut short, and is then read again.
+
+        Every process must learn the same from the same pages, or fates would change for no reason.
+        """
+        if len(page.text) > DISCARDED_TEXT:
+            self._editions[id] = _NO_EDITION
+        else:
+            self._editions.pop(id, None)
+
+    def _has_features(self, page: PageState) -> bool:
+        """Another worker may have stored the page anew."""
+        is_current = self._editions.get(page.lead.id, page.edition) == page.edition
+        return is_current and page.lead.id in self._pages
+
+    def _note_disguises(self, page: Page, features: TextFeatures) -> None:
+        for keyword, hits in zip(self.vectorizer.keywords, features.hits, strict=False):
+            if hits and len(self.disguises) < _MAX_DISGUISES:
+                for word in disguises(keyword, page.text):
+                    self.disguises[word] = TopicKeyword(word, "proposed", "disguise", keyword, 0.4)
+
+    def _rule(self) -> Rule | None:
+        if self._bank:
+            return partial(bank_scores, self._bank, self._labels)
+        return (lambda texts: list(map(self.vectorizer.counted, texts))) if self._by_count else None
+
+    def _extract(self, lead: Lead, title: str, text: str, links: Sequence[str]) -> PageFeatures:
+        echoes = self.echoes(lead)
+        self._pages[lead.id] = (
+            self._extractor.of_results() if echoes else self._extractor.of_page(title, text)
+        )
+        self._links[lead.id] = [] if echoes else list(map(hash, links))
+        return self._pages[lead.id]

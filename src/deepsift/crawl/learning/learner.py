@@ -1,0 +1,232 @@
+"""What a crawl knows of its topic, and how it learns from the pages that it has fetched."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from deepsift.crawl.learning.features import FeatureCache
+from deepsift.options import CrawlOptions
+from deepsift.page.parse import Page
+from deepsift.page.records import Record
+from deepsift.store import frontier, pages, topics, verdicts
+from deepsift.store.db.database import Transaction
+from deepsift.store.pages import PageState
+from deepsift.store.records import ScoredRecord
+from deepsift.topic import judge, model
+from deepsift.topic.cooccurrence import Cooccurrence, is_telling
+from deepsift.topic.feedback import Judgement, corrected
+from deepsift.topic.judge import KEEP, Label
+from deepsift.topic.keywords import TopicKeyword
+from deepsift.topic.leads import Lead
+from deepsift.topic.overrides import Overrides, VerdictValue
+from deepsift.topic.page_features import PageFeatures
+from deepsift.topic.ranking import Ranker
+from deepsift.topic.text_features import Vectorizer
+from deepsift.topic.vectors import Floats
+
+_FIRST, _LAST = 500, 1000  # the pages that it learns from
+_TELLING = 4
+_RECENT = 20
+_MAX_LIBRARY = 300  # beyond it, no more words are proposed from pages
+
+
+@dataclass(frozen=True)
+class FitResult:
+    ranker: Ranker
+    pages: Sequence[PageState]
+    scores: Sequence[float]
+    records: Sequence[Sequence[float]]  # the scores of each page's records
+    keywords: Sequence[TopicKeyword]
+    lean: VerdictValue | None  # what the verdicts say that it is the first to follow
+
+
+class Learner:
+    def __init__(self, tx: Transaction, topic: int, options: CrawlOptions) -> None:
+        self._topic = topic
+        self._by_count, self._keeps_all = options.strategy == "paper", options.keep == "all"
+        self.feature_cache = FeatureCache(tx, topic, options)
+        self.ranker, self.version = Ranker(), 0
+        self.overrides, self.revision = Overrides(), -1
+        self.sync(tx)
+        self.reload_verdicts(tx)
+
+    @property
+    def has_subject(self) -> bool:
+        return self.feature_cache.has_subject
+
+    @property
+    def vectorizer(self) -> Vectorizer:
+        return self.feature_cache.vectorizer
+
+    def keeps(self, score: float) -> bool:
+        return self._keeps_all or score >= KEEP
+
+    def keeps_page(self, lead: Lead, score: float) -> bool:
+        return self.overrides.keeps(lead, self.keeps(score))
+
+    def full_score(
+        self, id: int, page: Page, found: Sequence[Record]
+    ) -> tuple[float, list[ScoredRecord]]:
+        texts = [record.text for record in found]
+        score, parts = self.feature_cache.full_score(id, page, texts, self.ranker.judge)
+        return score, [ScoredRecord(a, b, self.keeps(b)) for a, b in zip(found, parts, strict=True)]
+
+    def reload_verdicts(self, tx: Transaction) -> bool:
+        """Take up new verdicts and exclusions, and say whether there were any."""
+        before, self.revision = self.revision, topics.revision(tx, self._topic)
+        if before != self.revision:
+            self.overrides = verdicts.overrides(tx, self._topic)
+        return before != self.revision
+
+    def sync(self, tx: Transaction) -> None:
+        """Take up a model that another process has saved."""
+        if newer := topics.newer_model(tx, self._topic, self.version):
+            self.version, self.ranker = newer[0], model.load(newer[1])
+
+    def snippet_score(self, text: str) -> float:
+        return self.ranker.judge.record_scores([self.vectorizer.snippet(text)])[0]
+
+    def telling_words(self, text: str) -> list[str]:
+        """The few words of a text that most speak for the topic."""
+        slots, weights = self.vectorizer.snippet(text).vector.slots, self.ranker.judge.weights
+        best = slots[np.argsort(-weights[slots])[: 2 * _TELLING]].tolist()
+        words = [
+            self.vectorizer.vocabulary.names[slot] for slot in best if slot and weights[slot] > 0
+        ]
+        known = self.vectorizer.snippet(" ".join(self.feature_cache.decided)).vector.slots
+        return [a for a in words if is_telling(a) and self.vectorizer.vocabulary[a] not in known][
+            :_TELLING
+        ]
+
+    def fit(self, tx: Transaction) -> FitResult | None:
+        """Fit everything anew. This only reads; `apply_fit` makes it count."""
+        library = self.feature_cache.read_library(tx)
+        sample = pages.sample(tx, self._topic, _FIRST, _LAST, ())
+        size = len(sample)
+        sample += self._judged_beyond(tx, sample)
+        leads = [page.lead for page in sample]
+        extracted = self.feature_cache.features_of(tx, sample)
+        documents = [a.whole.features for a in extracted] + [
+            a for a, _ in self.feature_cache.examples
+        ]
+        if not documents:
+            return None
+        fitted, scores = self._corrected(
+            *self._fit_judge(sample[:size], extracted[:size]), leads, extracted
+        )
+        scores = np.append(scores, [relevant for _, relevant in self.feature_cache.examples])
+        kept = [
+            features for features, score in zip(documents, scores, strict=True) if score >= KEEP
+        ]
+        by_id = dict(zip((lead.id for lead in leads), scores.tolist(), strict=False))
+        ranker = self._ranker(tx, fitted, by_id, leads)
+        words = self._keywords(
+            library, Cooccurrence(kept, self.vectorizer), fitted, len(documents) - len(kept)
+        )
+        parts = [page_features.record_scores(fitted) for page_features in extracted]
+        lean = self.overrides.lean_since(self.ranker.last_verdict)
+        ranker = replace(ranker, last_verdict=max(self.overrides.log, default=0))
+        return FitResult(ranker, sample, scores[: len(sample)].tolist(), parts, words, lean)
+
+    def apply_fit(self, tx: Transaction, fit: FitResult) -> None:
+        self.version = topics.save_model(tx, self._topic, model.dump(fit.ranker))
+        self.ranker = fit.ranker
+        topics.save_keywords(tx, self._topic, fit.keywords, "weight", "w_ij")
+
+    def _judged_beyond(self, tx: Transaction, sample: Sequence[PageState]) -> list[PageState]:
+        """They teach by their verdicts alone. In the fit, they could move any score either way."""
+        ids = {*[*self.overrides.pages][-_FIRST:]} - {page.lead.id for page in sample}
+        return pages.sample(tx, self._topic, 0, 0, ids)
+
+    def _fit_judge(
+        self, sample: Sequence[PageState], extracted: Sequence[PageFeatures]
+    ) -> tuple[judge.Judge, Floats]:
+        """What the pages, the keywords and the examples teach, without any verdict."""
+        examples, wholes = (
+            self.feature_cache.examples,
+            [page_features.whole for page_features in extracted],
+        )
+        documents = [a.features for a in wholes] + [features for features, _ in examples]
+        labels = [Label(None if a.ruled is None else a.ruled >= KEEP) for a in wholes]
+        labels += [Label(relevant, by_person=True) for _, relevant in examples]
+        links = self.feature_cache.link_matrix([page.lead for page in sample])
+        templates = [
+            (b.whole.ruled is None and a.template) or -a.lead.id
+            for a, b in zip(sample, extracted, strict=True)
+        ]
+        templates += range(len(examples))  # each is unlike any other
+        fitted, scores = judge.fit(documents, labels, links, templates)
+        return fitted, scores[: len(sample)]
+
+    def _corrected(
+        self,
+        fitted: judge.Judge,
+        scores: Floats,
+        leads: Sequence[Lead],
+        extracted: Sequence[PageFeatures],
+    ) -> tuple[judge.Judge, Floats]:
+        """Add what the verdicts teach. The pages that were fitted, and have scores, come first."""
+        documents, size = [page_features.whole.features for page_features in extracted], len(scores)
+        guesses = [
+            *scores.tolist(),
+            *(page_features.score(fitted) for page_features in extracted[size:]),
+        ]
+        said = [self.overrides.label(lead) for lead in leads]
+        judgements = [
+            Judgement(features, guess, relevant, lead.id in self.overrides.pages)
+            for lead, features, guess, relevant in zip(leads, documents, guesses, said, strict=True)
+            if relevant is not None
+        ]
+        fitted, scores = corrected(fitted, documents[:size], scores, judgements)
+        guesses[:size] = scores.tolist()
+        fixed = [b.whole.ruled if a is None else a for a, b in zip(said, extracted, strict=True)]
+        return fitted, np.array(
+            [b if a is None else a for a, b in zip(fixed, guesses, strict=True)], float
+        )
+
+    def _ranker(
+        self, tx: Transaction, fitted: judge.Judge, scores: Mapping[int, float], leads: list[Lead]
+    ) -> Ranker:
+        """A lead that is not on topic itself still pays if it leads to pages that are."""
+        recent = [lead.priority for lead in leads[-_RECENT:] if 0 < lead.priority < 1]
+        margin = self.ranker.margin
+        if len(recent) > _RECENT / 2:
+            margin = min(1.2 * float(np.median(recent)), 0.35)
+        ranker = Ranker(fitted, scores, meaning=self._meaning(scores, leads), margin=margin)
+        found: defaultdict[int | None, float] = defaultdict(float)
+        kept = [(lead.parent, scores[lead.id]) for lead in leads if scores[lead.id] >= KEEP]
+        for parent, chance in kept + frontier.top_priorities(tx, self._topic, margin):
+            found[parent] += chance
+        leads = leads + frontier.without_page(tx, self._topic, _LAST // 4)
+        gains = [max(scores.get(a.id, 0), a.is_hub * (1 - 1 / (1 + found[a.id]))) for a in leads]
+        return ranker.fitted(leads, np.array(gains), self.vectorizer) if leads else ranker
+
+    def _meaning(self, scores: Mapping[int, float], leads: Sequence[Lead]) -> Floats:
+        labelled = [lead for lead in leads if lead.link_text and not lead.is_hub]
+        if self.vectorizer.meanings is None or not labelled:
+            return np.zeros(0)
+        known = np.array([scores[lead.id] for lead in labelled])
+        texts = [lead.link_text for lead in labelled]
+        return self.vectorizer.meanings.direction(texts, known, self.vectorizer.keywords)
+
+    def _keywords(
+        self,
+        library: Sequence[TopicKeyword],
+        counts: Cooccurrence,
+        fitted: judge.Judge,
+        others: int,
+    ) -> list[TopicKeyword]:
+        # Until there are other pages to compare with, a menu looks as telling as the content.
+        sureness = min(1, 0.5 + others / 10)
+        found = counts.by_frequency() if self._by_count else counts.by_contrast(fitted, sureness)
+        weights = {keyword.key: keyword.weight for keyword in found}
+        known = {keyword.key for keyword in library}
+        words = [keyword.reweighed(weights) for keyword in library]
+        if sum(keyword.source == "co-occurrence" for keyword in library) < _MAX_LIBRARY:
+            words += [keyword for keyword in found if keyword.key not in known]
+        words += [
+            each for each in list(self.feature_cache.disguises.values()) if each.key not in known
+        ]
+        return list(counts.measured(words))

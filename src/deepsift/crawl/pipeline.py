@@ -1,0 +1,252 @@
+"""One page's way, from its response to what the committer stores.
+
+The steps run in the order of this file, outside the write lock. They write no rows, and each skips
+what does not apply.
+"""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from deepsift.crawl import leads
+from deepsift.crawl.archiving import make_copy
+from deepsift.crawl.context import CrawlContext
+from deepsift.crawl.fetcher import PASSING_STATUSES, Visit
+from deepsift.crawl.recheck import still_holds
+from deepsift.errors import DeepsiftError, Reason
+from deepsift.forms import echo
+from deepsift.forms.side_effects import buttons
+from deepsift.net.bodies import MAX_BODY, too_large
+from deepsift.net.client import redirect_target
+from deepsift.net.messages import Response
+from deepsift.page.controls import Form
+from deepsift.page.declared import declared_searches, description_links, read_description
+from deepsift.page.feeds import Feed, read_feed
+from deepsift.page.forms import read_forms
+from deepsift.page.paging import next_page
+from deepsift.page.parse import Page, looks_binary, page_of, refresh_in
+from deepsift.page.records import Record
+from deepsift.page.repeats import repeated_links
+from deepsift.page.shell import is_shell
+from deepsift.page.templates import fingerprint
+from deepsift.page.tree import Dom, is_markup
+from deepsift.sites.difference import difference, is_rewritten
+from deepsift.store.frontier import State
+from deepsift.store.records import ScoredRecord
+from deepsift.store.saving import DISCARDED_TEXT, Content
+from deepsift.topic.leads import Lead, Via
+from deepsift.topic.overrides import is_on_topic
+
+log = logging.getLogger(__name__)
+MAX_ATTEMPTS = 3
+MAX_TAGS = 500_000  # start and end tags; the time to read a page goes by their number
+_LONGEST_QUOTE = 80
+
+
+@dataclass(frozen=True, slots=True)
+class PageResult:
+    visit: Visit
+    state: State = "fetched"
+    reason: Reason | None = None
+    redirect_to: str | None = None
+    dom: Dom | None = None  # dropped after the last step, as a batch of them could be huge
+    page: Page | None = None
+    feed: Feed | None = None
+    forms: Sequence[Form] = ()
+    change: str = ""  # since the previous version
+    content: Content | None = None  # the page with its score, records, fate and copy
+    keeps_previous: bool = False  # the content must not take the stored version's place
+    leads: Sequence[Lead] = ()
+    buttons: Collection[str] = ()  # links that must not be followed
+    next_page: str | None = None  # of a form's results
+
+
+def process(visit: Visit, context: CrawlContext) -> PageResult:
+    """A page that trips up our own code must not end this crawl, and then each resumed one."""
+    result = PageResult(visit)
+    try:
+        for step in STEPS:
+            result = step(result, context)
+    except (OSError, DeepsiftError):
+        raise  # the workspace's trouble, not the page's
+    except Exception as error:
+        log.debug("%s could not be read.", visit.lead.url, exc_info=True)
+        return PageResult(visit, "failed", Reason("unreadable", type(error).__name__))
+    return replace(result, dom=None)
+
+
+def classify(result: PageResult, context: CrawlContext) -> PageResult:
+    """An answer to read, a redirect, another try, or nothing."""
+    visit, response, error = result.visit, result.visit.response, result.visit.error
+    if error and visit.sent_at is None:
+        return PageResult(visit, "skipped", error.reason)
+    if error:
+        return _failure(visit, error.reason, transient=error.transient)
+    if response is None:
+        return PageResult(visit, "queued")  # it was put off, or the crawl was stopped
+    target, status = redirect_target(response), response.status
+    if target == visit.lead.url and visit.request.method == "GET":
+        sets_cookie = bool(response.header("set-cookie"))
+        return _failure(visit, Reason("redirect_loop", "to itself"), transient=sets_cookie)
+    if target:
+        return PageResult(visit, "redirected", Reason("redirect", target), redirect_to=target)
+    if still_holds(visit.request, response) or (200 <= status < 300 and status not in (204, 205)):
+        return result
+    reason = Reason("http_status", status=status)
+    return _failure(visit, reason, transient=status in PASSING_STATUSES)
+
+
+def _failure(visit: Visit, reason: Reason, *, transient: bool = False) -> PageResult:
+    again = transient and visit.lead.attempts + 1 < MAX_ATTEMPTS
+    return PageResult(visit, "queued" if again else "failed", reason)
+
+
+def parse(result: PageResult, context: CrawlContext) -> PageResult:
+    """A list of URLs, the description of a search, or a page."""
+    visit, response = result.visit, result.visit.response
+    if result.state != "fetched" or response is None or response.status == 304:
+        return result
+    if feed := read_feed(response.body, response.url):
+        return replace(result, feed=feed)
+    if len(response.body) > MAX_BODY:  # it only began like a list
+        return _failure(visit, too_large().reason)
+    if form := read_description(response.body, response.url):
+        return replace(result, forms=[form])
+    if reason := _why_no_page(response):
+        return _failure(visit, reason)
+    dom = visit.dom()
+    return replace(result, dom=dom, page=page_of(dom))
+
+
+def _why_no_page(response: Response) -> Reason | None:
+    kind, body = response.media_type, response.body
+    if kind != "text/plain" and not is_markup(kind, body):
+        return Reason("not_a_page", kind[:_LONGEST_QUOTE])
+    if looks_binary(body):
+        return Reason("not_a_page", "binary data")
+    if len(body) > MAX_TAGS and body.count(b"<") > MAX_TAGS:
+        return Reason("too_large", f"the page has more than {MAX_TAGS:,} tags")
+    return None
+
+
+def compare(result: PageResult, context: CrawlContext) -> PageResult:
+    """A page that has not changed since its stored version is neither judged nor stored again."""
+    visit, page, previous = result.visit, result.page, result.visit.previous
+    if previous and previous.is_held and (result.feed or result.forms):
+        return replace(result, state="failed", reason=Reason("no_longer_a_page"))
+    if not (previous and (old := previous.version) and page and visit.response):
+        return result
+    same = replace(result, content=Content(page, old.score, old.kept), keeps_previous=True)
+    if previous.was_rendered and not visit.rendered and is_shell(visit.response.body):
+        return replace(same, state="skipped", reason=Reason("not_rendered"))
+    text = page.text[:DISCARDED_TEXT] if len(old.text) == DISCARDED_TEXT else page.text
+    stored = Page(old.url, old.title, old.text, previous.links)
+    change = difference(stored, replace(page, text=text))
+    return replace(result, change=change) if change else same
+
+
+def judge(result: PageResult, context: CrawlContext) -> PageResult:
+    """Every page gets a score. Records cost more, so they must be earned."""
+    lead, dom, page, learner = result.visit.lead, result.dom, result.page, context.learner
+    if not (dom and page) or result.keeps_previous:
+        return result
+    site, shapes = context.sites.of(page.url), fingerprint(dom)
+    site.repeats.study(page.text)
+    template = site.template_of(shapes)
+    score, is_suspect = learner.feature_cache.quick_score(lead, page, learner.ranker.judge)
+    records: list[ScoredRecord] = []
+    if is_suspect or learner.keeps(score) or learner.overrides.of(lead) == "relevant":
+        found: Sequence[Record] = site.records_of(dom, shapes, template)
+        if learner.feature_cache.echoes(lead):
+            asked = echo.asked_in(page.url) or result.visit.words
+            found = echo.true_results(found, page.text, asked)
+        score, records = learner.full_score(lead.id, page, found)
+    return replace(result, content=Content(page, score, learner.keeps(score), template, records))
+
+
+def decide(result: PageResult, context: CrawlContext) -> PageResult:
+    """Verdicts outrank the score, and nothing off topic may overwrite evidence."""
+    lead, judged, learner = result.visit.lead, result.content, context.learner
+    if judged is None or result.keeps_previous:
+        return result
+    kept, ruling = learner.keeps_page(lead, judged.score), learner.overrides.of(lead)
+    result = replace(result, content=replace(judged, kept=kept, ruling=ruling))
+    if not _replaces_evidence(result.visit, judged):
+        return result
+    learner.feature_cache.forget(lead.id)  # learning goes on from the stored version
+    page = judged.page
+    reason = Reason("replaced", page.title[:_LONGEST_QUOTE])
+    reason = Reason("forwards", page.refresh) if page.refresh else reason
+    return replace(result, state="failed", reason=reason, keeps_previous=True)
+
+
+def _replaces_evidence(visit: Visit, judged: Content) -> bool:
+    if not (visit.previous and visit.previous.is_held and (old := visit.previous.version)):
+        return False
+    # A verdict holds only for the text that it was given on.
+    is_vouched = old.ruling == "relevant" and not is_rewritten(old.text, judged.page.text)
+    return not (is_vouched or _is_on_topic(judged))
+
+
+def _is_on_topic(content: Content) -> bool:
+    return is_on_topic(content.kept, any(each.kept for each in content.records), content.ruling)
+
+
+def archive(result: PageResult, context: CrawlContext) -> PageResult:
+    """A page on topic gets its copy. Another is held for a while, as the judge may think again."""
+    if not (result.dom and result.content) or result.keeps_previous:
+        return result
+    if not _is_on_topic(result.content):
+        context.discards.put(result.visit)
+        return result
+    copy = make_copy(context.writer.archive, result.visit, result.dom)
+    return replace(result, content=replace(result.content, copy=copy))
+
+
+def find_forms(result: PageResult, context: CrawlContext) -> PageResult:
+    """A search that is only described elsewhere is worth a request if the site has no form."""
+    lead, dom = result.visit.lead, result.dom
+    if not context.options.uses_forms:
+        return result
+    forms = [*read_forms(dom), *declared_searches(dom)] if dom else result.forms
+    context.forms.note(lead, forms, result.page)
+    if not (dom and result.content) or context.forms.can_search(lead.url):
+        return replace(result, forms=forms)
+    described = leads.from_descriptions(lead, description_links(dom), result.content.score)
+    return replace(result, forms=forms, leads=described)
+
+
+def find_leads(result: PageResult, context: CrawlContext) -> PageResult:
+    lead, dom, content = result.visit.lead, result.dom, result.content
+    if result.redirect_to:
+        return replace(result, leads=[leads.from_redirect(lead, result.redirect_to)])
+    if result.feed:
+        return replace(result, leads=list(leads.from_feed(lead, result.feed)))
+    if not (dom and content and (response := result.visit.response)):
+        return result
+    found = list(result.leads)
+    if refresh := refresh_in(response.header("refresh"), dom) or content.page.refresh:
+        found.insert(0, leads.from_redirect(replace(lead, trial=None), refresh))
+    if lead.trial:  # the form source picks the results from among its links
+        return replace(result, leads=found, buttons=buttons(dom), next_page=next_page(dom))
+    context.traps.study(lead, content.page)
+    if content.kept or lead.is_urgent or context.options.strategy != "paper":
+        found += leads.from_page(lead, content, _vias(lead, dom, content, context))
+    if content.kept or lead.is_urgent:
+        upward = content.kept and context.options.keep != "all"
+        found += leads.around_kept_page(result.visit, content.page, upward=upward)
+    return replace(result, leads=found, buttons=buttons(dom))
+
+
+def _vias(lead: Lead, dom: Dom, content: Content, context: CrawlContext) -> dict[str, Via]:
+    """Menus, and the next page of an off-topic list, say nothing of where they lead."""
+    if not context.prioritizer.is_ranked:
+        return {}
+    marks = context.sites.of(content.page.url).repeats.marks
+    vias: dict[str, Via] = dict.fromkeys(repeated_links(content.page, marks), "menu")
+    if lead.via in ("menu", "next", "parent") and not content.kept and (url := next_page(dom)):
+        vias[url] = "next"
+    return vias
+
+
+STEPS = (classify, parse, compare, judge, decide, archive, find_forms, find_leads)

@@ -1,0 +1,123 @@
+"""What a watch's round adds to a crawl: its start, conditional requests, and its marks."""
+
+import math
+import re
+from dataclasses import replace
+
+from deepsift.net.messages import Headers, Request, Response
+from deepsift.store import checks, marks, paths
+from deepsift.store.checks import FailedRecheck, PreviousVersion
+from deepsift.store.db.database import Transaction
+from deepsift.store.marks import ChangeEvent
+from deepsift.text.urls import site_of_url
+
+_SHARE = 0.75  # of the budget, the most that rechecks get
+_SERVER_GONE = (502, 503, 504, *range(520, 531))  # said of a whole site, by what stands before it
+_FRILLS = re.compile(r"^https?://(www\.)?|/$")
+
+
+def begin(tx: Transaction, topic: int, budget: int) -> None:
+    """Queue the rechecks. What the topic had before it was first watched is not news."""
+    if not checks.is_watched(tx, topic):
+        checks.mark_known(tx, topic)
+    checks.queue(tx, topic, min(math.ceil(budget * _SHARE), max(budget - 1, 1), budget))
+
+
+def mark_new(tx: Transaction, topic: int) -> None:
+    marks.add(tx, topic, [ChangeEvent(id, "new") for id in checks.mark_known(tx, topic)])
+
+
+def change_event(page: int, previous: PreviousVersion | None, change: str) -> ChangeEvent | None:
+    """For a recheck that has found its page."""
+    if previous and (previous.down or previous.is_unchecked):
+        return ChangeEvent(page, "back", change)
+    is_news = previous and previous.is_held and previous.is_known and change
+    return ChangeEvent(page, "changed", change) if is_news else None
+
+
+def conclude(tx: Transaction, topic: int, started: float | None = None) -> str | None:
+    """Mark what is down or unchecked. Returns the symptom if our own network seems to be.
+
+    Only now is it known where redirects end, and whether any site could be reached.
+    `started` is when the round began for its first topic.
+    """
+    failures = checks.failures(tx, topic)
+    silent = [each for each in failures if _is_silent(each)]
+    is_outage = bool(silent) and _is_outage(tx, failures, silent, started)
+    told = [a for a in failures if a.is_on_topic and not (is_outage and _is_silent(a))]
+    down = [each for each in told if _is_down(tx, topic, each)]
+    unchecked = [a for a in told if _is_barred(a) and not (a.was_unchecked or a.was_down)]
+    checks.close(tx, [each.id for each in failures])
+    checks.close(tx, [each.id for each in down], down=True)
+    marks.add(tx, topic, [ChangeEvent(a.id, "down", _cause(a)) for a in down if not a.was_down])
+    marks.add(tx, topic, [ChangeEvent(a.id, "unchecked", str(a.reason)) for a in unchecked])
+    is_news = is_outage and not all(each.was_down or not each.is_on_topic for each in silent)
+    return _cause(silent[0]) if is_news else None
+
+
+def _is_outage(
+    tx: Transaction,
+    failures: list[FailedRecheck],
+    silent: list[FailedRecheck],
+    started: float | None,
+) -> bool:
+    """A refusal or an error proves a network, as an answer does."""
+    if any(_has_answer(each) or each.reason.code == "connection_refused" for each in failures):
+        return False
+    since = min(each.checked_at for each in silent)
+    if len({site_of_url(each.url) for each in silent if not each.was_down}) > 1:
+        return not checks.was_answered(tx, since)
+    # One site may be all that the topic has, so other topics or the kind of failure must tell.
+    is_unknown = all(each.reason.code == "unknown_host" for each in silent)
+    return not (is_unknown or checks.was_answered(tx, started or since))
+
+
+def _has_answer(failure: FailedRecheck) -> bool:
+    return failure.was_answered or failure.reason.code == "http_status"
+
+
+def _is_barred(failure: FailedRecheck) -> bool:
+    """Whether we may not ask for the page, which shows nothing either way."""
+    reason = failure.reason
+    if reason.at_robots:
+        return reason.code == "http_status" and reason.status not in _SERVER_GONE
+    return failure.state == "skipped" or reason.status == 429
+
+
+def _is_silent(failure: FailedRecheck) -> bool:
+    return not (_has_answer(failure) or _is_barred(failure))
+
+
+def _is_down(tx: Transaction, topic: int, failure: FailedRecheck) -> bool:
+    if failure.state == "redirected":
+        end = paths.destination(tx, topic, failure.redirect_to or "")
+        has_moved = end is not None and end.state in ("fetched", "queued")
+        return not (end and has_moved and _bare(end.lead.url) == _bare(failure.url))
+    return failure.state != "fetched" and not _is_barred(failure)
+
+
+def _bare(url: str) -> str:
+    return _FRILLS.sub("", url)
+
+
+def _cause(failure: FailedRecheck) -> str:
+    """A host that does not answer at all fails robots.txt only because that comes first."""
+    return str(failure.reason if _has_answer(failure) else replace(failure.reason, at_robots=False))
+
+
+_ASKED_BY = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_LONGEST = 300
+
+
+def conditions_for(response: Response) -> Headers:
+    """The headers for the next request. A value that could not be sent back is left out."""
+    pairs = ((asking, response.header(given)) for given, asking in _ASKED_BY.items())
+    return tuple(
+        (name, value)
+        for name, value in pairs
+        if 0 < len(value) <= _LONGEST and value.isascii() and value.isprintable()
+    )
+
+
+def still_holds(request: Request, response: Response) -> bool:
+    return response.status == 304 and any(name in _ASKED_BY.values() for name, _ in request.headers)

@@ -1,0 +1,83 @@
+"""Each site's templates and repeated lines, learned as its pages arrive."""
+
+import secrets
+from collections import OrderedDict
+
+from deepsift.page.records import Record, find_records
+from deepsift.page.repeats import Repeats
+from deepsift.page.templates import ALIKE, likeness
+from deepsift.page.tree import Dom
+from deepsift.store import site_memory
+from deepsift.store.db.database import Database, Transaction
+from deepsift.store.site_memory import PageTemplate, SiteLayout
+from deepsift.text.urls import site_of_url
+
+_SITES_IN_MEMORY = 1000
+_MOST_TEMPLATES = 12
+_SAME = 0.9  # a record path is reused only on a near twin, as lists and articles share a frame
+
+
+class SiteMemory:
+    def __init__(self, layout: SiteLayout) -> None:
+        self.repeats = Repeats(layout.repeats)
+        self.trap_counters = layout.trap_counters
+        self._templates = [(each, frozenset(each.shapes)) for each in layout.templates]
+        self._saved = self._version()
+
+    def template_of(self, shapes: frozenset[int]) -> int | None:
+        for template, known in self._templates:
+            if likeness(shapes, known) >= ALIKE:
+                return template.id
+        return self._add(PageTemplate(secrets.randbits(52), sorted(shapes)))
+
+    def records_of(
+        self, dom: Dom, shapes: frozenset[int], template: int | None
+    ) -> tuple[Record, ...]:
+        twins = (
+            a.path for a, known in self._templates if a.path and likeness(shapes, known) >= _SAME
+        )
+        listing = find_records(dom, path=(path := next(twins, None)))
+        if listing.path and not path and template:
+            self._add(PageTemplate(template, sorted(shapes), listing.path))
+        return listing.records
+
+    def news(self) -> SiteLayout | None:
+        """Its make-up, if that has changed since this was last asked."""
+        if self._saved == self._version():
+            return None
+        self._saved = self._version()
+        templates = [template for template, _ in self._templates]
+        return SiteLayout(sorted(self.repeats.marks), templates, self.trap_counters)
+
+    def _add(self, template: PageTemplate) -> int | None:
+        if len(self._templates) == _MOST_TEMPLATES:
+            return None
+        self._templates.append((template, frozenset(template.shapes)))
+        return template.id
+
+    def _version(self) -> tuple[object, ...]:
+        trap_counters = dict(self.trap_counters.owed), set(self.trap_counters.held)
+        return len(self.repeats.marks), len(self._templates), trap_counters
+
+
+class SiteMemoryCache:
+    def __init__(self, database: Database, topic: int) -> None:
+        self._database, self._topic = database, topic
+        self._sites: OrderedDict[str, SiteMemory] = OrderedDict()
+        self._touched: set[str] = set()
+
+    def of(self, url: str) -> SiteMemory:
+        name = site_of_url(url)
+        if name not in self._sites:
+            with self._database.read() as tx:
+                self._sites[name] = SiteMemory(site_memory.load(tx, self._topic, name))
+        self._sites.move_to_end(name)
+        self._touched.add(name)
+        return self._sites[name]
+
+    def save(self, tx: Transaction) -> None:
+        news = {name: layout for name in self._touched if (layout := self._sites[name].news())}
+        site_memory.save(tx, self._topic, news)
+        self._touched.clear()
+        while len(self._sites) > _SITES_IN_MEMORY:
+            self._sites.popitem(last=False)

@@ -1,0 +1,1 @@
+"""Where leads come from, besides links."""

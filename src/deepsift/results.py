@@ -1,0 +1,281 @@
+"""What a `Workspace` returns. The command line prints the same fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeptPage:
+    url: str  # after redirects
+    title: str
+    text: str  # all visible text
+    score: float
+    language: str | None
+    fetched_at: datetime
+    main_text: str  # without menus, footers and whatever else the site repeats
+    verdict: str | None  # on the page, or else on its site
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeptRecord:
+    url: str  # of the page that lists it
+    title: str
+    text: str
+    score: float
+    links: tuple[str, ...]
+    fields: Mapping[str, str]
+    fetched_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FormQuery:
+    words: str
+    choice: tuple[str, str] | None  # a select's name and value
+    page: int
+    results: int
+    kept: int  # pages that were first found through it
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FoundForm:
+    url: str  # of a page that has it
+    action: str
+    method: str
+    type: str
+    probability: float  # of being a search
+    search: bool
+    query_interface: bool
+    refusal: str | None  # why it is not submitted
+    sent: int
+    results: int
+    kept: int
+    queries: tuple[FormQuery, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Site:
+    site: str
+    fetched: int
+    kept: int
+    harvest: float  # kept / fetched
+    weight: float  # as given with a seed
+    verdict: str | None
+    excluded: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Keyword:
+    word: str
+    state: Literal["proposed", "accepted", "rejected"]
+    source: str
+    parent: str | None  # the word that led to it
+    weight: float  # relevance to the topic, from 0 to 1
+    w_ij: float | None  # of the kept pages with the parent, the share that have this word
+    volume: int | None  # monthly searches, from Keyword Planner
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    url: str
+    state: str  # "failed" if it was requested, "skipped" if not
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status:
+    """The counts are the topic's; the budgets and the rest are its latest run's."""
+
+    topic: str
+    state: Literal["new", "running", "interrupted", "finished", "failed"]
+    fetched: int
+    kept: int
+    harvest: float  # kept / fetched
+    queued: int
+    failed: int
+    skipped: int
+    spent: int
+    budget: int
+    engine_spent: int
+    engine_budget: int
+    ending: str | None  # why the run finished
+    engine_failures: Mapping[str, str]  # each failing engine, with the cause and the cure
+    error: str | None = None  # set if the run failed, which is not the same as finding nothing
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Match:
+    url: str
+    title: str
+    score: float
+    snippet: str
+    highlights: tuple[tuple[int, int], ...]  # spans of the snippet
+    topic: str
+    kind: Literal["page", "record"]  # a record is one listing on an otherwise innocent page
+    language: str | None
+    fetched_at: datetime
+    verdict: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Results:
+    matches: tuple[Match, ...]
+    added: tuple[str, ...]  # words from the keyword library that widened the query
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeywordHit:
+    keyword: str
+    written: str  # as the page spells it
+    count: int
+    weak: bool  # a doubtful disguise, or one word of a phrase that stands apart
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    url: str
+    via: str
+    text: str  # the anchor or the snippet that led to it
+    query: str  # what an engine or a form was asked
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    url: str  # after redirects
+    title: str
+    kept: bool
+    score: float
+    judged_by: str
+    reason: str  # a sentence for people
+    hits: tuple[KeywordHit, ...]
+    words: Mapping[str, float]  # learned words, with their weight for or against the page
+    records: tuple[str, ...]  # the texts of its kept records
+    path: tuple[Step, ...]  # from a seed or an engine's result to the page
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EngineCheck:
+    engine: str
+    works: bool
+    results: int  # for the topic's first keyword
+    problem: str | None  # the cause and the cure
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HarvestPoint:
+    fetched: int
+    kept: int  # of the pages fetched up to here
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PageSummary:
+    url: str
+    site: str
+    title: str
+    score: float
+    kept: bool
+    verdict: str | None  # on the page, or else on its site
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PageRecord:
+    text: str
+    links: tuple[str, ...]
+    fields: Mapping[str, str]
+    score: float
+    kept: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PageDetail(PageSummary):
+    text: str
+    language: str | None
+    fetched_at: datetime
+    records: tuple[PageRecord, ...]
+    forms: tuple[FoundForm, ...]  # of its site
+    why: Explanation
+    has_copy: bool
+    has_screenshot: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    id: int
+    site: str
+    url: str | None  # None if it is on the whole site
+    verdict: Literal["relevant", "irrelevant"]
+    note: str
+    given_at: datetime
+    undone_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MissingCopy:
+    url: str
+    reason: str  # such as "HTTP 404"
+    has_later_copy: bool  # though not of the version that was judged
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Change:
+    topic: str
+    url: str
+    title: str
+    kind: Literal["new", "changed", "down", "back", "unchecked"]
+    detail: str  # such as "HTTP 404"
+    seen_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Removal:
+    pages: int
+    bytes: int  # by which the workspace shrank
+    kept: int = 0  # how many of the pruned pages were on topic
+    versions: int = 0  # earlier versions of pages
+    least_bytes: int | None = None  # if the size could not be met, the least that can be
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Contact:
+    """A contact or payment point that kept pages advertise, or once did."""
+
+    kind: str  # such as "telegram", "phone", "email", "bitcoin" or "url"
+    value: str  # in its usual form
+    written: str  # as one page spells it
+    sites: tuple[str, ...]
+    pages: int
+    url: str  # of that page
+    first_seen: datetime
+    last_seen: datetime
+    kinds: tuple[str, ...]  # all that it is given as, such as "phone" and "whatsapp"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tie:
+    sites: tuple[str, ...]
+    kind: str  # "contact", "text" or "template"
+    reason: str  # a sentence for people
+    urls: tuple[str, ...]  # pages that show it
+    first_seen: datetime  # when one of the sites first showed what ties them
+    last_seen: datetime  # up to when two of them were seen to show it
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Campaign:
+    id: int
+    sites: tuple[str, ...]
+    pages: int
+    first_seen: datetime
+    last_seen: datetime
+    ties: tuple[Tie, ...]
+    contacts: tuple[Contact, ...]
+    advertised_on: tuple[str, ...] = ()  # other sites, such as boards, that carry its contacts
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fault:
+    part: Literal["database", "archive", "index"]
+    where: str  # a path within the workspace, or a page's URL
+    problem: str
+    repaired: bool

@@ -1,0 +1,208 @@
+"""Reasons become codes, sites get rows, and signals take the place of traces.
+
+`urls` and `fetches` are altered in place, as rebuilding them would trip SQLite's foreign keys.
+Signals are filled from the stored pages on first use.
+"""
+
+import json
+import re
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+from deepsift.text.urls import site_of
+
+revision = "0002"
+down_revision = "0001"
+
+# The types and the sentences as they were at this revision, whatever becomes of the code.
+_ID = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+_JSON = sa.JSON().with_variant(sa.Text(), "postgresql")
+_AT_ROBOTS = "robots.txt: "
+_SENTENCES = (
+    ("redirect_loop", "redirects (?P<detail>to itself|in a loop)"),
+    ("redirect", "redirects to (?P<detail>.+)"),
+    ("too_many_redirects", r"more than (?P<detail>\d+) redirects"),
+    ("http_status", r"HTTP (?P<status>\d{3})"),
+    ("unknown_host", "unknown host"),
+    ("connection_refused", "connection refused"),
+    ("timeout", r"timed out after (?P<detail>\S+) s"),
+    (
+        "network",
+        "(?P<detail>the DNS look-up failed|could not connect|the body was cut short"
+        "|the connection was dropped|the response is not valid HTTP|the request failed .+"
+        "|the URL or a header cannot be sent|the (body is compressed|compressed body) .+)",
+    ),
+    ("tls", "(?P<detail>bad TLS certificate: .+|the TLS handshake failed)"),
+    ("proxy", "the proxy (?P<detail>.+)"),
+    ("too_large", "(?P<detail>the (body is larger|page has more) than .+)"),
+    (
+        "refused_address",
+        r"(?P<detail>\S+) is not a public address; to visit it, pass --allow-net (?P=detail)",
+    ),
+    ("robots_forbids", r"robots\.txt forbids it"),
+    ("excluded", "the domain is excluded"),
+    ("out_of_scope", "outside the seeds' hosts"),
+    ("file", "a file, not a page"),
+    ("trap", "the address repeats itself, as in a crawler trap"),
+    ("held", "a likely crawler trap: pages like (?P<detail>.+) bring nothing new"),
+    ("pruned", "removed by prune"),
+    ("not_a_page", "not a web page but (?P<detail>.*)"),
+    ("unreadable", r"the page could not be read \((?P<detail>.+)\)"),
+    ("not_rendered", "it could not be rendered"),
+    ("replaced", "replaced by a page that is off topic(: (?P<detail>.+))?"),
+    ("forwards", "forwards to (?P<detail>.+)"),
+    ("no_longer_a_page", "no longer a web page"),
+    ("other", "(?P<detail>.*)"),
+)
+_RENAMED = {
+    "urls": {
+        "reason": "reason_detail",
+        "hope": "expected_yield",
+        "cue": "link_text",
+        "aside": "in_off_topic_record",
+        "sources": "referrers",
+    },
+    "fetches": {"reason": "reason_detail"},
+    "writers": {"crew": "pool", "seat": "worker_index", "lesson": "model_version"},
+}
+_SETTING_TYPES = {"budget": int, "engine_budget": int, "delay": float, "timeout": float}
+_SETTING_TYPES |= {"forms": bool, "semantic": bool}
+
+
+def upgrade() -> None:
+    for table, names in _RENAMED.items():
+        for old, new in names.items():
+            op.execute(f"ALTER TABLE {table} RENAME COLUMN {old} TO {new}")
+    _split_reasons("urls")
+    _split_reasons("fetches")
+    _create_sites()
+    _create_signals()
+    op.execute("DROP TABLE traces")  # they were only a cache
+    _add_text("urls", "discovered_by")
+    _add_text("verdicts", "author")
+    _coerce_settings()
+
+
+def _split_reasons(table: str) -> None:
+    op.add_column(table, sa.Column("reason_code", _TEXT))
+    op.add_column(table, sa.Column("reason_status", _ID))
+    op.add_column(table, sa.Column("at_robots", sa.Boolean))
+    _add_text(table, "redirect_to")
+    batch = sa.text(f"""
+        SELECT id, reason_detail FROM {table} WHERE reason_detail != '' AND id > :last
+        ORDER BY id LIMIT 5000""")
+    change = sa.text(f"""
+        UPDATE {table} SET reason_code = :code, reason_detail = :detail, reason_status = :status,
+        at_robots = :at_robots, redirect_to = :redirect_to WHERE id = :id""")
+    tx, last = op.get_bind(), 0
+    while rows := tx.execute(batch, {"last": last}).all():
+        tx.execute(change, [{"id": id, **_parts(sentence)} for id, sentence in rows])
+        last = rows[-1].id
+
+
+def _parts(sentence: str) -> dict[str, Any]:
+    """Matched from the start, as a sentence may end in a page's own words."""
+    rest = sentence.removeprefix(_AT_ROBOTS)
+    matches = ((code, re.fullmatch(pattern, rest, re.DOTALL)) for code, pattern in _SENTENCES)
+    code, found = next((code, match.groupdict()) for code, match in matches if match)
+    return {
+        "code": code,
+        "detail": found.get("detail") or "",
+        "status": int(found["status"]) if "status" in found else None,
+        "at_robots": rest != sentence,
+        "redirect_to": found["detail"] if code == "redirect" else None,
+    }
+
+
+def _create_sites() -> None:
+    op.execute("ALTER TABLE sites RENAME TO site_memory")
+    if _is_postgresql():
+        for end in ("pkey", "topic_id_fkey"):
+            op.execute(
+                f"ALTER TABLE site_memory RENAME CONSTRAINT sites_{end} TO site_memory_{end}"
+            )
+    op.create_table(
+        "sites",
+        sa.Column("id", _ID, primary_key=True),
+        sa.Column("topic_id", _ID, sa.ForeignKey("topics.id"), nullable=False),
+        sa.Column("name", _TEXT, nullable=False),
+        sa.Column("state", _TEXT, nullable=False),
+        sa.Column("state_since", sa.Double),
+        sa.Column("first_seen", sa.Double),
+        sa.Column("last_seen", sa.Double),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("sites_by_name", "sites", ["topic_id", "name"], unique=True)
+    _keep_out_of_statistics("sites", "name")
+    op.add_column("urls", sa.Column("site_id", _ID))
+    _fill_sites()
+
+
+def _fill_sites() -> None:
+    """Each state is unknown until the site's next visit."""
+    op.execute("CREATE TEMPORARY TABLE homes (host TEXT PRIMARY KEY, site TEXT)")
+    tx = op.get_bind()
+    hosts = tx.scalars(sa.text("SELECT DISTINCT host FROM urls"))
+    if rows := [{"host": host, "site": site_of(host)} for host in hosts]:
+        tx.execute(sa.text("INSERT INTO homes VALUES (:host, :site)"), rows)
+    op.execute("""
+        INSERT INTO sites (topic_id, name, state, first_seen, last_seen)
+        SELECT topic_id, site, 'unknown', min(fetched_at), max(fetched_at)
+        FROM urls JOIN homes ON homes.host = urls.host
+        LEFT JOIN fetches ON url_id = urls.id AND fetches.reason_code IS NULL
+        GROUP BY topic_id, site ORDER BY min(urls.id)""")
+    op.execute("""
+        UPDATE urls SET site_id = sites.id FROM homes, sites
+        WHERE homes.host = urls.host AND sites.topic_id = urls.topic_id AND name = site""")
+    op.execute("DROP TABLE homes")
+
+
+def _create_signals() -> None:
+    op.create_table(
+        "signals",
+        sa.Column("id", _ID, primary_key=True),
+        sa.Column("topic_id", _ID, sa.ForeignKey("topics.id"), nullable=False),
+        sa.Column("site_id", _ID, sa.ForeignKey("sites.id", ondelete="CASCADE"), nullable=False),
+        sa.Column("kind", _TEXT, nullable=False),
+        sa.Column("value", _TEXT, nullable=False),
+        sa.Column("url_id", _ID, sa.ForeignKey("urls.id", ondelete="CASCADE")),
+        sa.Column("fetch_id", _ID),
+        sa.Column("source", _TEXT, nullable=False),
+        sa.Column("first_seen", sa.Double, nullable=False),
+        sa.Column("last_seen", sa.Double, nullable=False),
+        sa.Column("details", _JSON, nullable=False),
+    )
+    op.create_index("signals_by_site", "signals", ["site_id"])
+    op.create_index("signals_by_url", "signals", ["url_id", "fetch_id"])
+    _keep_out_of_statistics("signals", "value", "source", "details")
+
+
+def _coerce_settings() -> None:
+    """Python took any value, such as a budget of 2.5. Each keeps the meaning that it had."""
+    tx = op.get_bind()
+    for id, stored in tx.execute(sa.text("SELECT id, settings FROM topics")).all():
+        settings = json.loads(stored)
+        settings |= {name: kind(settings[name]) for name, kind in _SETTING_TYPES.items()}
+        change = sa.text("UPDATE topics SET settings = :settings WHERE id = :id")
+        tx.execute(change, {"id": id, "settings": json.dumps(settings)})
+    for name in ("budget", "engine_budget"):
+        op.execute(f"UPDATE runs SET {name} = CAST({name} AS BIGINT)")
+
+
+def _add_text(table: str, name: str) -> None:
+    op.add_column(table, sa.Column(name, _TEXT))
+    _keep_out_of_statistics(table, name)
+
+
+def _keep_out_of_statistics(table: str, *columns: str) -> None:
+    """PostgreSQL's statistics quote rows, and would go on doing so after a delete."""
+    if _is_postgresql():
+        for column in columns:
+            op.execute(f'ALTER TABLE {table} ALTER "{column}" SET STATISTICS 0')
+
+
+def _is_postgresql() -> bool:
+    return op.get_bind().dialect.name == "postgresql"

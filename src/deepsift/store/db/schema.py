@@ -1,0 +1,374 @@
+"""The tables. Times are seconds since the epoch. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    LargeBinary,
+    MetaData,
+    Table,
+)
+
+from deepsift.store.db.columns import JSON, Id, Integer, Text
+
+metadata = MetaData()
+
+
+def _column(name: str, kind: Any, default: Any = None) -> Column[Any]:
+    return Column(name, kind, nullable=False, default=default)
+
+
+def _id() -> Column[int]:
+    return Column("id", Id, primary_key=True)
+
+
+def _topic(*, key: bool = False) -> Column[int]:
+    return Column("topic_id", Id, ForeignKey("topics.id"), nullable=False, primary_key=key)
+
+
+def _reason() -> list[Column[Any]]:
+    """With `reason_detail`. Without a code, there is no reason."""
+    code, status = Column("reason_code", Text), Column("reason_status", Integer)
+    return [code, status, Column("at_robots", Boolean), Column("redirect_to", Text)]
+
+
+topics = Table(
+    "topics",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    _column("settings", JSON),
+    _column("revision", BigInteger, 0),  # rises when a person decides something
+    sqlite_autoincrement=True,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _id(),
+    _topic(),
+    _column("started_at", Double),
+    _column("budget", BigInteger),
+    _column("spent", BigInteger, 0),
+    _column("engine_budget", BigInteger),
+    _column("engine_spent", BigInteger, 0),
+    Column("ending", Text),  # NULL until the run is finished
+    _column("engine_failures", JSON, {}),
+)
+
+keywords = Table(
+    "keywords",
+    metadata,
+    _topic(key=True),
+    Column("key", Text, primary_key=True),
+    _column("word", Text),
+    _column("state", Text),
+    _column("source", Text),
+    Column("parent", Text),
+    _column("weight", Double),
+    Column("w_ij", Double),
+    Column("volume", BigInteger),
+)
+
+# The latest that engines were asked about each keyword.
+queries = Table(
+    "queries",
+    metadata,
+    _topic(key=True),
+    Column("key", Text, primary_key=True),
+    _column("run_id", Id),
+    _column("pages", Integer),
+    _column("more", Boolean),
+    _column("promise", Double),
+    _column("expanded", Boolean),
+)
+
+examples = Table(
+    "examples",
+    metadata,
+    _topic(key=True),
+    Column("digest", Text, primary_key=True),
+    _column("text", Text),
+    _column("relevant", Boolean),
+)
+
+# Copies of the user's bank and form model, so a topic needs no file outside the workspace.
+files = Table(
+    "files",
+    metadata,
+    _topic(key=True),
+    Column("kind", Text, primary_key=True),
+    _column("data", LargeBinary),
+)
+
+models = Table(
+    "models",
+    metadata,
+    _topic(key=True),
+    _column("version", BigInteger),
+    _column("data", LargeBinary),
+)
+
+# Every URL that a topic knows. Those in the state "queued" are its frontier.
+urls = Table(
+    "urls",
+    metadata,
+    _id(),
+    _topic(),
+    Column("key", BigInteger, nullable=False, unique=True),  # a hash of the topic and the URL
+    _column("url", Text),
+    _column("host", Text),
+    _column("state", Text),
+    _column("reason_detail", Text, ""),
+    _column("priority", Double),
+    _column("not_before", Double, 0),
+    _column("attempts", Integer),
+    Column("writer_id", Id),
+    _column("via", Text),
+    Column("parent", Id),
+    _column("hops", Integer),
+    _column("listed", Double),
+    _column("referrers", JSON),
+    _column("in_off_topic_record", Boolean),
+    _column("query", Text),
+    Column("trial", Id),
+    _column("expected_yield", Double),
+    _column("link_text", Text),
+    *_reason(),
+    Column("site_id", Id),
+    Column("discovered_by", Text),  # the source that gave it, if no page did
+    Index("urls_by_priority", "topic_id", "state", "priority", "not_before", "host"),
+    Index("urls_by_host", "topic_id", "state", "host", "priority"),
+    sqlite_autoincrement=True,
+)
+
+# One row a request, never changed.
+fetches = Table(
+    "fetches",
+    metadata,
+    _id(),
+    Column("url_id", Id, ForeignKey("urls.id"), nullable=False, index=True),
+    _column("run_id", Id),
+    _column("fetched_at", Double),
+    Column("status", Integer),
+    _column("reason_detail", Text),
+    _column("address", Text),
+    _column("title", Text),
+    _column("links", JSON),  # pairs of URL and anchor
+    _column("text", Text),
+    _column("main_text", Text),
+    _column("conditions", JSON, []),  # headers that ask whether this response still holds
+    *_reason(),
+)
+
+# What a topic thinks of a URL's latest content. Narrow, as scores change at each refit.
+pages = Table(
+    "pages",
+    metadata,
+    Column("id", Id, ForeignKey("urls.id"), primary_key=True, autoincrement=False),
+    _topic(),
+    Column("fetch_id", Id, ForeignKey("fetches.id"), nullable=False, index=True),
+    _column("score", Double),
+    _column("kept", Boolean),
+    _column("authority", Double, 0),
+    Column("language", Text),
+    Column("template", BigInteger),
+    Column("ruling", Text),  # a person's word, which decides `kept` whatever the score
+    Column("sequence", BigInteger, index=True),  # the last commit that concerns the index
+    Index("pages_by_fetch", "topic_id", "fetch_id"),
+)
+
+records = Table(
+    "records",
+    metadata,
+    _id(),
+    Column("page_id", Id, ForeignKey("pages.id"), nullable=False, index=True),
+    Column("fetch_id", Id, ForeignKey("fetches.id"), nullable=False, index=True),
+    _column("score", Double),
+    _column("kept", Boolean),
+    _column("links", JSON),
+    _column("fields", JSON),
+    _column("text", Text),
+    sqlite_autoincrement=True,
+)
+
+forms = Table(
+    "forms",
+    metadata,
+    _id(),
+    _topic(),
+    _column("site", Text),
+    _column("key", Text),
+    _column("url", Text),
+    _column("page_id", Id),
+    _column("script", Text),
+    _column("recognition", JSON),
+    _column("form", JSON),
+    Index("forms_by_site", "topic_id", "site", "key", unique=True),
+)
+
+# One row for each query through a form.
+trials = Table(
+    "trials",
+    metadata,
+    _id(),
+    Column("form_id", Id, ForeignKey("forms.id"), nullable=False, index=True),
+    _column("run_id", Id),
+    _column("query", JSON),
+    Column("page_id", Id, index=True),
+    Column("answer", JSON),
+    sqlite_autoincrement=True,
+)
+
+sites = Table(
+    "sites",
+    metadata,
+    _id(),
+    _topic(),
+    _column("name", Text),
+    _column("state", Text, "unknown"),
+    Column("state_since", Double),
+    Column("first_seen", Double),
+    Column("last_seen", Double),
+    Index("sites_by_name", "topic_id", "name", unique=True),
+    sqlite_autoincrement=True,
+)
+
+site_memory = Table(
+    "site_memory",
+    metadata,
+    _topic(key=True),
+    Column("site", Text, primary_key=True),
+    _column("repeats", JSON),
+    _column("templates", JSON),
+)
+
+# Where the archive holds a fetch's response and, if it was rendered, its DOM and screenshot.
+captures = Table(
+    "captures",
+    metadata,
+    Column("fetch_id", Id, ForeignKey("fetches.id"), primary_key=True, autoincrement=False),
+    Column("kind", Text, primary_key=True),
+    _column("file", Text),
+    _column("start", BigInteger),
+    _column("length", BigInteger),
+    Index("captures_by_file", "file", "start"),
+)
+
+# The log of verdicts. One without a page is on the whole site.
+verdicts = Table(
+    "verdicts",
+    metadata,
+    _id(),
+    _topic(),
+    _column("site", Text),
+    Column("page_id", Id, ForeignKey("pages.id"), index=True),
+    _column("verdict", Text),
+    _column("note", Text),
+    _column("given_at", Double),
+    Column("undone_at", Double),
+    Column("author", Text),
+    Index("verdicts_by_topic", "topic_id"),
+    sqlite_autoincrement=True,
+)
+
+# The URLs that a watch follows.
+checks = Table(
+    "checks",
+    metadata,
+    Column("id", Id, ForeignKey("urls.id"), primary_key=True, autoincrement=False),
+    _topic(),
+    Column("checked_at", Double),  # when it was last queued for a recheck
+    _column("pending", Boolean, False),  # that recheck has not been concluded
+    _column("known", Boolean, False),  # it has been on topic, so it is never new again
+    _column("down", Boolean, False),
+    Index("checks_by_topic", "topic_id", "pending"),
+)
+
+# What a watch has seen: pages that are new, changed, down or back.
+marks = Table(
+    "marks",
+    metadata,
+    _id(),
+    _topic(),
+    Column("page_id", Id, ForeignKey("pages.id"), nullable=False, index=True),
+    _column("kind", Text),
+    _column("detail", Text),
+    _column("seen_at", Double),
+    _column("owed", Boolean, True),  # to some digest
+    _column("sent_to", JSON, []),  # while it is owed, digests of the addresses that have it
+    Index("marks_by_topic", "topic_id", "owed"),
+    sqlite_autoincrement=True,
+)
+
+# What sites have shown, and when. A row outlasts its fetch and page, and goes with its URL.
+signals = Table(
+    "signals",
+    metadata,
+    _id(),
+    _topic(),
+    Column("site_id", Id, ForeignKey("sites.id", ondelete="CASCADE"), nullable=False),
+    _column("kind", Text),
+    _column("value", Text),
+    Column("url_id", Id, ForeignKey("urls.id", ondelete="CASCADE")),
+    Column("fetch_id", Id),  # of the version that showed it, which may have been pruned
+    _column("source", Text),  # who found it
+    _column("first_seen", Double),
+    _column("last_seen", Double),
+    _column("details", JSON),
+    Index("signals_by_site", "site_id"),
+    Index("signals_by_url", "url_id", "fetch_id"),
+)
+
+campaigns = Table(
+    "campaigns",
+    metadata,
+    _id(),
+    _topic(),
+    _column("sites", JSON),  # as last grouped, by which a new grouping inherits the id
+    Column("merged_into", Id),
+    sqlite_autoincrement=True,
+)
+
+# A writer's id is its fencing number: once its row is gone, its commits are refused.
+writers = Table(
+    "writers",
+    metadata,
+    _id(),
+    _topic(),
+    _column("name", Text),
+    _column("expires", Double),
+    _column("delay", Double),
+    _column("must_stop", Boolean, False),
+    _column("machine", Text, ""),  # where it runs, if the database serves several
+    _column("pool", Text, ""),  # shared by the writers of one crawl on a cluster
+    Column("worker_index", Integer),  # a worker's number in its pool
+    _column(
+        "model_version", BigInteger, 0
+    ),  # the version of the model that a worker has caught up with
+    sqlite_autoincrement=True,
+)
+
+# Hosts that are leased or resting. They are shared by all topics.
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("writer_id", Id),
+    Column("wanted_by", Id),
+    _column("next_at", Double, 0),
+    _column("gap", Double, 0),  # that its holder keeps between requests
+)
+
+commits = Table(
+    "commits",
+    metadata,
+    _column("sequence", BigInteger),
+    _column("last_fetch", BigInteger, 0),  # as of the last removal, so that no id is used twice
+    _column("must_scrub", Boolean, False),  # removed rows may still lie in the files
+)

@@ -1,0 +1,49 @@
+"""What the index must do to catch up with the database.
+
+It holds kept pages, pages judged irrelevant, and the kept records of other pages. A record goes by
+the negative of its id.
+"""
+
+from collections.abc import Iterator
+
+from sqlalchemy import func, select
+
+from deepsift.store import pages, records
+from deepsift.store.db import schema
+from deepsift.store.db.database import Transaction, chunks, stream
+from deepsift.store.index.fulltext import IndexChange, IndexDocument
+
+
+def latest(tx: Transaction) -> int:
+    return tx.scalar(select(func.max(schema.pages.c.sequence))) or 0
+
+
+def last_commit(tx: Transaction) -> int:
+    return tx.scalar(select(schema.commits.c.sequence)) or 0
+
+
+def since(tx: Transaction, reached: int) -> Iterator[IndexChange]:
+    table = schema.pages
+    query = select(table.c.id, table.c.sequence).where(table.c.sequence > reached)
+    for some in chunks(stream(tx, query.order_by(table.c.sequence)), 100):
+        sequences = {id: sequence for id, sequence in some}
+        yield from sorted(_changes(tx, sequences), key=lambda change: change.sequence)
+
+
+def _changes(tx: Transaction, sequences: dict[int, int]) -> Iterator[IndexChange]:
+    for page in pages.by_id(tx, sequences).values():
+        document = _document(page.id, page) if page.kept or page.ruling == "irrelevant" else None
+        yield IndexChange(sequences[page.id], page.id, document)
+    every = records.every_id(tx, sequences)
+    alone = records.kept_alone(tx, [id for _, id in every])
+    for page_id, id in every:
+        yield IndexChange(
+            sequences[page_id], -id, _document(-id, alone[id]) if id in alone else None
+        )
+
+
+def _document(id: int, source: pages.StoredPage | records.StoredRecord) -> IndexDocument:
+    tags = f"verdict:{source.ruling or 'none'}", f"language:{source.language}"
+    kept = () if source.ruling == "irrelevant" else ("kept",)
+    content = source.url, source.title, source.text
+    return IndexDocument(id, source.topic_id, *content, (*tags, *kept), int(source.fetched_at))

@@ -1,0 +1,67 @@
+"""What a topic has learned of each site's make-up."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import select
+
+from deepsift.store.db.database import Transaction, upsert
+from deepsift.store.db.schema import site_memory
+
+
+@dataclass(frozen=True, slots=True)
+class PageTemplate:
+    id: int
+    shapes: Sequence[int]  # the fingerprint of its first page
+    path: str = ""  # where that page has its records
+
+
+@dataclass(frozen=True, slots=True)
+class TrapCounters:
+    """By URL shape, the links that were followed from pages which only repeated others."""
+
+    owed: dict[str, int] = field(default_factory=dict)
+    held: set[str] = field(default_factory=set)  # the shapes that have skipped links
+
+    def __bool__(self) -> bool:
+        return bool(self.owed or self.held)
+
+
+@dataclass(frozen=True, slots=True)
+class SiteLayout:
+    repeats: Sequence[int] = ()
+    templates: Sequence[PageTemplate] = ()
+    trap_counters: TrapCounters = field(default_factory=TrapCounters)
+
+
+def load(tx: Transaction, topic: int, site: str) -> SiteLayout:
+    row = tx.execute(
+        select(site_memory).where(site_memory.c.topic_id == topic, site_memory.c.site == site)
+    ).first()
+    if row is None:
+        return SiteLayout()
+    trap_counters = TrapCounters(row.repeats["owed"], set(row.repeats["held"]))
+    return SiteLayout(
+        row.repeats["lines"], [PageTemplate(**each) for each in row.templates], trap_counters
+    )
+
+
+def save(tx: Transaction, topic: int, changed: Mapping[str, SiteLayout]) -> None:
+    rows = [
+        {
+            "topic_id": topic,
+            "site": site,
+            "repeats": {
+                "lines": each.repeats,
+                "owed": each.trap_counters.owed,
+                "held": [*each.trap_counters.held],
+            },
+            "templates": _plain(each.templates),
+        }
+        for site, each in changed.items()
+    ]
+    upsert(tx, site_memory, rows, "repeats", "templates")
+
+
+def _plain(templates: Iterable[PageTemplate]) -> list[dict[str, object]]:
+    return [{"id": each.id, "shapes": each.shapes, "path": each.path} for each in templates]

@@ -1,0 +1,1 @@
+"""Checking, repairing, removing and moving."""

@@ -1,0 +1,74 @@
+"""What pruning may remove, in the order in which it goes."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import BigInteger, ColumnElement, Select, Text, cast, exists, func, select
+
+from deepsift.store import judged
+from deepsift.store.db.database import Transaction
+from deepsift.store.db.schema import captures, fetches, pages, urls, verdicts
+from deepsift.store.pages import ON_TOPIC
+
+Kind = Literal["version", "discarded", "kept"]
+_ROW = 100  # bytes, about
+
+
+@dataclass(frozen=True, slots=True)
+class RetentionItem:
+    kind: Kind
+    id: int  # of a version's fetch, or of a page
+    topic_id: int
+    at: float  # when a version was fetched, or a page last seen alive
+    size: int  # roughly what removing it frees
+    has_content: bool  # a request that failed, or found no change, has none
+
+
+def items(tx: Transaction, topic_ids: Collection[int]) -> Iterator[RetentionItem]:
+    """Superseded versions, then discarded pages, then kept ones, each the oldest first."""
+    # A site that was judged relevant also shields the pages that were found on it since.
+    unjudged = _pages().where(pages.c.topic_id.in_(topic_ids), ~_has_verdict())
+    queries: dict[Kind, Select[*tuple[Any, ...]]] = {
+        "version": _versions().where(urls.c.topic_id.in_(topic_ids)),
+        "discarded": unjudged.where(~ON_TOPIC),
+        "kept": unjudged.where(ON_TOPIC),
+    }
+    evidence = [each for topic in topic_ids for each in judged.evidence(tx, topic)]
+    fetch_ids, page_ids = {a.fetch_id for a in evidence}, {a.page_id for a in evidence}
+    fetch_ids.update(*(judged.redirects(tx, topic, page_ids) for topic in topic_ids if page_ids))
+    for kind, query in queries.items():
+        spared = fetch_ids if kind == "version" else page_ids
+        ordered = query.add_columns(fetches.c.text != "").order_by("at", query.selected_columns.id)
+        rows = tx.execute(ordered).all()
+        yield from (RetentionItem(kind, *row) for row in rows if row.id not in spared)
+
+
+def _size() -> ColumnElement[int]:
+    total = cast(func.sum(captures.c.length), BigInteger)  # or PostgreSQL gives a decimal
+    archived = select(total).where(captures.c.fetch_id == fetches.c.id)
+    texts = [fetches.c.text, fetches.c.main_text, cast(fetches.c.links, Text)]
+    return sum(map(func.length, texts), func.coalesce(archived.scalar_subquery(), 0) + _ROW)
+
+
+def _versions() -> Select[*tuple[Any, ...]]:
+    """A URL's latest request stays, as it tells where the URL leads and how it last answered."""
+    later = fetches.alias()
+    query = select(fetches.c.id, urls.c.topic_id, fetches.c.fetched_at.label("at"), _size())
+    return query.join_from(fetches, urls).where(
+        ~exists().where(pages.c.fetch_id == fetches.c.id),
+        exists().where(later.c.url_id == fetches.c.url_id, later.c.id > fetches.c.id),
+    )
+
+
+def _pages() -> Select[*tuple[Any, ...]]:
+    good = fetches.alias()
+    seen = select(func.max(good.c.fetched_at)).where(good.c.url_id == pages.c.id)
+    at = seen.where(good.c.reason_code.is_(None)).scalar_subquery().label("at")
+    query = select(pages.c.id, pages.c.topic_id, at, _size())
+    return query.join_from(pages, fetches, fetches.c.id == pages.c.fetch_id)
+
+
+def _has_verdict() -> ColumnElement[bool]:
+    own = exists().where(verdicts.c.page_id == pages.c.id, verdicts.c.undone_at.is_(None))
+    return own | pages.c.ruling.is_not_distinct_from("relevant")

@@ -1,0 +1,53 @@
+"""What people have decided about a topic's pages and sites. It outranks every score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from deepsift.text.urls import host_of, is_within, site_of
+from deepsift.topic.leads import Lead
+
+VerdictValue = Literal["relevant", "irrelevant"]
+Ruling = VerdictValue | Literal["excluded"]
+
+
+@dataclass(frozen=True)
+class Overrides:
+    pages: Mapping[int, VerdictValue] = field(default_factory=dict)
+    sites: Mapping[str, VerdictValue] = field(default_factory=dict)
+    excluded: frozenset[str] = frozenset()
+    log: Mapping[int, VerdictValue] = field(
+        default_factory=dict
+    )  # the verdicts that stand, by their ids
+
+    def of(self, lead: Lead) -> Ruling | None:
+        """An exclusion comes first, then the verdict on the page, then that on its site."""
+        host = host_of(lead.url)
+        if self.excludes(host):
+            return "excluded"
+        on_site = self.sites.get(site_of(host))
+        if lead.trial is not None and on_site == "relevant":
+            on_site = None  # a result page shows the words that we typed ourselves
+        return self.pages.get(lead.id, on_site)
+
+    def keeps(self, lead: Lead, scores_well: bool) -> bool:
+        ruling = self.of(lead)
+        return ruling == "relevant" if ruling else scores_well and lead.trial is None
+
+    def label(self, lead: Lead) -> bool | None:
+        """What the judge may learn from. A site may be excluded for any reason."""
+        ruling = self.of(lead)
+        return None if ruling in (None, "excluded") else ruling == "relevant"
+
+    def lean_since(self, id: int) -> VerdictValue | None:
+        """What the verdicts after that one say, if there are any and they agree."""
+        news = {said for each, said in self.log.items() if each > id}
+        return news.pop() if len(news) == 1 else None
+
+    def excludes(self, host: str) -> bool:
+        return is_within(host, self.excluded)
+
+
+def is_on_topic(kept: bool, has_kept_record: bool, ruling: Ruling | None) -> bool:
+    """Whether a page is evidence. A person's word on the page goes for its records too."""
+    return kept or (has_kept_record and ruling is None)
