@@ -11,13 +11,13 @@ from recall import load_topics, mean, measure
 LAYOUTS = [3, 4]  # no setting was chosen on these
 PATCHES = {
     "nothing": {},
-    "the ranker's learning": {"topic.ranking.Ranker.taught": lambda self, *_: self},
+    "the ranker's learning": {"topic.ranking.Ranker.fitted": lambda self, *_: self},
     "anchors and snippets": {"topic.ranking.Ranker.promise": lambda *_: 0.3},
-    "menus and next pages": {"crawl.examiner.Examiner._vias": lambda *_: {}},
+    "menus and next pages": {"crawl.pipeline._vias": lambda *_: {}},
     "learned keywords": {"topic.cooccurrence.Cooccurrence.by_contrast": lambda *_: []},
     "the adaptive bar": {"topic.judge._Group._leniency": lambda *_: 0.0},
     "links and templates in judging": {"topic.judge._Group._pull": lambda *_: 0.0},
-    "forms": {"crawl.settings.Settings.uses_forms": False},
+    "forms": {"options.CrawlOptions.uses_forms": False},
 }
 
 
