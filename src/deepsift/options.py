@@ -33,6 +33,7 @@ class CrawlOptions:
     forms: bool = True
     semantic: bool = False
     bank_labels: Sequence[str] = ()  # if there are any, the topic's bank judges its pages
+    sources: Sequence[str] = field(default=(), repr=False)
 
     @property
     def uses_forms(self) -> bool:

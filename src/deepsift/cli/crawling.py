@@ -30,6 +30,7 @@ def crawl(
     engine: Annotated[
         Texts, _option("KIND[=URL]", "searxng=URL, brave, opensearch=URL or mediawiki=URL.")
     ] = None,
+    source: Annotated[Texts, _option("KIND[=WHERE]", "Another source of sites.")] = None,
     budget: Annotated[int | None, _option("N", "Requests to sites in a run.  [500]")] = None,
     engine_budget: Annotated[int | None, _option("N", "Requests to engines.  [100]")] = None,
     scope: Annotated[
@@ -91,6 +92,7 @@ def crawl(
         "examples": examples,
         "planner": planner,
         "engines": engine,
+        "sources": source,
         "budget": budget,
         "engine_budget": engine_budget,
         "scope": scope,

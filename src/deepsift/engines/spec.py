@@ -54,7 +54,7 @@ def parse_engine(text: str) -> EngineSpec:
             "Unknown kind of engine. Give --engine one of: "
             "searxng=URL, brave, opensearch=URL, mediawiki=URL."
         )
-    _refuse_password(kind, written)
+    refuse_password(kind, written)
     url, login = _without_login(expand(written))
     url = _checked(kind, url or (BRAVE_URL if kind == "brave" else ""))
     address = split(written)[0] if VARIABLE.search(split(written)[0]) else split(url)[0]
@@ -63,7 +63,7 @@ def parse_engine(text: str) -> EngineSpec:
     return EngineSpec(kind, url, label, key, tuple(values_in(written)), login)
 
 
-def _refuse_password(kind: str, written: str) -> None:
+def refuse_password(kind: str, written: str) -> None:
     authority = _AUTHORITY.match(written)
     if authority and without_password(authority[0]) != authority[0]:
         raise InputError(

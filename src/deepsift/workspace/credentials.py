@@ -7,7 +7,7 @@ from typing import Any
 
 from deepsift.engines.parameters import secrets_of, without_password, without_secrets
 from deepsift.engines.secrets import HIDDEN
-from deepsift.engines.spec import parse_engine
+from deepsift.engines.spec import parse_engine, refuse_password
 from deepsift.engines.variables import UnsetVariableError, expand, values_in
 from deepsift.errors import InputError
 from deepsift.net.guard import Guard
@@ -24,6 +24,7 @@ def shown(stored: Mapping[str, Any]) -> dict[str, Any]:
         **stored,
         "engines": list(map(without_secrets, engines)),
         "proxy": proxy and without_password(proxy),
+        "sources": list(map(without_secrets, stored.get("sources", ()))),
     }
 
 
@@ -73,6 +74,13 @@ def check(settings: CrawlOptions) -> None:
             )
         with suppress(UnsetVariableError):
             parse_engine(engine)
+    for source in settings.sources:
+        if HIDDEN in source:
+            raise InputError(
+                "A source's URL in this topic holds what may be a key, which is never stored. "
+                f"Give --source again, or --source '' to go without. {_CURE}"
+            )
+        refuse_password("source's", source.partition("=")[2].strip())
 
 
 def check_variables(engines: Iterable[str], proxy: str | None) -> None:
@@ -85,5 +93,5 @@ def in_use(settings: CrawlOptions) -> CrawlOptions:
 
     Engines stay as written until they are opened, as their labels must name no value.
     """
-    check_variables(settings.engines, settings.proxy)
+    check_variables([*settings.engines, *settings.sources], settings.proxy)
     return replace(settings, proxy=settings.proxy and expand(settings.proxy))

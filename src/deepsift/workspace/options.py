@@ -59,6 +59,7 @@ class Options(TypedDict, total=False):
     form_model: AnyPath | None
     bank: AnyPath | None
     bank_labels: Iterable[str]
+    sources: Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Plan:
                 )
             if not settings.seeds:
                 raise InputError("Without keywords there is nothing to search for. Add --seed URL.")
-        if not settings.seeds and not settings.engines:
+        if not (settings.seeds or settings.engines or settings.sources):
             raise InputError(
                 "There is nowhere to start. Add a page with --seed URL, or a search engine with "
                 "--engine searxng=URL (docs/engines.md has a SearXNG set-up to paste) or "
@@ -189,7 +190,7 @@ def _settings(old: CrawlOptions, options: Options) -> CrawlOptions:
     changes["exclude"] = sorted(
         {*old.exclude, *map(parse_domain, several(changes.get("exclude", ())))}
     )
-    for name in ("engines", "allow_net"):
+    for name in ("engines", "sources", "allow_net"):
         changes[name] = list(filter(None, several(changes.get(name, getattr(old, name)))))
     changes["engines"] = credentials.restored(changes["engines"], old.engines)
     changes["proxy"] = changes.get("proxy", old.proxy) or None

@@ -86,7 +86,7 @@ class ClusterRunner(LocalRunner):
             pool.shutdown(partial(_ask_to_stop, context))
 
     def _job(self, context: CrawlContext) -> Job:
-        options = replace(context.options, engines=())  # their keys stay here
+        options = replace(context.options, engines=(), sources=())  # their keys stay here
         place = context.store.folder.absolute(), context.store.database.secret_url()
         return Job(*place, context.topic, context.run, options, context.writer.pool, self._workers)
 

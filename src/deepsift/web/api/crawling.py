@@ -38,6 +38,7 @@ class Options(TypedDict, total=False):
     render: Render
     forms: bool
     semantic: bool
+    sources: list[str]
 
 
 class Retention(Body):
