@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from io import BytesIO
+from tempfile import NamedTemporaryFile
+from types import SimpleNamespace
 
 import openpyxl
 from hypothesis import given, settings
@@ -16,8 +17,9 @@ class Row:
 
 
 def book_of(*values):
-    xlsx.write_xlsx(file := BytesIO(), map(Row, values), ["value"], "pages")
-    return openpyxl.load_workbook(file)
+    with NamedTemporaryFile() as file:
+        xlsx.write_xlsx(file, map(Row, values), ["value"], "pages")
+        return openpyxl.load_workbook(file)
 
 
 def cells(*values):
@@ -26,7 +28,7 @@ def cells(*values):
 
 def test_text_stays_text():
     texts = ["=1+1", "＝1", " +7", "@a", "#N/A", "007", "6222020200112233445", "http://a.example/"]
-    texts += ["高仿手表\nчасы", "<b>&amp;", "_x0041_"]
+    texts += ["高仿手表\nчасы", "<b>&amp;", "_x0041_", "{=1+1}", "<r><t>a</t></r>"]
     found = cells(*texts)
     assert [unescape(cell.value) for cell in found] == texts
     assert {(a.data_type, a.number_format, a.hyperlink) for a in found} == {("s", "@", None)}
@@ -66,4 +68,23 @@ def test_rows_go_on_to_further_sheets(monkeypatch, caplog):
 def test_the_header_is_frozen_and_columns_fit():
     assert book_of().active.freeze_panes == "A2"
     widths = [book_of(a).active.column_dimensions["A"].width for a in ("a", "表" * 9, "a" * 999)]
-    assert widths == [8, 21, 60]
+    assert list(map(int, widths)) == [8, 21, 60]
+
+
+def test_a_large_sheet_goes_on_to_another(monkeypatch):
+    monkeypatch.setattr(xlsx, "_LARGEST_SHEET", 1500)
+    assert [sheet.max_row for sheet in book_of(*["表" * 300] * 3)] == [3, 2]
+
+
+def test_columns_go_beyond_z(tmp_path):
+    row = {f"c{n}": n for n in range(30)}
+    with (tmp_path / "a.xlsx").open("wb") as file:
+        xlsx.write_xlsx(file, [SimpleNamespace(**row)], list(row), "pages")
+    assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["AD2"].value == 29
+
+
+def test_sheets_are_spooled_beside_the_file_and_cleared(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    with (tmp_path / "a.xlsx").open("wb") as file:
+        xlsx.write_xlsx(file, [Row("text")], ["value"], "pages")
+    assert [each.name for each in tmp_path.iterdir()] == ["a.xlsx"]
