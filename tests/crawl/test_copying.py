@@ -74,7 +74,7 @@ def test_nobody_waits_for_a_slow_site(site, workspace, monkeypatch):
     monkeypatch.setattr(copying, "PATIENCE", 0)
     workspace.give_verdict("t", "relevant", url=(url := f"{site.url}/same"))
     assert not workspace.page("t", url).has_copy and workspace.status("t").state == "finished"
-    (thread,) = workspace._copiers
+    (thread,) = workspace._copiers.running
     answer.set()
     thread.join(60)
     assert workspace.page("t", url).has_copy and site.paths == ["/same"]

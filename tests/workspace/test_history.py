@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from deepsift import Workspace
-from deepsift.workspace import campaigning
+from deepsift.workspace import grouping
 
 LOCAL = {"allow_net": ["127.0.0.1"], "delay": 0, "render": "never", "scope": "seeds"}
 OLD, NEW = "+12025550148", "+12025550177"
@@ -28,7 +28,7 @@ def shop(name, number, text=""):
 
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
-    monkeypatch.setattr(campaigning, "moment", float)  # rows round their dates to seconds
+    monkeypatch.setattr(grouping, "moment", float)  # rows round their dates to seconds
     with Workspace(tmp_path / "w") as opened:
         yield opened
 

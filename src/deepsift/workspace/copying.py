@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from threading import Event, Thread
 
 from deepsift.errors import DeepsiftError, Reason
@@ -11,7 +10,9 @@ from deepsift.report.rows import counted
 from deepsift.store import copies, writers
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
-from deepsift.workspace.base import Base
+from deepsift.workspace.lookup import (
+    writing,
+)
 from deepsift.workspace.options import plan
 
 log = logging.getLogger(__name__)
@@ -19,26 +20,19 @@ PATIENCE = 15  # seconds that a person waits. Beside a crawl, which sees to the 
 _BESIDE_A_CRAWL = 5
 
 
-class Copying(Base):
-    def close(self) -> None:
-        self._stop_copying()
-        super().close()
+class CopyThreads:
+    def __init__(self) -> None:
+        self.running: dict[Thread, tuple[str, Event]] = {}  # the topic of each, and what stops it
 
-    @cached_property
-    def _copiers(self) -> dict[Thread, tuple[int, Event]]:
-        """The topic of each, and what stops it."""
-        return {}
-
-    def _stop_copying(self, topic: int | None = None) -> None:
-        for thread, (id, stop) in list(self._copiers.items()):
-            if topic in (None, id):
+    def stop(self, topic: str | None = None) -> None:
+        for thread, (name, stop) in list(self.running.items()):
+            if topic in (None, name):
                 stop.set()
                 thread.join()
 
-    def _fetch_copies(self, name: str, site: str, page: int | None) -> None:
-        """Those that are left after a while go on being fetched until the workspace is closed."""
-        store, stop = self._store(), Event()
-        with self._writing(name) as (tx, topic):
+    def fetch(self, store: Store, name: str, site: str, page: int | None) -> None:
+        """Those that are left after a while go on being fetched until they are stopped."""
+        with writing(store, name) as (tx, topic):
             ids = copies.request(tx, topic.id, site, page)
             is_crawling = writers.is_crawling(tx, store, topic.id)
         if not ids:
@@ -48,10 +42,10 @@ class Copying(Base):
             try:
                 _fetch(store, topic, ids, stop)
             finally:
-                self._copiers.pop(thread, None)
+                self.running.pop(thread, None)
 
-        thread = Thread(target=work, daemon=True)
-        self._copiers[thread] = topic.id, stop
+        thread, stop = Thread(target=work, daemon=True), Event()
+        self.running[thread] = name, stop
         thread.start()
         thread.join(_BESIDE_A_CRAWL if is_crawling else PATIENCE)
         _warn(store, ids)

@@ -1,30 +1,24 @@
 """Why a page was kept or discarded, and by which path it was found."""
 
-import re
-
-from deepsift.errors import InputError, NotFoundError
 from deepsift.forms import echo
-from deepsift.inputs.addresses import refang
 from deepsift.results import Explanation, KeywordHit, Step
 from deepsift.store import forms, pages, paths, records, topics
 from deepsift.store.db.database import Transaction
-from deepsift.store.frontier import RESULTS
 from deepsift.store.topics import Topic
-from deepsift.text.urls import normalize
 from deepsift.topic import model, reasons
 from deepsift.topic.judge import KEEP
 from deepsift.topic.leads import Lead
 from deepsift.topic.text_features import Vectorizer
-from deepsift.workspace.options import check_decoded
-
-_RESULTS = re.compile(RESULTS + "([0-9]{1,18})$")
+from deepsift.workspace.lookup import (
+    find_page,
+)
 
 
 def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
     lead, page = find_page(tx, topic, url)
     keywords = [each.word for each in topics.keywords(tx, topic.id) if each.state == "accepted"]
     hits = reasons.keyword_hits(keywords, f"{page.title}\n{page.text}")
-    marks = records.scores(tx, [page.id]).get(page.id, [])
+    scores = records.scores(tx, [page.id]).get(page.id, [])
     texts = records.texts(tx, [page.id]).get(page.id, [])
     judged_by = "person" if page.ruling else judge_of(tx, topic, lead, keywords)
     return Explanation(
@@ -36,29 +30,9 @@ def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
         reason=reason_for(topic, page, judged_by),
         hits=tuple(KeywordHit(keyword=a, written=b, count=c, weak=d) for a, b, c, d in hits),
         words=_words(tx, topic, page) if judged_by in ("model", "person") else {},
-        records=tuple(text for mark, text in zip(marks, texts, strict=True) if mark.kept),
+        records=tuple(text for score, text in zip(scores, texts, strict=True) if score.kept),
         path=path_to(tx, lead),
     )
-
-
-def find_page(tx: Transaction, topic: Topic, url: str) -> tuple[Lead, pages.StoredPage]:
-    check_decoded(url, "The URL")
-    if (address := normalize(refang(url.strip()))) is None:
-        raise InputError(f"{url!r} is not a URL. Give a whole one, as `pages` lists them.")
-    known = paths.destination(tx, topic.id, address)
-    if known and (mark := _RESULTS.search(url.strip())):
-        known = paths.result_page(tx, topic.id, address, int(mark[1]))
-        address += mark[0]
-    if known is None:
-        raise NotFoundError(
-            f"The topic {topic.name!r} has not met {address}. Crawl it with --seed."
-        )
-    if page := pages.by_id(tx, [known.lead.id]).get(known.lead.id):
-        return known.lead, page
-    if known.state in ("queued", "claimed"):
-        raise InputError(f"{known.lead.url} is still queued. Crawl again to go on.")
-    cause = known.reason or "it is a feed, a sitemap or the description of a search"
-    raise InputError(f"{known.lead.url} gave no page to judge: {cause}.")
 
 
 def judge_of(tx: Transaction, topic: Topic, lead: Lead, keywords: list[str]) -> str:

@@ -26,13 +26,16 @@ from deepsift.results import (
 from deepsift.store import exports, pages
 from deepsift.store.archive import Location, read_view
 from deepsift.store.db.database import Transaction
-from deepsift.store.folder import OWN_FILES
+from deepsift.store.folder import OWN_FILES, Store
 from deepsift.text.urls import site_of, site_of_url
-from deepsift.workspace import explaining, reports
-from deepsift.workspace.base import find_site
+from deepsift.workspace import reports
 from deepsift.workspace.gaps import gaps
-from deepsift.workspace.grouping import Grouping
-from deepsift.workspace.reviewing import Reviewing
+from deepsift.workspace.lookup import (
+    find_page,
+    find_site,
+    reading,
+)
+from deepsift.workspace.reviewing import verdict_log
 
 _SUFFIXES = {
     ".jsonl": "jsonl",
@@ -75,157 +78,160 @@ class _Scope:
         return f"{self.site} in the topic {self.topic}" if self.site else f"the topic {self.topic}"
 
 
-class Exporting(Grouping, Reviewing):
-    def export(
-        self,
-        topic: str,
-        out: str | PathLike[str],
-        *,
-        format: str | None = None,  # jsonl, csv, xlsx, warc or evidence; else by the suffix
-        listing: str = "pages",  # or records, sites, contacts, campaigns, verdicts, keywords
-        site: str | None = None,
-        campaign: int | None = None,
-    ) -> int:
-        """Write a file, and return how many rows or archived pages it holds. Evidence is a .zip."""
-        path = Path(os.path.expanduser(out))  # noqa: PTH111 (it never raises)
-        format = _format_of(path) if format is None else format
-        _check(format, listing)
-        self._check_foreign(path)
-        scope = self._scope(topic, listing, site, campaign)
-        with replacing(path) as file:
-            if format == "evidence":
-                return self._write_evidence(file, scope)
-            if format == "warc":
-                return self._write_warc(file, scope, compressed=path.suffix.lower() != ".warc")
-            return _write_table(file, self._rows(scope, listing), format, listing)
+def export(
+    store: Store,
+    topic: str,
+    out: str | PathLike[str],
+    format: str | None,
+    listing: str,
+    site: str | None,
+    campaign: int | None,
+) -> int:
+    path = Path(os.path.expanduser(out))  # noqa: PTH111 (it never raises)
+    format = _format_of(path) if format is None else format
+    _check(format, listing)
+    _check_foreign(store, path)
+    scope = _scope(store, topic, listing, site, campaign)
+    with replacing(path) as file:
+        if format == "evidence":
+            return _write_evidence(store, file, scope)
+        if format == "warc":
+            return _write_warc(store, file, scope, compressed=path.suffix.lower() != ".warc")
+        return _write_table(file, _rows(store, scope, listing), format, listing)
 
-    def export_lines(
-        self,
-        topic: str,
-        *,
-        format: str = "jsonl",
-        listing: str = "pages",
-        site: str | None = None,
-        campaign: int | None = None,
-    ) -> Iterator[str]:
-        """A listing as JSON Lines or CSV, row by row and without line ends."""
-        _check(format, listing)
-        if format not in ("jsonl", "csv"):
-            raise InputError(f"The format {format} needs a file. Name one with --out.")
-        rows = self._rows(self._scope(topic, listing, site, campaign), listing)
-        return _lines(rows, format, listing)
 
-    def missing_copies(
-        self, topic: str, *, site: str | None = None, campaign: int | None = None
-    ) -> list[MissingCopy]:
-        """The pages of which a WARC file or a bundle can hold only the judged text."""
-        scope = self._scope(topic, "pages", site, campaign)
-        with self._reading(topic) as (tx, found):
-            lacking = gaps(tx, found.id, _findings(tx, found.id, scope)).values()
-        return [
-            MissingCopy(url=gap.url, reason=gap.reason, has_later_copy=gap.has_later_copy)
-            for gap in lacking
-        ]
+def export_lines(
+    store: Store, topic: str, format: str, listing: str, site: str | None, campaign: int | None
+) -> Iterator[str]:
+    _check(format, listing)
+    if format not in ("jsonl", "csv"):
+        raise InputError(f"The format {format} needs a file. Name one with --out.")
+    rows = _rows(store, _scope(store, topic, listing, site, campaign), listing)
+    return _lines(rows, format, listing)
 
-    def saved_copy(self, topic: str, url: str) -> str:
-        """The archived page as HTML that runs nothing, loads nothing and links nowhere."""
-        from deepsift.report.copies import inert_copy
 
-        if "response" not in (places := self._places(topic, url)):
-            raise NotFoundError(
-                f"There is no saved copy of {url}. Only kept pages are archived, "
-                "and one that could not be fetched again is tried in the next crawl."
-            )
-        return inert_copy(self._store().archive, places)
+def missing_copies(
+    store: Store, topic: str, site: str | None, campaign: int | None
+) -> list[MissingCopy]:
+    scope = _scope(store, topic, "pages", site, campaign)
+    with reading(store, topic) as (tx, found):
+        lacking = gaps(tx, found.id, _findings(tx, found.id, scope)).values()
+    return [
+        MissingCopy(url=gap.url, reason=gap.reason, has_later_copy=gap.has_later_copy)
+        for gap in lacking
+    ]
 
-    def screenshot(self, topic: str, url: str) -> bytes:
-        """The image of a kept page that was rendered in the browser."""
-        if "screenshot" not in (places := self._places(topic, url)):
-            raise NotFoundError(
-                f"There is no screenshot of {url}. Only kept pages that were rendered have one; "
-                "--render always renders them all."
-            )
-        return read_view(self._store().archive, places["screenshot"])
 
-    def _places(self, topic: str, url: str) -> Mapping[str, Location]:
-        with self._reading(topic) as (tx, found):
-            return pages.places(tx, explaining.find_page(tx, found, url)[1].fetch_id)
+def saved_copy(store: Store, topic: str, url: str) -> str:
+    from deepsift.report.copies import inert_copy
 
-    def _check_foreign(self, path: Path) -> None:
-        if "\0" in str(path):
-            raise InputError("A file's name cannot hold a null character. Give another.")
-        target = Path(os.path.realpath(path))
-        if any(target.is_relative_to(os.path.realpath(self.path / own)) for own in OWN_FILES):
-            raise InputError(f"{path} belongs to the workspace itself. Export to another file.")
-
-    def _scope(self, topic: str, listing: str, site: str | None, campaign: int | None) -> _Scope:
-        if site is not None and campaign is not None:
-            raise InputError("Give either --site or --campaign, not both.")
-        if listing == "keywords" and (site, campaign) != (None, None):
-            raise InputError("Keywords belong to the whole topic. Leave out --site and --campaign.")
-        if campaign is not None:
-            return _Scope(topic, campaign=self.campaign(topic, campaign))
-        with self._reading(topic) as (tx, found):
-            return _Scope(topic, None if site is None else find_site(tx, found, site))
-
-    def _rows(self, scope: _Scope, listing: str) -> Iterator[Any]:
-        rows = self._listing(scope, listing)
-        return (row for row in rows if scope.covers(_sites_of(row)))
-
-    def _listing(self, scope: _Scope, listing: str) -> Iterator[Any]:
-        match listing:
-            case "contacts":
-                yield from self.contacts(scope.topic, site=scope.site)
-            case "campaigns":
-                yield from self.campaigns(scope.topic)
-            case "verdicts":
-                yield from self.verdicts(scope.topic)
-            case _:
-                readers: dict[str, Any] = {
-                    "pages": reports.kept_pages,
-                    "records": reports.kept_records,
-                    "sites": reports.sites,
-                    "keywords": reports.keywords,
-                }
-                with self._reading(scope.topic) as (tx, found):
-                    yield from readers[listing](tx, found)
-
-    def _write_warc(self, file: IO[bytes], scope: _Scope, *, compressed: bool) -> int:
-        from deepsift.report.warc import warc_records
-
-        with self._reading(scope.topic) as (tx, found):
-            ids = _findings(tx, found.id, scope)
-            histories = [exports.versions(tx, id) for id in ids]
-            lacking = list(gaps(tx, found.id, ids).values())
-        places = (place for each in histories for version in each for place in version.values())
-        file.writelines(
-            warc_records(self._store().archive, places, lacking, str(scope), compressed=compressed)
+    if "response" not in (places := _places(store, topic, url)):
+        raise NotFoundError(
+            f"There is no saved copy of {url}. Only kept pages are archived, "
+            "and one that could not be fetched again is tried in the next crawl."
         )
-        return _report_gaps(len(ids), lacking)
+    return inert_copy(store.archive, places)
 
-    def _write_evidence(self, file: IO[bytes], scope: _Scope) -> int:
-        from deepsift.report.evidence import EvidenceScope, write_evidence
-        from deepsift.workspace.findings import findings
 
-        case = EvidenceScope(
-            topic=scope.topic,
-            site=scope.site,
-            campaign=scope.campaign.id if scope.campaign else None,
-            subject=str(scope),
-            contacts=list(self._rows(scope, "contacts")),
-            campaigns=list(self._rows(scope, "campaigns")),
-            verdicts=list(self._rows(scope, "verdicts"))[::-1],
+def screenshot(store: Store, topic: str, url: str) -> bytes:
+    if "screenshot" not in (places := _places(store, topic, url)):
+        raise NotFoundError(
+            f"There is no screenshot of {url}. Only kept pages that were rendered have one; "
+            "--render always renders them all."
         )
-        with self._reading(scope.topic) as (tx, found):
-            ids = _findings(tx, found.id, scope)
-            if not ids:
-                raise InputError(
-                    f"Nothing is kept of {scope}, so there is no evidence to bundle. "
-                    "Crawl on, or keep a page with a verdict."
-                )
-            lacking = gaps(tx, found.id, ids)
-            write_evidence(file, self._store().archive, case, findings(tx, found, ids, lacking))
-        return _report_gaps(len(ids), list(lacking.values()))
+    return read_view(store.archive, places["screenshot"])
+
+
+def _places(store: Store, topic: str, url: str) -> Mapping[str, Location]:
+    with reading(store, topic) as (tx, found):
+        return pages.places(tx, find_page(tx, found, url)[1].fetch_id)
+
+
+def _check_foreign(store: Store, path: Path) -> None:
+    if "\0" in str(path):
+        raise InputError("A file's name cannot hold a null character. Give another.")
+    target = Path(os.path.realpath(path))
+    if any(target.is_relative_to(os.path.realpath(store.folder / own)) for own in OWN_FILES):
+        raise InputError(f"{path} belongs to the workspace itself. Export to another file.")
+
+
+def _scope(
+    store: Store, topic: str, listing: str, site: str | None, campaign: int | None
+) -> _Scope:
+    if site is not None and campaign is not None:
+        raise InputError("Give either --site or --campaign, not both.")
+    if listing == "keywords" and (site, campaign) != (None, None):
+        raise InputError("Keywords belong to the whole topic. Leave out --site and --campaign.")
+    if campaign is not None:
+        from deepsift.workspace import grouping
+
+        return _Scope(topic, campaign=grouping.campaign(store, topic, campaign))
+    with reading(store, topic) as (tx, found):
+        return _Scope(topic, None if site is None else find_site(tx, found, site))
+
+
+def _rows(store: Store, scope: _Scope, listing: str) -> Iterator[Any]:
+    rows = _listing(store, scope, listing)
+    return (row for row in rows if scope.covers(_sites_of(row)))
+
+
+def _listing(store: Store, scope: _Scope, listing: str) -> Iterator[Any]:
+    match listing:
+        case "contacts":
+            from deepsift.workspace.grouping import contacts
+
+            yield from contacts(store, scope.topic, scope.site)
+        case "campaigns":
+            from deepsift.workspace.grouping import all_campaigns
+
+            yield from all_campaigns(store, scope.topic)
+        case _:
+            readers: dict[str, Any] = {
+                "pages": reports.kept_pages,
+                "records": reports.kept_records,
+                "sites": reports.sites,
+                "verdicts": verdict_log,
+                "keywords": reports.keywords,
+            }
+            with reading(store, scope.topic) as (tx, found):
+                yield from readers[listing](tx, found)
+
+
+def _write_warc(store: Store, file: IO[bytes], scope: _Scope, *, compressed: bool) -> int:
+    from deepsift.report.warc import warc_records
+
+    with reading(store, scope.topic) as (tx, found):
+        ids = _findings(tx, found.id, scope)
+        histories = [exports.versions(tx, id) for id in ids]
+        lacking = list(gaps(tx, found.id, ids).values())
+    places = (place for each in histories for version in each for place in version.values())
+    file.writelines(warc_records(store.archive, places, lacking, str(scope), compressed=compressed))
+    return _report_gaps(len(ids), lacking)
+
+
+def _write_evidence(store: Store, file: IO[bytes], scope: _Scope) -> int:
+    from deepsift.report.evidence import EvidenceScope, write_evidence
+    from deepsift.workspace.findings import findings
+
+    case = EvidenceScope(
+        topic=scope.topic,
+        site=scope.site,
+        campaign=scope.campaign.id if scope.campaign else None,
+        subject=str(scope),
+        contacts=list(_rows(store, scope, "contacts")),
+        campaigns=list(_rows(store, scope, "campaigns")),
+        verdicts=list(_rows(store, scope, "verdicts"))[::-1],
+    )
+    with reading(store, scope.topic) as (tx, found):
+        ids = _findings(tx, found.id, scope)
+        if not ids:
+            raise InputError(
+                f"Nothing is kept of {scope}, so there is no evidence to bundle. "
+                "Crawl on, or keep a page with a verdict."
+            )
+        lacking = gaps(tx, found.id, ids)
+        write_evidence(file, store.archive, case, findings(tx, found, ids, lacking))
+    return _report_gaps(len(ids), list(lacking.values()))
 
 
 def _report_gaps(total: int, lacking: Sequence[Gap]) -> int:

@@ -1,48 +1,144 @@
 """Contact points, and the campaigns that they and other ties reveal."""
 
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
-from deepsift.campaigns.ids import CampaignEntry, survivor
-from deepsift.errors import NotFoundError
-from deepsift.results import Campaign, Contact
-from deepsift.workspace.base import Base, find_site
+from deepsift.campaigns.groups import SiteGroup, SiteTie, group
+from deepsift.campaigns.ids import CampaignEntry, inherit, survivor
+from deepsift.campaigns.owners import SiteSummary
+from deepsift.errors import NotFoundError, WorkspaceError
+from deepsift.results import Campaign, Contact, Tie
+from deepsift.sites.points import Key, Point
+from deepsift.sites.signals import PageSighting
+from deepsift.store import campaigns, topics
+from deepsift.store.db.database import Database
+from deepsift.store.folder import Store
+from deepsift.workspace.lookup import (
+    find_site,
+    find_topic,
+    reading,
+)
+from deepsift.workspace.reports import moment
+from deepsift.workspace.summaries import SiteSummaries, summarize_sites
 
-if TYPE_CHECKING:
-    from deepsift.workspace.survey import SiteSummaries
+
+def contacts(store: Store, topic: str, site: str | None = None) -> list[Contact]:
+    with reading(store, topic) as (tx, found):
+        name = None if site is None else find_site(tx, found, site)
+    return _contacts(summarize_sites(store.database, found.id).sites, name)
 
 
-class Grouping(Base):
-    def contacts(self, topic: str, *, site: str | None = None) -> list[Contact]:
-        """The points that kept pages and records have advertised, those on most sites first."""
-        from deepsift.workspace.campaigning import list_contacts
+def all_campaigns(store: Store, topic: str) -> list[Campaign]:
+    return _campaigns(store, topic)[0]
 
-        with self._reading(topic) as (tx, found):
-            name = None if site is None else find_site(tx, found, site)
-        return list_contacts(self._survey(topic)[1].sites, name)
 
-    def campaigns(self, topic: str) -> list[Campaign]:
-        """The groups of sites that seem to be run together, the largest first."""
-        return self._grouped(topic)[0]
+def campaign(store: Store, topic: str, id: int) -> Campaign:
+    found, entries = _campaigns(store, topic)
+    wanted = survivor(entries, id)
+    if match := next((each for each in found if each.id == wanted), None):
+        return match
+    cause = f"There is no campaign {id}"
+    if id in entries:
+        cause = f"Nothing ties the sites of campaign {id} any longer"
+    raise NotFoundError(f"{cause}. `campaigns {topic}` lists the campaigns.")
 
-    def campaign(self, topic: str, id: int) -> Campaign:
-        """An id that was merged into another campaign leads to that one."""
-        found, entries = self._grouped(topic)
-        wanted = survivor(entries, id)
-        if match := next((each for each in found if each.id == wanted), None):
-            return match
-        cause = f"There is no campaign {id}"
-        if id in entries:
-            cause = f"Nothing ties the sites of campaign {id} any longer"
-        raise NotFoundError(f"{cause}. `campaigns {topic}` lists the campaigns.")
 
-    def _survey(self, topic: str) -> tuple[int, "SiteSummaries"]:
-        from deepsift.workspace.survey import summarize_sites
+def _contacts(sites: Iterable[SiteSummary], on: str | None = None) -> list[Contact]:
+    """Those on most sites first. With `on`, the points of that site, with its dates."""
+    places: defaultdict[Key, list[tuple[Point, PageSighting]]] = defaultdict(list)
+    for site in sites:
+        for point, page in site.mentions:
+            places[point.key].append((point, page))
+    rows = (
+        _contact(mentions, dated)
+        for mentions in places.values()
+        if (dated := [page for _, page in mentions if on in (None, page.site)])
+    )
+    return sorted(rows, key=lambda row: (-len(row.sites), -row.pages, row.kind, row.value))
 
-        with self._reading(topic) as (_, found):
-            id = found.id
-        return id, summarize_sites(self._store().database, id)
 
-    def _grouped(self, topic: str) -> tuple[list[Campaign], dict[int, CampaignEntry]]:
-        from deepsift.workspace.campaigning import list_campaigns
+def _contact(
+    mentions: Sequence[tuple[Point, PageSighting]], dated: Sequence[PageSighting]
+) -> Contact:
+    """It is spelt as on the first page that has it."""
+    first, page = mentions[0]
+    kinds = tuple(sorted({point.kind for point, _ in mentions}))
+    kind, value = first.key if kinds[1:] else (first.kind, first.value)
+    return Contact(
+        kind=kind,
+        value=value,
+        written=first.written,
+        sites=tuple(sorted({each.site for _, each in mentions})),
+        pages=len({each.url for _, each in mentions}),
+        url=page.url,
+        first_seen=moment(min(each.first_seen for each in dated)),
+        last_seen=moment(max(each.last_seen for each in dated)),
+        kinds=kinds,
+    )
 
-        return list_campaigns(self._store().database, *self._survey(topic))
+
+def _campaigns(store: Store, name: str) -> tuple[list[Campaign], dict[int, CampaignEntry]]:
+    """The campaigns, and what has become of every id that was ever given."""
+    with store.database.read() as tx:
+        topic = find_topic(tx, name).id
+    summaries = summarize_sites(store.database, topic)
+    groups = group(summaries.sites, summaries.templates)
+    ids, entries = _number(store.database, topic, [each.sites for each in groups])
+    contacts = _contacts_of(groups, summaries.sites)
+    return [_campaign(summaries, *a) for a in zip(ids, groups, contacts, strict=True)], entries
+
+
+def _number(
+    database: Database, topic: int, groups: Sequence[tuple[str, ...]]
+) -> tuple[list[int], dict[int, CampaignEntry]]:
+    with database.read() as tx:
+        known = campaigns.entries(tx, topic)
+        ids, entries = inherit(known, groups, campaigns.unused_id(tx))
+    if entries != known:
+        with suppress(WorkspaceError), database.write() as tx:  # it may be read-only
+            known = campaigns.entries(tx, topic)  # another reader may have been quicker
+            ids, entries = inherit(known, groups, campaigns.unused_id(tx))
+            if any(each.id == topic for each in topics.every(tx).values()):
+                changed = {id: entry for id, entry in entries.items() if entry != known.get(id)}
+                campaigns.save_entries(tx, topic, changed)
+    return ids, entries
+
+
+def _contacts_of(groups: Sequence[SiteGroup], sites: Sequence[SiteSummary]) -> list[list[Contact]]:
+    group_of = {name: at for at, each in enumerate(groups) for name in each.sites}
+    owner = {key: group_of[a.name] for a in sites if a.name in group_of for key in a.own}
+    found: list[list[Contact]] = [[] for _ in groups]
+    for contact in _contacts(sites):
+        if (key := Point(contact.kind, contact.value, contact.written).key) in owner:
+            found[owner[key]].append(contact)
+    return found
+
+
+def _campaign(
+    summaries: SiteSummaries, id: int, found: SiteGroup, contacts: Sequence[Contact]
+) -> Campaign:
+    pages = [page for site in found.sites for page in summaries.kept[site]]
+    versions = [each for page in pages for each in (page.latest, *page.earlier)]
+    carriers = {site for contact in contacts for site in contact.sites}
+    return Campaign(
+        id=id,
+        sites=found.sites,
+        pages=sum(page.is_stored for page in pages),
+        first_seen=moment(min(each.first_seen for each in versions)),
+        last_seen=moment(max(each.first_seen for each in versions)),
+        ties=tuple(map(_tie, found.ties)),
+        contacts=tuple(contacts),
+        advertised_on=tuple(sorted(carriers.difference(found.sites))),
+    )
+
+
+def _tie(tie: SiteTie) -> Tie:
+    return Tie(
+        sites=tie.sites,
+        kind=tie.kind,
+        reason=tie.reason,
+        urls=tie.urls,
+        first_seen=moment(tie.first_seen),
+        last_seen=moment(tie.last_seen),
+    )

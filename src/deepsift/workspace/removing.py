@@ -14,54 +14,39 @@ from deepsift.store.topics import Topic
 from deepsift.store.upkeep import erasing, scrubbing
 from deepsift.text.urls import site_of, without_port
 from deepsift.workspace import pruning
-from deepsift.workspace.base import find_topic
-from deepsift.workspace.copying import Copying
+from deepsift.workspace.lookup import (
+    find_topic,
+)
 from deepsift.workspace.options import check_decoded
 
 log = logging.getLogger(__name__)
 
 
-class Removing(Copying):
-    def delete(self, topic: str, *, site: str | None = None) -> Removal:
-        """Remove a topic for good, or one of its sites, which is then excluded."""
-        store, name = self._store(), None if site is None else _whole_site(site)
-        with store.database.read() as tx:
-            known = topics.every(tx).get(topic)
-        if known:
-            self._stop_copying(known.id)
-        with store.database.upkeep():
-            before = _size(store)
-            try:
-                count = _delete(store, topic, name)
-            finally:
-                scrubbing.scrub(store)  # even after a refusal, as a killed removal may be waiting
+def delete(store: Store, topic: str, site: str | None) -> Removal:
+    with store.database.upkeep():
+        before = _size(store)
+        try:
+            count = _delete(store, topic, site)
+        finally:
+            scrubbing.scrub(store)  # even after a refusal, as a killed removal may be waiting
+        _warn_of_set_aside(store)
+        return Removal(pages=count, bytes=max(0, before - _size(store)))
+
+
+def prune(
+    store: Store, older_than: timedelta | None, max_bytes: int | None, *, dry_run: bool
+) -> Removal:
+    _check_limits(store, older_than, max_bytes)
+    with store.database.upkeep():
+        before = _size(store)
+        removal = pruning.prune(store, older_than, max_bytes, dry_run=dry_run)
+        if not dry_run:
+            scrubbing.scrub(store)
             _warn_of_set_aside(store)
-            return Removal(pages=count, bytes=max(0, before - _size(store)))
-
-    def prune(
-        self,
-        *,
-        older_than: timedelta | None = None,
-        max_bytes: int | None = None,
-        dry_run: bool = False,
-    ) -> Removal:
-        """Remove what is too old, then the least needed until the workspace fits.
-
-        Judged versions stay, and so do topics that are being crawled. If it cannot be made to fit,
-        nothing is removed, and `least_bytes` says what would do. A `dry_run` only reports.
-        """
-        store = self._store()
-        _check_limits(store, older_than, max_bytes)
-        with store.database.upkeep():
-            before = _size(store)
-            removal = pruning.prune(store, older_than, max_bytes, dry_run=dry_run)
-            if not dry_run:
-                scrubbing.scrub(store)
-                _warn_of_set_aside(store)
-                freed = 0 if removal.least_bytes else max(0, before - _size(store))
-                removal = replace(removal, bytes=freed)
-            _warn(store, removal)
-            return removal
+            freed = 0 if removal.least_bytes else max(0, before - _size(store))
+            removal = replace(removal, bytes=freed)
+        _warn(store, removal)
+        return removal
 
 
 def _size(store: Store) -> int:
@@ -69,7 +54,7 @@ def _size(store: Store) -> int:
     return store.size()
 
 
-def _whole_site(text: str) -> str:
+def whole_site(text: str) -> str:
     check_decoded(text, "The site")
     host = parse_domain(text)
     site = site_of(host)

@@ -16,6 +16,7 @@ from deepsift.results import (
     KeptPage,
     KeptRecord,
     Keyword,
+    Problem,
     Site,
     Status,
 )
@@ -76,6 +77,11 @@ def _state(
     if run is None:
         return "new"
     return "finished" if run.ending else "interrupted"
+
+
+def problems(tx: Transaction, topic: Topic) -> Iterator[Problem]:
+    for url, state, reason in frontier.problems(tx, topic.id):
+        yield Problem(url=url, state=state, reason=str(reason))
 
 
 def kept_pages(tx: Transaction, topic: Topic) -> Iterator[KeptPage]:

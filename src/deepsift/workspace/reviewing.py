@@ -2,141 +2,99 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from deepsift.crawl.filters import UrlFilter
 from deepsift.errors import InputError, NotFoundError
 from deepsift.inputs.lists import parse_domain
 from deepsift.options import CrawlOptions
 from deepsift.results import PageDetail, PageRecord, PageSummary, Verdict
-from deepsift.store import frontier, pages, records, topics, verdicts, writers
+from deepsift.store import frontier, pages, records, topics, verdicts
+from deepsift.store.db.database import Transaction
 from deepsift.store.pages import PageState
+from deepsift.store.topics import Topic
 from deepsift.store.upkeep import relinking
 from deepsift.store.verdicts import StoredVerdict
 from deepsift.text.urls import site_of_url
 from deepsift.topic.judge import KEEP
 from deepsift.topic.overrides import VerdictValue
 from deepsift.workspace import explaining, reports
-from deepsift.workspace.base import find_site
-from deepsift.workspace.copying import Copying
-from deepsift.workspace.options import check_decoded, several
-
-if TYPE_CHECKING:
-    from deepsift.crawl.learning.learner import Learner
+from deepsift.workspace.lookup import (
+    check_limit,
+    find_page,
+    find_site,
+)
+from deepsift.workspace.options import check_decoded
 
 _LONGEST_QUEUE, _LONGEST_NOTE = 1000, 10_000
 _SAME_SITE = 0.03  # how much less doubtful a page counts for each earlier one of its site
 
 
-class Reviewing(Copying):
-    def review(self, topic: str, *, limit: int = 20) -> list[PageSummary]:
-        """The pages on which a verdict would teach the most: the doubtful ones, of many sites."""
-        if not 1 <= limit <= _LONGEST_QUEUE:
-            raise InputError(f"--limit must lie between 1 and {_LONGEST_QUEUE:,}.")
-        with self._reading(topic) as (tx, found):
-            chosen = _varied(pages.doubtful(tx, found.id, KEEP, 500 + limit))[:limit]
-            return [PageSummary(**_summary(page)) for page in pages.in_order(tx, chosen)]
+def queue(tx: Transaction, topic: Topic, limit: int) -> list[PageSummary]:
+    check_limit(limit, _LONGEST_QUEUE)
+    chosen = _varied(pages.doubtful(tx, topic.id, KEEP, 500 + limit))[:limit]
+    return [PageSummary(**_summary(page)) for page in pages.in_order(tx, chosen)]
 
-    def page(self, topic: str, url: str) -> PageDetail:
-        """All that the topic holds on a fetched page, kept or not."""
-        with self._reading(topic) as (tx, found):
-            page = explaining.find_page(tx, found, url)[1]
-            places, parts = pages.places(tx, page.fetch_id), records.of_page(tx, page.id)
-            return PageDetail(
-                **_summary(page),
-                text=page.text,
-                language=page.language,
-                fetched_at=reports.moment(page.fetched_at),
-                records=tuple(map(_record, parts)),
-                forms=tuple(reports.found_forms(tx, found, site_of_url(page.url))),
-                why=explaining.explain(tx, found, page.url),
-                has_copy="response" in places,
-                has_screenshot="screenshot" in places,
-            )
 
-    def give_verdict(
-        self,
-        topic: str,
-        verdict: VerdictValue,
-        *,
-        url: str | None = None,
-        site: str | None = None,
-        note: str = "",
-    ) -> Verdict:
-        """Judge one page or a whole site. The verdict is logged, and the judge learns from it.
+def page_detail(tx: Transaction, topic: Topic, url: str) -> PageDetail:
+    page = find_page(tx, topic, url)[1]
+    places, parts = pages.places(tx, page.fetch_id), records.of_page(tx, page.id)
+    return PageDetail(
+        **_summary(page),
+        text=page.text,
+        language=page.language,
+        fetched_at=reports.moment(page.fetched_at),
+        records=tuple(map(_record, parts)),
+        forms=tuple(reports.found_forms(tx, topic, site_of_url(page.url))),
+        why=explaining.explain(tx, topic, page.url),
+        has_copy="response" in places,
+        has_screenshot="screenshot" in places,
+    )
 
-        Pages that it keeps, and that have no copy, are fetched at once.
-        """
-        _check_verdict(verdict, url, site, note)
-        with self._writing(topic) as (tx, found):
-            if url is not None:
-                page = explaining.find_page(tx, found, url)[1]
-                verdicts.add(tx, found.id, site_of_url(page.url), page.id, verdict, note)
-            else:
-                verdicts.add(tx, found.id, find_site(tx, found, site or ""), None, verdict, note)
-            given = verdicts.log(tx, found.id)[-1]
-        self._follow_up(topic, given)
-        return _verdict(given)
 
-    def undo_verdict(self, topic: str, id: int | None = None) -> Verdict:
-        """Withdraw a verdict, by default the latest that stands. It stays in the log."""
-        with self._writing(topic) as (tx, found):
-            log = verdicts.log(tx, found.id)
-            standing = [each for each in log if each.undone_at is None and id in (None, each.id)]
-            if not standing:
-                raise NotFoundError(
-                    f"There is no such verdict to undo. `verdict {topic}` lists them."
-                )
-            verdicts.undo(tx, found.id, standing[-1])
-            undone = verdicts.log(tx, found.id)[log.index(standing[-1])]
-        self._follow_up(topic, undone)
-        return _verdict(undone)
+def add_verdict(
+    tx: Transaction,
+    topic: Topic,
+    verdict: VerdictValue,
+    url: str | None,
+    site: str | None,
+    note: str,
+) -> StoredVerdict:
+    _check_verdict(verdict, url, site, note)
+    if url is not None:
+        page = find_page(tx, topic, url)[1]
+        verdicts.add(tx, topic.id, site_of_url(page.url), page.id, verdict, note)
+    else:
+        verdicts.add(tx, topic.id, find_site(tx, topic, site or ""), None, verdict, note)
+    return verdicts.log(tx, topic.id)[-1]
 
-    def verdicts(self, topic: str) -> list[Verdict]:
-        """The log, the newest first."""
-        with self._reading(topic) as (tx, found):
-            return [_verdict(entry) for entry in reversed(verdicts.log(tx, found.id))]
 
-    def exclude(self, topic: str, domains: Iterable[str], *, undo: bool = False) -> list[str]:
-        """Neither visit nor show these domains, or `undo` that. Returns all that are excluded."""
-        given = set(map(parse_domain, several(domains)))
-        with self._writing(topic) as (tx, found):
-            before = set(found.settings["exclude"])
-            if undo and (unknown := given - before):
-                raise InputError(f"{min(unknown)} is not excluded. `exclude {topic}` lists those.")
-            after = sorted(before - given if undo else before | given)
-            topics.save(tx, topic, {**found.settings, "exclude": after})
-            topics.revise(tx, found.id)
-            verdicts.enforce(tx, found.id)
-            if undo:  # deleting a site also took its URLs out of the frontier
-                url_filter = UrlFilter(CrawlOptions(**topics.get(tx, found.id).settings))
-                leads = relinking.lost_leads(tx, found.id, frozenset(given))
-                frontier.add(tx, found.id, ((lead, url_filter.refusal(lead)) for lead in leads))
-        return after
+def undo_verdict(tx: Transaction, topic: Topic, id: int | None) -> StoredVerdict:
+    log = verdicts.log(tx, topic.id)
+    standing = [each for each in log if each.undone_at is None and id in (None, each.id)]
+    if not standing:
+        raise NotFoundError(f"There is no such verdict to undo. `verdict {topic.name}` lists them.")
+    verdicts.undo(tx, topic.id, standing[-1])
+    return verdicts.log(tx, topic.id)[log.index(standing[-1])]
 
-    @cached_property
-    def _learners(self) -> dict[object, "Learner"]:
-        """The latest learner: reading its pages again would slow every verdict."""
-        return {}
 
-    def _follow_up(self, topic: str, entry: StoredVerdict) -> None:
-        self._retrain(topic)
-        if (entry.verdict == "relevant") == (entry.undone_at is None):  # it may have kept pages
-            self._fetch_copies(topic, entry.site, entry.page_id)
+def verdict_log(tx: Transaction, topic: Topic) -> list[Verdict]:
+    return [verdict_row(entry) for entry in reversed(verdicts.log(tx, topic.id))]
 
-    def _retrain(self, topic: str) -> None:
-        from deepsift.crawl.learning.learner import Learner
-        from deepsift.crawl.learning.rejudging import retrain
 
-        with self._writing(topic) as (tx, found):
-            if writers.is_crawling(tx, self._store(), found.id):
-                return  # the crawl will
-            state = found.id, repr(found.settings), pages.last_fetch(tx)
-            if state not in self._learners:
-                self._learners.clear()
-                self._learners[state] = Learner(tx, found.id, CrawlOptions(**found.settings))
-            retrain(tx, self._learners[state])
+def exclude(tx: Transaction, topic: Topic, domains: Iterable[str], *, undo: bool) -> list[str]:
+    given, before = set(map(parse_domain, domains)), set(topic.settings["exclude"])
+    if undo and (unknown := given - before):
+        raise InputError(f"{min(unknown)} is not excluded. `exclude {topic.name}` lists those.")
+    after = sorted(before - given if undo else before | given)
+    topic = topics.save(tx, topic.name, {**topic.settings, "exclude": after})
+    topics.revise(tx, topic.id)
+    verdicts.enforce(tx, topic.id)
+    if undo:  # deleting a site also took its URLs out of the frontier
+        url_filter = UrlFilter(CrawlOptions(**topic.settings))
+        leads = relinking.lost_leads(tx, topic.id, frozenset(given))
+        frontier.add(tx, topic.id, ((lead, url_filter.refusal(lead)) for lead in leads))
+    return after
 
 
 def _varied(candidates: Sequence[PageState]) -> list[int]:
@@ -177,7 +135,7 @@ def _record(row: Sequence[Any]) -> PageRecord:
     )
 
 
-def _verdict(entry: StoredVerdict) -> Verdict:
+def verdict_row(entry: StoredVerdict) -> Verdict:
     return Verdict(
         id=entry.id,
         site=entry.site,

@@ -1,14 +1,16 @@
 """Search: the query widened from the keyword library, and three kinds of evidence joined."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
 
-from deepsift.errors import InputError
+from deepsift.errors import InputError, WorkspaceError
 from deepsift.inputs.lists import parse_domain
 from deepsift.results import Match, Results
 from deepsift.store import pages, records, topics
 from deepsift.store.db.database import Transaction, chunks
+from deepsift.store.folder import Store
 from deepsift.store.index.fulltext import Among, Index
 from deepsift.store.topics import Topic
 from deepsift.text.fold import fold
@@ -28,6 +30,9 @@ from deepsift.text.snippet import snippet
 from deepsift.text.tokens import RUN
 from deepsift.topic.disguises import disguised
 from deepsift.topic.keywords import related
+from deepsift.workspace.lookup import (
+    find_topic,
+)
 from deepsift.workspace.reports import moment
 
 _Source = pages.StoredPage | records.StoredRecord
@@ -41,29 +46,32 @@ _LONGEST_DISGUISED, _MOST_DISGUISED = 20, 6  # characters of a word, and words o
 
 
 def search(
-    tx: Transaction,
-    index: Index,
+    store: Store,
     text: str,
-    within: Sequence[Topic],
+    topic: str | None,
     among: Among,
     *,
     widen: bool,
     without: Collection[str],
     limit: int,
 ) -> Results:
-    typed = parse_query(text)
-    query = _widened(tx, typed, within, without) if widen else typed
-    only = replace(among, topic=within[0].id if len(within) == 1 else None)
-    words, names = wanted(query), {topic.id: topic.name for topic in within}
-    plain = [" ".join(unmasked_runs(fold(word))) for word in words]
-    matches: dict[tuple[str, str], Match] = {}
-    for source, score in _sure_then_weak(tx, index, typed, query, only):
-        # Two topics may have kept the same.
-        key = source.url, source.text if isinstance(source, records.StoredRecord) else ""
-        if key not in matches:
-            matches[key] = _match(source, score, words, plain, names[source.topic_id])
-        if len(matches) == limit:
-            break
+    with suppress(WorkspaceError):  # on a full disk, the index serves as it is
+        store.update_index(wait=False)
+    with store.database.read() as tx:
+        within = list(topics.every(tx).values()) if topic is None else [find_topic(tx, topic)]
+        typed = parse_query(text)
+        query = _widened(tx, typed, within, without) if widen else typed
+        only = replace(among, topic=within[0].id if len(within) == 1 else None)
+        words, names = wanted(query), {each.id: each.name for each in within}
+        plain = [" ".join(unmasked_runs(fold(word))) for word in words]
+        matches: dict[tuple[str, str], Match] = {}
+        for source, score in _sure_then_weak(tx, store.index, typed, query, only):
+            # Two topics may have kept the same.
+            key = source.url, source.text if isinstance(source, records.StoredRecord) else ""
+            if key not in matches:
+                matches[key] = _match(source, score, words, plain, names[source.topic_id])
+            if len(matches) == limit:
+                break
     added = tuple(word for word in words if word not in wanted(typed))
     return Results(matches=tuple(matches.values()), added=added)
 

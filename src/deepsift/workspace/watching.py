@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from itertools import takewhile
 from os import environ
 from threading import Event
@@ -13,135 +14,132 @@ from deepsift.errors import DeepsiftError, FetchError, InputError
 from deepsift.inputs.addresses import refang
 from deepsift.results import Change
 from deepsift.store import frontier, marks
+from deepsift.store.folder import Store
 from deepsift.text.urls import normalize
-from deepsift.workspace.base import find_topic
-from deepsift.workspace.crawling import Crawling
+from deepsift.workspace import reports
+from deepsift.workspace.lookup import (
+    check_limit,
+    find_topic,
+    reading,
+    writing,
+)
 from deepsift.workspace.options import check_decoded, plan, several
-from deepsift.workspace.reports import moment
 
 if TYPE_CHECKING:
     from deepsift.crawl.loop import LocalRunner
     from deepsift.report.alerts import Address
 
 log = logging.getLogger(__name__)
-_MOST_CHANGES = 1_000_000
 
 
-class Watching(Crawling):
-    def watch(
-        self,
-        topics: Iterable[str] = (),
-        *,
-        notify: Iterable[str] = (),
-        stop: Event | None = None,
-        on_problem: Callable[[str], None] | None = None,
-        ray: str | None = None,
-        workers: int | None = None,
-    ) -> list[Change]:
-        """One round over these topics, or all, and one digest to each address in `notify`.
+def watch(
+    store: Store,
+    names: Sequence[str],
+    addresses: Sequence["Address"],
+    runner: AbstractContextManager["LocalRunner"],
+    stop: Event,
+    on_problem: Callable[[str], None] | None,
+) -> list[Change]:
+    on_problem = on_problem or log.warning
+    with store.database.read() as tx:
+        watched, start = [find_topic(tx, name) for name in names], marks.last_id(tx)
+    ids = [topic.id for topic in watched]
+    proxy = next(filter(None, (topic.settings["proxy"] for topic in watched)), None)
+    with runner as opened:
+        for problem in _round(store, opened, names, stop):
+            on_problem(problem)
+    with store.database.write() as tx:
+        found = marks.after(tx, ids, start)
+        marks.settle(tx, [] if addresses else found)
+    if addresses and not stop.is_set():
+        _announce(store, ids, addresses, proxy, on_problem)
+    return list(map(_change, found))
 
-        `$DEEPSIFT_NOTIFY` adds addresses. A topic or a digest that fails goes to `on_problem`.
-        """
-        addresses, stop = _addresses(notify), stop or Event()
-        on_problem = on_problem or log.warning
-        names = list(dict.fromkeys(several(topics))) or self.topics()
-        with self._store().database.read() as tx:
-            watched, start = [find_topic(tx, name) for name in names], marks.last_id(tx)
-        ids = [topic.id for topic in watched]
-        proxy = next(filter(None, (topic.settings["proxy"] for topic in watched)), None)
-        with self._runner(ray, workers) as runner:
-            for problem in self._round(runner, names, stop):
-                on_problem(problem)
-        with self._store().database.write() as tx:
-            found = marks.after(tx, ids, start)
-            marks.settle(tx, [] if addresses else found)
-        if addresses and not stop.is_set():
-            self._announce(ids, addresses, proxy, on_problem)
-        return list(map(_change, found))
 
-    def changes(self, topic: str, *, url: str | None = None, limit: int = 1000) -> list[Change]:
-        """The newest first."""
-        if not 1 <= limit <= _MOST_CHANGES:
-            raise InputError(f"--limit must lie between 1 and {_MOST_CHANGES:,}.")
-        check_decoded(url or "", "The URL")
-        results = "".join((url or "").strip().partition(frontier.RESULTS)[1:])
-        if url is not None and (url := normalize(refang(url.strip()))) is None:
-            raise InputError("--url needs a whole URL, as `pages` lists them.")
-        with self._reading(topic) as (tx, found):
-            return list(map(_change, marks.newest(tx, found.id, url and url + results, limit)))
+def changes(store: Store, topic: str, url: str | None, limit: int) -> list[Change]:
+    check_limit(limit)
+    check_decoded(url or "", "The URL")
+    results = "".join((url or "").strip().partition(frontier.RESULTS)[1:])
+    if url is not None and (url := normalize(refang(url.strip()))) is None:
+        raise InputError("--url needs a whole URL, as `pages` lists them.")
+    with reading(store, topic) as (tx, found):
+        return list(map(_change, marks.newest(tx, found.id, url and url + results, limit)))
 
-    def _round(self, runner: "LocalRunner", names: Sequence[str], stop: Event) -> Iterator[str]:
-        """Gives what goes wrong. Pages are marked down last, when most is known of the network."""
-        from deepsift.crawl import recheck
 
-        store, started, done = self._store(), time.time(), []
-        for name in takewhile(lambda _: not stop.is_set(), names):
-            try:
-                with self._writing(name) as (tx, topic):
-                    settings = plan(name, topic.settings, {}).settings
-                    writer = runner.writer(tx, store, topic.id, settings)
-                runner.crawl(store, writer, settings, stop, lambda: None, is_round=True)
-                done.append(topic)
-                status = self.status(name)
-                if status.error:
-                    yield f"{name}: {status.error}"
-                else:
-                    for engine, cause in status.engine_failures.items():
-                        log.warning("%s: %s: %s", name, engine, cause)
-            except DeepsiftError as error:
-                yield f"{name}: {error}"
-        for topic in done:
-            with store.database.write() as tx:
-                outage = recheck.conclude(tx, topic.id, started)
-            if outage:
-                yield (
-                    f"{topic.name}: No site answered ({outage}), so no page was marked down. "
-                    "Check your network."
-                )
+def _round(store: Store, runner: "LocalRunner", names: Sequence[str], stop: Event) -> Iterator[str]:
+    """Gives what goes wrong. Pages are marked down last, when most is known of the network."""
+    from deepsift.crawl import recheck
 
-    def _announce(
-        self,
-        ids: Sequence[int],
-        addresses: Sequence["Address"],
-        proxy: str | None,
-        on_problem: Callable[[str], None],
-    ) -> None:
-        """A mark stays owed until every address has it, and none gets it twice."""
-        from deepsift.report.alerts import send
-        from deepsift.report.digest import digest_of
+    started, done = time.time(), []
+    for name in takewhile(lambda _: not stop.is_set(), names):
+        try:
+            with writing(store, name) as (tx, topic):
+                settings = plan(name, topic.settings, {}).settings
+                writer = runner.writer(tx, store, topic.id, settings)
+            runner.crawl(store, writer, settings, stop, lambda: None, is_round=True)
+            done.append(topic)
+            with store.database.read() as tx:
+                status = reports.status(tx, store, topic)
+            if status.error:
+                yield f"{name}: {status.error}"
+            else:
+                for engine, cause in status.engine_failures.items():
+                    log.warning("%s: %s: %s", name, engine, cause)
+        except DeepsiftError as error:
+            yield f"{name}: {error}"
+    for topic in done:
+        with store.database.write() as tx:
+            outage = recheck.conclude(tx, topic.id, started)
+        if outage:
+            yield (
+                f"{topic.name}: No site answered ({outage}), so no page was marked down. "
+                "Check your network."
+            )
 
-        database, keys = self._store().database, [address.key for address in addresses]
-        for address, key in zip(addresses, keys, strict=True):
-            with database.read() as tx:
-                news = [each for each in marks.owed(tx, ids) if key not in each.sent_to]
-            try:
-                if news:
-                    send(address, digest_of(list(map(_change, news))), proxy and expand(proxy))
-            except (FetchError, InputError) as error:
-                on_problem(
-                    f"The digest to {address.label} failed: {error}. "
-                    "Its changes will go out with the next."
-                )
-                continue
-            with database.write() as tx:
-                marks.note_sent(tx, news, key)
+
+def _announce(
+    store: Store,
+    ids: Sequence[int],
+    addresses: Sequence["Address"],
+    proxy: str | None,
+    on_problem: Callable[[str], None],
+) -> None:
+    """A change stays owed until every address has it, and none gets it twice."""
+    from deepsift.report.alerts import send
+    from deepsift.report.digest import digest_of
+
+    database, keys = store.database, [address.key for address in addresses]
+    for address, key in zip(addresses, keys, strict=True):
+        with database.read() as tx:
+            news = [each for each in marks.owed(tx, ids) if key not in each.sent_to]
+        try:
+            if news:
+                send(address, digest_of(list(map(_change, news))), proxy and expand(proxy))
+        except (FetchError, InputError) as error:
+            on_problem(
+                f"The digest to {address.label} failed: {error}. "
+                "Its changes will go out with the next."
+            )
+            continue
         with database.write() as tx:
-            marks.settle(tx, [each for each in marks.owed(tx, ids) if {*keys} <= {*each.sent_to}])
+            marks.note_sent(tx, news, key)
+    with database.write() as tx:
+        marks.settle(tx, [each for each in marks.owed(tx, ids) if {*keys} <= {*each.sent_to}])
 
 
-def _addresses(given: Iterable[str]) -> list["Address"]:
+def parse_addresses(given: Iterable[str]) -> list["Address"]:
     from deepsift.report.alerts import parse_address
 
     urls = [*map(str.strip, several(given)), *environ.get("DEEPSIFT_NOTIFY", "").split()]
     return [parse_address(url, number) for number, url in enumerate(dict.fromkeys(urls), 1)]
 
 
-def _change(mark: marks.StoredChange) -> Change:
+def _change(stored: marks.StoredChange) -> Change:
     return Change(
-        topic=mark.topic,
-        url=mark.url,
-        title=mark.title,
-        kind=mark.kind,
-        detail=mark.detail,
-        seen_at=moment(mark.seen_at),
+        topic=stored.topic,
+        url=stored.url,
+        title=stored.title,
+        kind=stored.kind,
+        detail=stored.detail,
+        seen_at=reports.moment(stored.seen_at),
     )

@@ -1,96 +1,214 @@
-"""A folder of topics, and everything that can be done with them."""
+"""A folder of topics, and everything that can be done with them.
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import replace
-from datetime import date
-from itertools import chain
-from typing import get_args
+Each method hands its work to a module beside this one. Slow modules are imported on first use.
+"""
 
-from deepsift.errors import InputError, WorkspaceError
-from deepsift.inputs.lists import split_keywords
-from deepsift.results import (
-    Explanation,
-    FoundForm,
-    HarvestPoint,
-    KeptPage,
-    KeptRecord,
-    Keyword,
-    Problem,
-    Results,
-    Site,
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from datetime import date, timedelta
+from os import PathLike, environ
+from pathlib import Path
+from threading import Event, Lock
+from typing import Any, Self
+
+from deepsift import results
+from deepsift.store import topics, writers
+from deepsift.store.db.database import Transaction
+from deepsift.store.folder import Store
+from deepsift.store.topics import Topic
+from deepsift.store.verdicts import StoredVerdict
+from deepsift.topic.keywords import State
+from deepsift.topic.overrides import VerdictValue
+from deepsift.workspace import (
+    crawling,
+    credentials,
+    explaining,
+    exporting,
+    lookup,
+    removing,
+    reports,
+    reviewing,
+    searching,
+    upkeep,
+    watching,
 )
-from deepsift.store import frontier, topics
-from deepsift.topic.keywords import State, key_of
-from deepsift.workspace import explaining, reports, searching
-from deepsift.workspace.base import find_topic
-from deepsift.workspace.checking import Checking
-from deepsift.workspace.exporting import Exporting
-from deepsift.workspace.moving import Moving
-from deepsift.workspace.options import check_decoded, keyword, several
-from deepsift.workspace.removing import Removing
-from deepsift.workspace.watching import Watching
-
-_MOST_MATCHES = 1_000_000
+from deepsift.workspace.copying import CopyThreads
+from deepsift.workspace.options import check_decoded, plan, several
+from deepsift.workspace.refitting import Refitter
 
 
-class Workspace(Watching, Exporting, Removing, Checking, Moving):
+class Workspace:
     """The folder `path`, else `$DEEPSIFT_WORKSPACE`, else `./deepsift-data`.
 
     The first crawl makes it, on SQLite unless `database` is a PostgreSQL URL, which the folder
     then remembers. Any number of processes may use it at once.
     """
 
-    def harvest(self, topic: str) -> list[HarvestPoint]:
+    def __init__(
+        self, path: str | PathLike[str] | None = None, *, database: str | None = None
+    ) -> None:
+        self.path = Path(path or environ.get("DEEPSIFT_WORKSPACE") or "deepsift-data").expanduser()
+        self._database = database
+        self._opened: Store | None = None
+        self._opening = Lock()
+        self._copiers, self._refitter = CopyThreads(), Refitter()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._copiers.stop()
+        if self._opened:
+            self._opened.database.close()
+            self._opened = None
+
+    # Crawling and watching
+
+    def crawl(
+        self,
+        topic: str,
+        *,
+        on_progress: Callable[[results.Status], None] | None = None,
+        stop: Event | None = None,
+        ray: str | None = None,
+        workers: int | None = None,
+        **options: Any,
+    ) -> results.Status:
+        """Create the topic or go on with it, until the run ends or `stop` is set.
+
+        With `ray`, a cluster's address, that many `workers` fetch there: by default one a node.
+        """
+        checked = crawling.checked_plan(existing := self._store_if_any(), topic, options)
+        settings = checked.settings
+        is_shared = existing.database.is_shared if existing else self._database is not None
+        report = crawling.throttled(
+            lambda: on_progress(self.status(topic)) if on_progress else None
+        )
+        with crawling.open_runner(ray, workers, is_shared=is_shared) as runner:
+            store = self._store(create=True)
+            with store.database.write() as tx:
+                writer = runner.writer(tx, store, checked.save(tx).id, settings)
+            runner.crawl(store, writer, settings, stop or Event(), report)
+        return self.status(topic)
+
+    def configure(self, topic: str, **options: Any) -> results.Status:
+        """Create the topic or change it, as `crawl` would, and fetch nothing."""
+        checked = crawling.checked_plan(self._store_if_any(), topic, options)
+        store = self._store(create=True)
+        with store.database.write() as tx:
+            writers.check_idle(tx, store, checked.save(tx).id)
+        return self.status(topic)
+
+    def settings(self, topic: str) -> dict[str, Any]:
+        """What the topic remembers, under the names of the options. Secrets read "[hidden]"."""
+        with self._reading(topic) as (_, found):
+            return credentials.shown(found.settings)
+
+    def set_keywords(self, topic: str, words: Iterable[str], state: State) -> None:
+        """Give words a state, adding those that are new. A running crawl soon follows it."""
+        crawling.set_keywords(self._store(), topic, words, state)
+
+    def stop(self, topic: str) -> None:
+        """Ask the topic's crawl to stop, in whichever process it runs. This does not wait."""
+        with self._writing(topic) as (tx, found):
+            writers.ask_to_stop(tx, found.id)
+
+    def check_engines(self, topic: str, **options: Any) -> list[results.EngineCheck]:
+        """Ask each engine for the topic's first keyword. `options` apply to this call only."""
+        from deepsift.workspace.probing import probe
+
+        with self._reading(topic) as (tx, found):
+            words = [each.word for each in topics.keywords(tx, found.id)]
+        return probe(plan(topic, found.settings, options).settings, [*words, "test"][0])
+
+    def watch(
+        self,
+        topics: Iterable[str] = (),
+        *,
+        notify: Iterable[str] = (),
+        stop: Event | None = None,
+        on_problem: Callable[[str], None] | None = None,
+        ray: str | None = None,
+        workers: int | None = None,
+    ) -> list[results.Change]:
+        """One round over these topics, or all, and one digest to each address in `notify`.
+
+        `$DEEPSIFT_NOTIFY` adds addresses. A topic or a digest that fails goes to `on_problem`.
+        """
+        addresses, store = watching.parse_addresses(notify), self._store()
+        names = list(dict.fromkeys(several(topics))) or self.topics()
+        runner = crawling.open_runner(ray, workers, is_shared=store.database.is_shared)
+        return watching.watch(store, names, addresses, runner, stop or Event(), on_problem)
+
+    # Listings
+
+    def topics(self) -> list[str]:
+        with self._store().database.read() as tx:
+            return list(topics.every(tx))
+
+    def status(self, topic: str) -> results.Status:
+        with self._reading(topic) as (tx, found):
+            return reports.status(tx, self._store(), found)
+
+    def harvest(self, topic: str) -> list[results.HarvestPoint]:
         """How the kept pages grew with the fetched ones, in up to a hundred steps."""
         with self._reading(topic) as (tx, found):
             return reports.harvest(tx, found)
 
-    def problems(self, topic: str) -> Iterator[Problem]:
+    def problems(self, topic: str) -> Iterator[results.Problem]:
         """Every URL that failed or was skipped, with the reason."""
         with self._reading(topic) as (tx, found):
-            for url, state, reason in frontier.problems(tx, found.id):
-                yield Problem(url=url, state=state, reason=str(reason))
+            yield from reports.problems(tx, found)
 
-    def pages(self, topic: str) -> Iterator[KeptPage]:
+    def pages(self, topic: str) -> Iterator[results.KeptPage]:
         """The pages on topic, the surest first."""
         with self._reading(topic) as (tx, found):
             yield from reports.kept_pages(tx, found)
 
-    def records(self, topic: str) -> Iterator[KeptRecord]:
+    def records(self, topic: str) -> Iterator[results.KeptRecord]:
         """The listings and posts on topic, the surest first."""
         with self._reading(topic) as (tx, found):
             yield from reports.kept_records(tx, found)
 
-    def why(self, topic: str, url: str) -> Explanation:
-        """Why a fetched page was kept or discarded, and by which path it was found."""
-        with self._reading(topic) as (tx, found):
-            return explaining.explain(tx, found, url)
-
-    def forms(self, topic: str) -> list[FoundForm]:
+    def forms(self, topic: str) -> list[results.FoundForm]:
         """Each form found, with the queries sent through it and their yield."""
         with self._reading(topic) as (tx, found):
             return list(reports.found_forms(tx, found))
 
-    def sites(self, topic: str) -> list[Site]:
+    def sites(self, topic: str) -> list[results.Site]:
         with self._reading(topic) as (tx, found):
             return reports.sites(tx, found)
 
-    def keywords(self, topic: str) -> list[Keyword]:
+    def keywords(self, topic: str) -> list[results.Keyword]:
         with self._reading(topic) as (tx, found):
             return reports.keywords(tx, found)
 
-    def set_keywords(self, topic: str, words: Iterable[str], state: State) -> None:
-        """Give words a state, adding those that are new. A running crawl soon follows it."""
-        if state not in get_args(State):
-            raise InputError(f"A keyword's state is one of: {', '.join(get_args(State))}.")
-        with self._writing(topic) as (tx, found):
-            # A phrase that an engine proposed may hold a separator, and is still one keyword.
-            known = {each.key for each in topics.keywords(tx, found.id)}
-            parts = ([a] if key_of(a) in known else split_keywords([a]) for a in several(words))
-            entries = [replace(keyword(word), state=state) for word in chain.from_iterable(parts)]
-            topics.save_keywords(tx, found.id, entries, "state")
-            topics.revise(tx, found.id)
+    def changes(
+        self, topic: str, *, url: str | None = None, limit: int = 1000
+    ) -> list[results.Change]:
+        """The newest first."""
+        return watching.changes(self._store(), topic, url, limit)
+
+    def contacts(self, topic: str, *, site: str | None = None) -> list[results.Contact]:
+        """The points that kept pages and records have advertised, those on most sites first."""
+        from deepsift.workspace.grouping import contacts
+
+        return contacts(self._store(), topic, site)
+
+    def campaigns(self, topic: str) -> list[results.Campaign]:
+        """The groups of sites that seem to be run together, the largest first."""
+        from deepsift.workspace.grouping import all_campaigns
+
+        return all_campaigns(self._store(), topic)
+
+    def campaign(self, topic: str, id: int) -> results.Campaign:
+        """An id that was merged into another campaign leads to that one."""
+        from deepsift.workspace.grouping import campaign
+
+        return campaign(self._store(), topic, id)
 
     def search(
         self,
@@ -105,23 +223,167 @@ class Workspace(Watching, Exporting, Removing, Checking, Moving):
         until: date | None = None,
         verdict: str | None = None,
         limit: int = 20,
-    ) -> Results:
+    ) -> results.Results:
         """The kept pages that match best. `without` names words that must not widen the query."""
-        if not 1 <= limit <= _MOST_MATCHES:
-            raise InputError(f"--limit must lie between 1 and {_MOST_MATCHES:,}.")
+        lookup.check_limit(limit)
         check_decoded(f"{query} {language}", "The query")
-        among, store = searching.filters(site, language, since, until, verdict), self._store()
-        with suppress(WorkspaceError):  # on a full disk, the index serves as it is
-            store.update_index(wait=False)
-        with store.database.read() as tx:
-            within = list(topics.every(tx).values()) if topic is None else [find_topic(tx, topic)]
-            return searching.search(
-                tx,
-                store.index,
-                query,
-                within,
-                among,
-                widen=expand,
-                without=several(without),
-                limit=limit,
-            )
+        among = searching.filters(site, language, since, until, verdict)
+        return searching.search(
+            self._store(), query, topic, among, widen=expand, without=several(without), limit=limit
+        )
+
+    # Reviewing
+
+    def review(self, topic: str, *, limit: int = 20) -> list[results.PageSummary]:
+        """The pages on which a verdict would teach the most: the doubtful ones, of many sites."""
+        with self._reading(topic) as (tx, found):
+            return reviewing.queue(tx, found, limit)
+
+    def page(self, topic: str, url: str) -> results.PageDetail:
+        """All that the topic holds on a fetched page, kept or not."""
+        with self._reading(topic) as (tx, found):
+            return reviewing.page_detail(tx, found, url)
+
+    def why(self, topic: str, url: str) -> results.Explanation:
+        """Why a fetched page was kept or discarded, and by which path it was found."""
+        with self._reading(topic) as (tx, found):
+            return explaining.explain(tx, found, url)
+
+    def give_verdict(
+        self,
+        topic: str,
+        verdict: VerdictValue,
+        *,
+        url: str | None = None,
+        site: str | None = None,
+        note: str = "",
+    ) -> results.Verdict:
+        """Judge one page or a whole site. The verdict is logged, and the judge learns from it.
+
+        Pages that it keeps, and that have no copy, are fetched at once.
+        """
+        with self._writing(topic) as (tx, found):
+            given = reviewing.add_verdict(tx, found, verdict, url, site, note)
+        return self._follow_up(topic, given)
+
+    def undo_verdict(self, topic: str, id: int | None = None) -> results.Verdict:
+        """Withdraw a verdict, by default the latest that stands. It stays in the log."""
+        with self._writing(topic) as (tx, found):
+            undone = reviewing.undo_verdict(tx, found, id)
+        return self._follow_up(topic, undone)
+
+    def verdicts(self, topic: str) -> list[results.Verdict]:
+        """The log, the newest first."""
+        with self._reading(topic) as (tx, found):
+            return reviewing.verdict_log(tx, found)
+
+    def exclude(self, topic: str, domains: Iterable[str], *, undo: bool = False) -> list[str]:
+        """Neither visit nor show these domains, or `undo` that. Returns all that are excluded."""
+        given = several(domains)  # before the lock is taken, as it may be read from this workspace
+        with self._writing(topic) as (tx, found):
+            return reviewing.exclude(tx, found, given, undo=undo)
+
+    # Exporting
+
+    def export(
+        self,
+        topic: str,
+        out: str | PathLike[str],
+        *,
+        format: str | None = None,  # jsonl, csv, xlsx, warc or evidence; else by the suffix
+        listing: str = "pages",  # or records, sites, contacts, campaigns, verdicts, keywords
+        site: str | None = None,
+        campaign: int | None = None,
+    ) -> int:
+        """Write a file, and return how many rows or archived pages it holds. Evidence is a .zip."""
+        return exporting.export(self._store(), topic, out, format, listing, site, campaign)
+
+    def export_lines(
+        self,
+        topic: str,
+        *,
+        format: str = "jsonl",
+        listing: str = "pages",
+        site: str | None = None,
+        campaign: int | None = None,
+    ) -> Iterator[str]:
+        """A listing as JSON Lines or CSV, row by row and without line ends."""
+        return exporting.export_lines(self._store(), topic, format, listing, site, campaign)
+
+    def missing_copies(
+        self, topic: str, *, site: str | None = None, campaign: int | None = None
+    ) -> list[results.MissingCopy]:
+        """The pages of which a WARC file or a bundle can hold only the judged text."""
+        return exporting.missing_copies(self._store(), topic, site, campaign)
+
+    def saved_copy(self, topic: str, url: str) -> str:
+        """The archived page as HTML that runs nothing, loads nothing and links nowhere."""
+        return exporting.saved_copy(self._store(), topic, url)
+
+    def screenshot(self, topic: str, url: str) -> bytes:
+        """The image of a kept page that was rendered in the browser."""
+        return exporting.screenshot(self._store(), topic, url)
+
+    # Upkeep
+
+    def delete(self, topic: str, *, site: str | None = None) -> results.Removal:
+        """Remove a topic for good, or one of its sites, which is then excluded."""
+        store, name = self._store(), None if site is None else removing.whole_site(site)
+        self._copiers.stop(topic)
+        return removing.delete(store, topic, name)
+
+    def prune(
+        self,
+        *,
+        older_than: timedelta | None = None,
+        max_bytes: int | None = None,
+        dry_run: bool = False,
+    ) -> results.Removal:
+        """Remove what is too old, then the least needed until the workspace fits.
+
+        Judged versions stay, and so do topics that are being crawled. If it cannot be made to fit,
+        nothing is removed, and `least_bytes` says what would do. A `dry_run` only reports.
+        """
+        return removing.prune(self._store(), older_than, max_bytes, dry_run=dry_run)
+
+    def check(self, *, repair: bool = False) -> list[results.Fault]:
+        """What is wrong with the database, the archive and the index. Crawls may run meanwhile.
+
+        `repair` rebuilds the index, clears what killed commands left, and queues the pages whose
+        copies are lost.
+        """
+        return upkeep.check(self._store(), repair=repair)
+
+    def move(self, database: str) -> None:
+        """Take the whole workspace from SQLite to the empty PostgreSQL database at this URL.
+
+        The old file goes to the folder `set-aside`. A workspace that is on PostgreSQL already is
+        only pointed at the URL, which must hold its data.
+        """
+        moved = upkeep.move(self.path, self._store, database)
+        with self._opening:
+            self.close()
+            self._opened, self._database = moved, database
+
+    def _store(self, *, create: bool = False) -> Store:
+        """Opened on first use."""
+        with self._opening:
+            if self._opened and self._opened.database.has_moved:
+                self.close()
+            self._opened = self._opened or Store(self.path, create=create, database=self._database)
+            return self._opened
+
+    def _store_if_any(self) -> Store | None:
+        return self._store() if Store.exists(self.path) else None
+
+    def _reading(self, topic: str) -> AbstractContextManager[tuple[Transaction, Topic]]:
+        return lookup.reading(self._store(), topic)
+
+    def _writing(self, topic: str) -> AbstractContextManager[tuple[Transaction, Topic]]:
+        return lookup.writing(self._store(), topic)
+
+    def _follow_up(self, topic: str, entry: StoredVerdict) -> results.Verdict:
+        self._refitter.refit(self._store(), topic)
+        if (entry.verdict == "relevant") == (entry.undone_at is None):  # it may have kept pages
+            self._copiers.fetch(self._store(), topic, entry.site, entry.page_id)
+        return reviewing.verdict_row(entry)
