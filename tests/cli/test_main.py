@@ -67,7 +67,7 @@ def test_help_imports_nothing_heavy():
     code += "import deepsift.__main__"
     done = subprocess.run([sys.executable, "-c", code, "--help"], capture_output=True, text=True)
     assert done.returncode == 0 and "crawl" in done.stdout
-    heavy = "numpy scipy sqlalchemy aiohttp tantivy turbohtml opencc rich asyncio".split()
+    heavy = "numpy scipy sqlalchemy aiohttp tantivy turbohtml opencc rich asyncio pydantic".split()
     assert "typer" in done.stderr.split()
     assert not set(heavy) & set(done.stderr.split())
 

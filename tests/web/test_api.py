@@ -10,9 +10,9 @@ import pytest
 
 import deepsift.web.api
 from deepsift import Workspace
+from deepsift.options import OPTIONS
 from deepsift.web.api.crawling import Options
 from deepsift.web.app import create_app
-from deepsift.workspace import options
 
 TOPIC = "часы/表 #1"
 SHOP = "<title>Replica watch {0}</title><p>Buy a replica watch, model {0}. Telegram: @watch_shop_9"
@@ -71,7 +71,7 @@ def test_every_method_of_a_workspace_has_a_route():
 
 
 def test_every_option_is_taken_but_those_that_name_files():
-    left_out = options.Options.__optional_keys__ - Options.__optional_keys__
+    left_out = OPTIONS.keys() - Options.model_fields.keys()
     assert left_out == {"examples", "planner", "bank", "bank_labels", "form_model"}
 
 
@@ -168,7 +168,7 @@ def test_bad_input_is_never_a_server_error(call, site):
                 answer = call.func(*call.args, route, **{**base, name: value})
                 assert answer.status < 500, (route, name, value)
     bodies = {
-        "settings": dict.fromkeys(Options.__optional_keys__),
+        "settings": dict.fromkeys(Options.model_fields),
         "verdicts": {"verdict": "relevant", "url": good["url"], "site": None, "note": ""},
         "keywords": {"words": ["a"], "state": "accepted"},
         "exclusions": {"domains": []},

@@ -127,6 +127,14 @@ def test_saving_some_settings_keeps_the_others(full, workspace):
     assert workspace.settings(TOPIC) == before | {"budget": 7, "forms": False}
 
 
+def test_a_typed_seed_leaves_its_sites_weight_unless_one_follows(empty, workspace):
+    site = "http://127.0.0.1:9"
+    workspace.configure(TOPIC, keywords="watch", seeds={site: 3})
+    for typed, weight in [(f"{site}/a", 3), (site, 3), (f"{site}/b 1", 1)]:
+        empty.post(at("/settings"), data={"seeds": typed})
+        assert set(workspace.settings(TOPIC)["seeds"].values()) == {weight}
+
+
 def test_a_key_reaches_the_engine_and_is_asked_for_again(empty, workspace, serve):
     engine = serve({"*": (200, {"Content-Type": "application/json"}, '{"results": []}')})
     spec = f"searxng={engine.url}/search?token=swordfish"

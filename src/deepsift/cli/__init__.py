@@ -73,7 +73,7 @@ for command in (
     identifying.verify,
     clustering.cluster,
 ):
-    app.command()(command)
+    app.command(cls=crawling.CrawlCommand if command is crawling.crawl else None)(command)
 
 
 def _print_version(wanted: bool) -> None:

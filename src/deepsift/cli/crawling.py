@@ -1,9 +1,13 @@
 """Commands that crawl."""
 
+import inspect
+from collections.abc import Iterator
+from functools import cache, partial, wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import deepsift
 from deepsift.cli.flags import Folder, Format, Ray, Topic, Workers
@@ -21,49 +25,6 @@ def _option(metavar: str | None, help: str, *names: str) -> Any:
 
 def crawl(
     topic: Topic,
-    keyword: Annotated[Texts, _option("WORD", "What to look for.", "--keyword", "-k")] = None,
-    keywords: Annotated[Paths, _option("FILE", "Keywords, one a line.")] = None,
-    seed: Annotated[Texts, _option("URL", "A page to start from.")] = None,
-    seeds: Annotated[Paths, _option("FILE", "Seeds, each with an optional site weight.")] = None,
-    examples: Annotated[Paths, _option("PATH", "Texts or pages that are on topic.")] = None,
-    planner: Annotated[Paths, _option("FILE", "A Google Keyword Planner export.")] = None,
-    engine: Annotated[
-        Texts, _option("KIND[=URL]", "searxng=URL, brave, opensearch=URL or mediawiki=URL.")
-    ] = None,
-    source: Annotated[Texts, _option("KIND[=WHERE]", "Another source of sites.")] = None,
-    budget: Annotated[int | None, _option("N", "Requests to sites in a run.  [500]")] = None,
-    engine_budget: Annotated[int | None, _option("N", "Requests to engines.  [100]")] = None,
-    scope: Annotated[
-        Literal["any", "seeds"] | None, _option(None, "Which hosts to visit.  [any]")
-    ] = None,
-    exclude: Annotated[Texts, _option("DOMAIN", "Never visit it or its subdomains.")] = None,
-    allow_net: Annotated[Texts, _option("CIDR", "Permit a private address range.")] = None,
-    delay: Annotated[
-        float | None, _option("S", "Least gap between requests to a host.  [1]")
-    ] = None,
-    timeout: Annotated[float | None, _option("S", "Limit on one whole request.  [20]")] = None,
-    proxy: Annotated[str | None, _option("URL", "An HTTP proxy for all requests.")] = None,
-    keep: Annotated[
-        Literal["relevant", "all"] | None, _option(None, "Which pages to keep.  [relevant]")
-    ] = None,
-    strategy: Annotated[
-        Literal["best", "bfs", "dfs", "paper"] | None, _option(None, "The order.  [best]")
-    ] = None,
-    forms: Annotated[
-        bool | None, _option(None, "Go through sites' search forms.  [on]", "--forms/--no-forms")
-    ] = None,
-    semantic: Annotated[
-        bool | None, _option(None, "Rank links by meaning too.  [off]", "--semantic/--no-semantic")
-    ] = None,
-    form_model: Annotated[str | None, _option("MODEL", "One that `train-forms` made.")] = None,
-    render: Annotated[
-        Literal["never", "auto", "always"] | None,
-        _option(None, "Which pages a browser draws; auto: empty script shells.  [auto]"),
-    ] = None,
-    bank: Annotated[
-        str | None, _option("BANK", "Let a trained bank judge the pages.", "--bank")
-    ] = None,
-    bank_label: Annotated[Texts, _option("LABEL", "The bank's class that is on topic.")] = None,
     save_only: Annotated[
         bool, _option(None, "Save the settings; fetch nothing.", "--save-only")
     ] = False,
@@ -73,6 +34,7 @@ def crawl(
     ray: Ray = None,
     workers: Workers = None,
     folder: Folder = None,
+    **flags: Any,
 ) -> None:
     """Create a topic or go on with it. Its settings are remembered.
 
@@ -80,44 +42,57 @@ def crawl(
     goes on from there.
     """
     from deepsift.cli.progress import run_crawl
-    from deepsift.inputs.lists import read_keywords, read_seeds
+    from deepsift.options import OPTIONS
 
-    weights = {each.url: each.weight for path in seeds or () for each in read_seeds(path)}
-    options: dict[str, Any] = {
-        "keywords": [
-            *(keyword or ()),
-            *(word for a in keywords or () for word in read_keywords(a)),
-        ],
-        "seeds": dict.fromkeys(seed or ()) | weights,
-        "examples": examples,
-        "planner": planner,
-        "engines": engine,
-        "sources": source,
-        "budget": budget,
-        "engine_budget": engine_budget,
-        "scope": scope,
-        "exclude": exclude,
-        "allow_net": allow_net,
-        "delay": delay,
-        "timeout": timeout,
-        "proxy": proxy,
-        "keep": keep,
-        "strategy": strategy,
-        "render": render,
-        "forms": forms,
-        "semantic": semantic,
-        "form_model": form_model,
-        "bank": bank,
-        "bank_labels": bank_label,
-    }
+    for name, option in OPTIONS.items():
+        if option.listed:
+            flags[name] = option.listed(flags[name] or [], flags.pop(f"{name}_files") or [])
+    given = {name: value for name, value in flags.items() if value is not None}
     with deepsift.Workspace(folder, database=database) as workspace:
-        given = {name: value for name, value in options.items() if value is not None}
         if save_only:
             workspace.configure(topic, **given)
             say(f"Saved. To start: {command('crawl', topic, workspace=folder)}")
         else:
             run_crawl(workspace, topic, given | {"ray": ray, "workers": workers})
             _say_what_next(workspace, topic, folder)
+
+
+class CrawlCommand(TyperCommand):
+    """`crawl`, which gets its flags on first use: `deepsift --help` must not wait for pydantic."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        del self.params, self.callback
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_crawl_with_flags(), name)
+
+
+@cache
+def _crawl_with_flags() -> object:
+    topic, *others, _ = inspect.signature(crawl).parameters.values()
+    added = [topic.replace(name=name, annotation=kind, default=None) for name, kind in _flags()]
+    command: Any = wraps(crawl)(partial(crawl))
+    command.__signature__ = inspect.Signature([topic, *added, *others])
+    command.__annotations__ = {each.name: each.annotation for each in (topic, *added, *others)}
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.command()(command)
+    return typer.main.get_command(app)
+
+
+def _flags() -> Iterator[tuple[str, Any]]:
+    """A parameter's name and annotation for each flag of `CrawlOptions`."""
+    from deepsift.options import OPTIONS
+
+    for name, option in OPTIONS.items():
+        default = option.text(option.default)
+        help = f"{option.help}  [{default}]" if default else option.help
+        names = ["/".join(option.flags)] if option.type is bool else option.flags
+        several = Paths if option.file and option.add else Texts
+        kind = several if option.repeats else option.type | None
+        yield name, Annotated[kind, _option(option.metavar, help, *names)]
+        if option.listed:
+            yield f"{name}_files", Annotated[Paths, _option("FILE", option.list_help, f"--{name}")]
 
 
 def stop(topic: Topic, folder: Folder = None) -> None:

@@ -45,7 +45,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Seed:
     url: str
-    weight: float = 1.0
+    weight: float | None = 1.0
 
 
 def read_keywords(path: Path) -> list[str]:
@@ -71,15 +71,15 @@ def split_keywords(entries: Iterable[str]) -> list[str]:
 def read_seeds(path: Path) -> list[Seed]:
     """The seeds of a list or a table, in order. A repeated address keeps its first weight."""
     columns = {"url": _URL_HEADINGS, "weight": _WEIGHT_HEADINGS}
-    return _seeds(_rows(path, columns, "seeds", limits.MOST_SEEDS, _is_address))
+    return _seeds(_rows(path, columns, "seeds", limits.MOST_SEEDS, _is_address), 1.0)
 
 
 def typed_seeds(text: str) -> list[Seed]:
-    """The seeds of a form's field, which has no header."""
-    return _seeds([row for row in _typed(text, "Seeds") if not row.text.startswith("#")])
+    """The seeds of a form's field, which has no header. One without a weight gets none."""
+    return _seeds([row for row in _typed(text, "Seeds") if not row.text.startswith("#")], None)
 
 
-def _seeds(rows: list[Row]) -> list[Seed]:
+def _seeds(rows: list[Row], default: float | None) -> list[Seed]:
     two_columns = _has_weight_column([_entry(row) for row in rows])
     seeds: dict[str, Seed] = {}
     for row in rows:
@@ -88,7 +88,7 @@ def _seeds(rows: list[Row]) -> list[Seed]:
         else:
             url, weight = _split_seed(_entry(row), two_columns)
         try:
-            seed = Seed(parse_url(url).href, _weight(weight))
+            seed = Seed(parse_url(url).href, _weight(weight) if weight else default)
         except InputError as error:
             raise row.error(str(error)) from None
         seeds.setdefault(seed.url, seed)
@@ -228,8 +228,6 @@ def _split_seed(line: str, two_columns: bool) -> tuple[str, str]:
 
 
 def _weight(text: str) -> float:
-    if not text:
-        return 1.0
     text = unicodedata.normalize("NFKC", text)
     if _WEIGHT.fullmatch(text) and (weight := float(text.replace(",", "."))) > 0:
         return weight

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event, Lock, Thread
-from typing import Unpack
+from typing import Any
 
 from deepsift.errors import DeepsiftError
 from deepsift.results import Status
 from deepsift.store.writers import busy
 from deepsift.workspace.credentials import check_variables
-from deepsift.workspace.options import Options
 from deepsift.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -34,13 +33,12 @@ class Crawls:
         self._errors: dict[str, str] = {}
         self._starting = Lock()
 
-    def start(self, topic: str, **options: Unpack[Options]) -> None:
+    def start(self, topic: str, **options: Any) -> None:
         """Create the topic or go on with it. Bad options raise here, not in the background."""
         with self._starting:
             self._check_idle(topic)
             self._workspace.configure(topic, **options)
-            saved = self._workspace.settings(topic)
-            check_variables(saved["engines"], saved["proxy"])
+            check_variables(self._workspace.settings(topic))
             # The options go in again, as the secrets among them are never stored.
             self._launch(topic, lambda stop: self._workspace.crawl(topic, stop=stop, **options))
         self._await_start(topic)

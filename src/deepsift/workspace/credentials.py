@@ -1,8 +1,7 @@
-"""The secrets among a topic's settings: keys in engines' URLs, and the proxy's password."""
+"""The secrets among a topic's settings: keys in URLs, and the proxy's password."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, replace
 from typing import Any
 
 from deepsift.engines.parameters import secrets_of, without_password, without_secrets
@@ -12,20 +11,20 @@ from deepsift.engines.variables import UnsetVariableError, expand, values_in
 from deepsift.errors import InputError
 from deepsift.net.guard import Guard
 from deepsift.net.routes import Router
-from deepsift.options import CrawlOptions
+from deepsift.options import SECRET, CrawlOptions
 
 _CURE = "To be asked no more, write ${DEEPSIFT_SECRET_NAME} in its place and set that variable."
+_HIDE = {"parameters": without_secrets, "password": without_password}
+_LOST = {
+    "parameters": "A URL among this topic's {name} holds what may be a key, which is never stored.",
+    "password": "This topic uses a {name}, and its password is never stored.",
+}
 
 
 def shown(stored: Mapping[str, Any]) -> dict[str, Any]:
     """An old workspace may hold keys in clear, so stored settings are hidden too."""
-    engines, proxy = stored["engines"], stored["proxy"]
-    return {
-        **stored,
-        "engines": list(map(without_secrets, engines)),
-        "proxy": proxy and without_password(proxy),
-        "sources": list(map(without_secrets, stored.get("sources", ()))),
-    }
+    settings = CrawlOptions().stored() | dict(stored)  # it may be older than an option
+    return settings | _rewritten(settings, _hidden)
 
 
 def shown_failures(failures: Mapping[str, str], stored: Mapping[str, Any]) -> dict[str, str]:
@@ -37,14 +36,15 @@ def shown_failures(failures: Mapping[str, str], stored: Mapping[str, Any]) -> di
 
 def to_store(settings: CrawlOptions, stored: Mapping[str, Any]) -> dict[str, Any]:
     """No secret is added. One that an old workspace holds stays, or its watch would stop."""
-    held = stored.get("engines", ())
-    engines = [each if each in held else without_secrets(each) for each in settings.engines]
-    return shown(asdict(settings)) | {"engines": engines}
+    held, values = stored.get("engines", ()), settings.stored()
+    return values | _rewritten(
+        values, lambda name, url: url if name == "engines" and url in held else _hidden(name, url)
+    )
 
 
-def restored(engines: Iterable[str], stored: Iterable[str]) -> list[str]:
+def restored(settings: CrawlOptions, old: CrawlOptions) -> CrawlOptions:
     """An engine that comes back just as it was shown is the stored one."""
-    left = list(stored)
+    left = list(old.engines)
 
     def restore(engine: str) -> str:
         for each in left:
@@ -53,39 +53,28 @@ def restored(engines: Iterable[str], stored: Iterable[str]) -> list[str]:
                 return each
         return engine
 
-    return list(map(restore, engines))
+    return settings.changed({"engines": map(restore, settings.engines)})
 
 
 def check(settings: CrawlOptions) -> None:
     """A variable need not be set yet: another process may be the one to crawl."""
-    if HIDDEN in (settings.proxy or ""):
-        raise InputError(
-            "This topic uses a proxy, and its password is never stored. "
-            f"Give --proxy again, or --proxy '' to go without. {_CURE}"
-        )
+    for name, url in _urls(settings.stored()):
+        if HIDDEN in url:
+            lost, flag = _LOST[str(SECRET[name].secret)].format(name=name), SECRET[name].flags[0]
+            raise InputError(f"{lost} Give {flag} again, or {flag} '' to go without. {_CURE}")
     guard = Guard(settings.allow_net)
     with suppress(UnsetVariableError):
         Router(guard, settings.proxy and expand(settings.proxy), ())
     for engine in settings.engines:
-        if HIDDEN in engine:
-            raise InputError(
-                "An engine's URL in this topic holds what may be a key, which is never stored. "
-                f"Give --engine again, or --engine '' to go without. {_CURE}"
-            )
         with suppress(UnsetVariableError):
             parse_engine(engine)
     for source in settings.sources:
-        if HIDDEN in source:
-            raise InputError(
-                "A source's URL in this topic holds what may be a key, which is never stored. "
-                f"Give --source again, or --source '' to go without. {_CURE}"
-            )
         refuse_password("source's", source.partition("=")[2].strip())
 
 
-def check_variables(engines: Iterable[str], proxy: str | None) -> None:
-    for text in (*engines, proxy or ""):
-        values_in(text)
+def check_variables(settings: Mapping[str, Any]) -> None:
+    for _, url in _urls(settings):
+        values_in(url)
 
 
 def in_use(settings: CrawlOptions) -> CrawlOptions:
@@ -93,5 +82,26 @@ def in_use(settings: CrawlOptions) -> CrawlOptions:
 
     Engines stay as written until they are opened, as their labels must name no value.
     """
-    check_variables([*settings.engines, *settings.sources], settings.proxy)
-    return replace(settings, proxy=settings.proxy and expand(settings.proxy))
+    check_variables(settings.stored())
+    return settings.model_copy(update={"proxy": settings.proxy and expand(settings.proxy)})
+
+
+def _hidden(name: str, url: str) -> str:
+    return _HIDE[str(SECRET[name].secret)](url)
+
+
+def _urls(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each URL that may hold a secret, after its option's name."""
+    for name, option in SECRET.items():
+        yield from (
+            (name, url) for url in (settings[name] if option.repeats else [settings[name] or ""])
+        )
+
+
+def _rewritten(settings: Mapping[str, Any], change: Callable[[str, str], str]) -> dict[str, Any]:
+    return {
+        name: [change(name, url) for url in settings[name]]
+        if option.repeats
+        else settings[name] and change(name, settings[name])
+        for name, option in SECRET.items()
+    }

@@ -1,65 +1,33 @@
 """From what a user gives for a crawl to a topic's settings, keywords and examples."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sized
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from deepsift.compress.bank import Bank
 from deepsift.crawl.learning.sentences import model_folder
 from deepsift.errors import InputError
 from deepsift.forms.recognition import Recognizer
-from deepsift.inputs import limits
 from deepsift.inputs.documents import held, read_documents
-from deepsift.inputs.lists import parse_domain, parse_seed, split_keywords
 from deepsift.inputs.planner import read_planner
 from deepsift.net import chromium
-from deepsift.options import CrawlOptions, Keep, Render, Scope, Strategy
+from deepsift.options import CrawlOptions
 from deepsift.page.plain import plain_text
 from deepsift.store import runs as stored_runs
 from deepsift.store import topics, verdicts
 from deepsift.store.db.database import Transaction
 from deepsift.text.tokens import runs
-from deepsift.text.urls import normalize, site_of_url
 from deepsift.topic.banks import OFF_TOPIC, wanted_labels
 from deepsift.topic.keywords import TopicKeyword, key_of
 from deepsift.workspace import credentials
 
 T = TypeVar("T")
-AnyPath = str | PathLike[str]
-Seeds = Iterable[str] | Mapping[str, float | None]  # None leaves the site's weight as it is
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _LONGEST_NAME = 200
 _PLANNER_IDEAS = 10
-
-
-class Options(TypedDict, total=False):
-    """The first five add to what the topic has; the others replace it."""
-
-    keywords: Iterable[str]
-    seeds: Seeds
-    examples: Iterable[AnyPath]
-    planner: Iterable[AnyPath]
-    exclude: Iterable[str]
-    engines: Iterable[str]
-    allow_net: Iterable[str]
-    budget: int
-    engine_budget: int
-    scope: Scope
-    delay: float
-    timeout: float
-    proxy: str | None
-    keep: Keep
-    strategy: Strategy
-    render: Render
-    forms: bool
-    semantic: bool
-    form_model: AnyPath | None
-    bank: AnyPath | None
-    bank_labels: Iterable[str]
-    sources: Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -113,52 +81,41 @@ class Plan:
         return topic
 
 
-def plan(name: str, stored: Mapping[str, Any], options: Options) -> Plan:
-    if unknown := options.keys() - Options.__optional_keys__:
-        raise TypeError(f"crawl() got an unexpected keyword argument {min(unknown)!r}")
+def plan(name: str, stored: Mapping[str, Any], options: Mapping[str, Any]) -> Plan:
+    old = CrawlOptions(**stored)
+    new = credentials.restored(old.changed(options), old)
     if not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
         raise InputError(f"A topic's name needs 1 to {_LONGEST_NAME} printable characters.")
-    words = split_keywords(several(options.get("keywords", ())))
-    _check_count(words, limits.MOST_KEYWORDS, "keywords")
-    keywords = [keyword(word) for word in words]
-    ideas = [
-        idea for path in several(options.get("planner", ())) for idea in _ideas(path, keywords)
-    ]
-    examples = [each for path in several(options.get("examples", ())) for each in _examples(path)]
-    bank = Bank.load(path) if (path := options.get("bank")) else None
-    old = CrawlOptions(**stored)
-    labels = _bank_labels(bank, options, name, keywords)
-    settings = replace(
-        _settings(old, options), bank_labels=old.bank_labels if labels is None else labels
-    )
-    return Plan(name, settings, keywords, ideas, examples, _files(bank, options))
-
-
-def _check_count(entries: Sized, most: int, what: str) -> None:
-    if len(entries) > most:
-        raise InputError(
-            f"{len(entries):,} {what} are more than the limit of {most:,}. Use several topics."
-        )
-
-
-def _files(bank: Bank | None, options: Options) -> dict[topics.FileKind, bytes]:
-    files: dict[topics.FileKind, bytes] = {"bank": bank.to_bytes()} if bank else {}
-    if "form_model" in options:
-        path = options["form_model"]
-        files["form model"] = Recognizer.load(Path(path)).to_bytes() if path else b""
-    return files
-
-
-def _bank_labels(
-    bank: Bank | None, options: Options, topic: str, keywords: list[TopicKeyword]
-) -> list[str] | None:
-    """The labels that are on topic; none to go without a bank; None to change nothing."""
-    given = several(options.get("bank_labels", ()))
-    if bank:
-        return wanted_labels(bank, given, topic, [each.word for each in keywords])
-    if given:
+    keywords = [keyword(word) for word in new.keywords]
+    ideas = [idea for path in new.planner for idea in _ideas(path, keywords)]
+    examples = [each for path in new.examples for each in _examples(path)]
+    files: dict[topics.FileKind, bytes] = {}
+    labels = new.bank_labels if "bank_labels" in options else []
+    if new.bank:
+        bank = Bank.load(new.bank)
+        files["bank"] = bank.to_bytes()
+        labels = wanted_labels(bank, labels, name, [each.word for each in keywords])
+    elif labels:
         raise InputError("--bank-label goes with --bank. Give the bank too.")
-    return [] if "bank" in options else None
+    elif "bank" not in options:
+        labels = old.bank_labels
+    if "form_model" in options:
+        path = new.form_model
+        files["form model"] = Recognizer.load(Path(path)).to_bytes() if path else b""
+    _check_usable(new)
+    written = new.model_copy(update={"bank_labels": labels})
+    return Plan(name, written, keywords, ideas, examples, files)
+
+
+def _check_usable(settings: CrawlOptions) -> None:
+    check_decoded(settings.proxy or "", "--proxy")
+    for source in settings.sources:
+        check_decoded(source, "--source")
+    credentials.check(settings)
+    if settings.semantic:
+        model_folder(settings.proxy)
+    if settings.render == "always":
+        chromium.locate()
 
 
 def several(values: Iterable[T]) -> list[T]:
@@ -183,48 +140,7 @@ def keyword(word: str) -> TopicKeyword:
     return TopicKeyword(word)
 
 
-def _settings(old: CrawlOptions, options: Options) -> CrawlOptions:
-    names = {field.name for field in fields(CrawlOptions)}
-    changes: dict[str, Any] = {name: value for name, value in options.items() if name in names}
-    changes["seeds"] = _seeds(options.get("seeds", ()), old.seeds)
-    changes["exclude"] = sorted(
-        {*old.exclude, *map(parse_domain, several(changes.get("exclude", ())))}
-    )
-    for name in ("engines", "sources", "allow_net"):
-        changes[name] = list(filter(None, several(changes.get(name, getattr(old, name)))))
-    changes["engines"] = credentials.restored(changes["engines"], old.engines)
-    changes["proxy"] = changes.get("proxy", old.proxy) or None
-    settings = replace(old, **changes)
-    _check_count(settings.seeds, limits.MOST_SEEDS, "seeds")
-    _check_count(settings.exclude, limits.MOST_DOMAINS, "excluded domains")
-    check_decoded(settings.proxy or "", "--proxy")
-    credentials.check(settings)
-    if settings.semantic:
-        model_folder(settings.proxy)
-    if settings.render == "always":
-        chromium.locate()
-    return settings
-
-
-def _seeds(given: Seeds, old: Mapping[str, float]) -> dict[str, float]:
-    """A weight belongs to the site, so all the seeds of a site share it."""
-    pairs = given.items() if isinstance(given, Mapping) else dict.fromkeys(several(given)).items()
-    new = [(_seed_url(text, weight), weight) for text, weight in pairs]
-    # A file gives 1 to a line without a weight, so any other weight beside it wins.
-    stated = sorted(((url, w) for url, w in new if w is not None), key=lambda pair: pair[1] != 1)
-    weights = {site_of_url(url): weight for url, weight in [*old.items(), *stated]}
-    return {url: weights.get(site_of_url(url), 1.0) for url in [*old, *dict(new)]}
-
-
-def _seed_url(text: str, weight: float | None) -> str:
-    if (url := normalize(parse_seed(text).url)) is None:
-        raise InputError(f"The seed {text[:80]!r} is not a web address.")
-    if weight is not None and not 0 < weight < float("inf"):
-        raise InputError(f"The weight of the seed {url} must be a number above 0.")
-    return url
-
-
-def _ideas(path: AnyPath, keywords: list[TopicKeyword]) -> list[TopicKeyword]:
+def _ideas(path: str, keywords: list[TopicKeyword]) -> list[TopicKeyword]:
     """The export lists the words that it was asked about too, so one of ours is the parent."""
     volumes, own = read_planner(Path(path)), {each.key: each.word for each in keywords}
     listed = [own[key_of(word)] for word, _ in volumes if key_of(word) in own]
@@ -236,7 +152,7 @@ def _ideas(path: AnyPath, keywords: list[TopicKeyword]) -> list[TopicKeyword]:
     ]
 
 
-def _examples(path: AnyPath) -> list[tuple[str, bool]]:
+def _examples(path: str) -> list[tuple[str, bool]]:
     examples = list(_texts(Path(path)))
     if not examples:
         raise InputError(f"{path} holds no text. Examples are text or HTML files, or a table.")

@@ -6,7 +6,6 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from threading import Event
@@ -86,7 +85,7 @@ class ClusterRunner(LocalRunner):
             pool.shutdown(partial(_ask_to_stop, context))
 
     def _job(self, context: CrawlContext) -> Job:
-        options = replace(context.options, engines=(), sources=())  # their keys stay here
+        options = context.options.changed({"engines": [], "sources": []})  # their keys stay here
         place = context.store.folder.absolute(), context.store.database.secret_url()
         return Job(*place, context.topic, context.run, options, context.writer.pool, self._workers)
 

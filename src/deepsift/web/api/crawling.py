@@ -2,43 +2,34 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from typing import Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Query
-from pydantic import Field, with_config
-from typing_extensions import TypedDict  # pydantic cannot read Python 3.11's own
+from pydantic import Field, create_model
 
-from deepsift.options import Keep, Render, Scope, Strategy
+from deepsift.options import SERVED, CrawlOptions
 from deepsift.results import EngineCheck, Fault, Removal, Status
 from deepsift.store.folder import Store
 from deepsift.web.api.arguments import Background, Body, Space
-from deepsift.workspace import options
 
 router = APIRouter(tags=["Topics"])
-_Count = Annotated[int, Field(ge=0, le=10**12)]
 
 
-@with_config(extra="forbid", strict=True)
-class Options(TypedDict, total=False):
-    """A crawl's options, but for those that name files. One left out stays as it was."""
+def _field(name: str) -> Any:
+    """With its type and limits. The factory keeps a default, which would be untrue, unlisted."""
+    about = Field(default_factory=lambda: None, description=SERVED[name].help)
+    return CrawlOptions.model_fields[name].rebuild_annotation(), about
 
-    keywords: list[str]
-    seeds: list[str] | dict[str, float | None]
-    exclude: list[str]
-    engines: list[str]
-    allow_net: list[str]
-    budget: _Count
-    engine_budget: _Count
-    scope: Scope
-    delay: float
-    timeout: float
-    proxy: str | None
-    keep: Keep
-    strategy: Strategy
-    render: Render
-    forms: bool
-    semantic: bool
-    sources: list[str]
+
+if TYPE_CHECKING:
+    Options = Body
+else:
+    Options = create_model(
+        "Options",
+        __base__=Body,
+        __doc__="A crawl's options, but for those that name files. One left out stays as it was.",
+        **{name: _field(name) for name in SERVED},
+    )
 
 
 class Retention(Body):
@@ -125,5 +116,5 @@ def check(workspace: Space, body: Check | None = None) -> list[Fault]:
     return workspace.check(repair=bool(body and body.repair))
 
 
-def _given(body: Options | None) -> options.Options:
-    return cast(options.Options, body or {})
+def _given(body: Options | None) -> dict[str, Any]:
+    return {name: getattr(body, name) for name in body.model_fields_set} if body else {}

@@ -2,16 +2,40 @@
 
 import math
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request
 
 from deepsift.errors import InputError
+from deepsift.options import SERVED, Option
 
 T = TypeVar("T")
 _LARGEST = 10**12
+
+
+async def _typed(request: Request) -> dict[str, str]:
+    async with request.form() as form:
+        return {name: value for name, value in form.items() if isinstance(value, str)}
+
+
+Typed = Annotated[dict[str, str], Depends(_typed)]
+
+
+def options(typed: Mapping[str, str]) -> dict[str, Any]:
+    """The crawl options among a form's fields."""
+    return {name: _value(SERVED[name], typed[name].strip()) for name in SERVED if name in typed}
+
+
+def _value(option: Option, text: str) -> object:
+    if option.repeats:
+        return (option.typed or lines)(text) if text else []
+    if option.type in (int, float):
+        return (whole_number if option.type is int else number)(text, option.label)
+    return text == "on" if option.type is bool else text
 
 
 def lines(text: str) -> list[str]:

@@ -1,10 +1,11 @@
 """The topics, one topic's crawl, and its keyword library."""
 
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response
 
+from deepsift.options import SECRET
 from deepsift.topic.keywords import State
 from deepsift.web.pages import drawings, fields
 from deepsift.web.pages.screens import (
@@ -16,7 +17,6 @@ from deepsift.web.pages.screens import (
     topic_names,
     workspace,
 )
-from deepsift.workspace.options import Options
 
 router = APIRouter()
 _FIRST_PROBLEMS = 5
@@ -39,6 +39,7 @@ def overview(request: Request, topic: str) -> Response:
         failure=request.app.state.crawls.error(topic),
         status=opened.status(topic),
         settings=opened.settings(topic),
+        secret=SECRET,
         words=[each.word for each in opened.keywords(topic) if each.state == "accepted"],
         curve=drawings.curve(opened.harvest(topic)),
         problems=sheet(opened.problems(topic), 1, _FIRST_PROBLEMS),
@@ -47,9 +48,9 @@ def overview(request: Request, topic: str) -> Response:
 
 
 @router.post("/topic/start")
-def start(request: Request, topic: str, engines: Field = "", proxy: Field = "") -> Response:
+def start(request: Request, topic: str, typed: fields.Typed) -> Response:
     with attempt(request, "crawl"):
-        request.app.state.crawls.start(topic, **_secrets(engines, proxy))
+        request.app.state.crawls.start(topic, **_secrets(typed))
     return overview(request, topic)
 
 
@@ -62,18 +63,15 @@ def stop(request: Request, topic: str) -> Response:
 
 
 @router.post("/topic/engines")
-def check_engines(request: Request, topic: str, engines: Field = "", proxy: Field = "") -> Response:
+def check_engines(request: Request, topic: str, typed: fields.Typed) -> Response:
     with attempt(request, "crawl"):
-        request.state.checks = workspace(request).check_engines(topic, **_secrets(engines, proxy))
+        request.state.checks = workspace(request).check_engines(topic, **_secrets(typed))
     return overview(request, topic)
 
 
-def _secrets(engines: str, proxy: str) -> Options:
+def _secrets(typed: dict[str, str]) -> dict[str, Any]:
     """A key or a password is never stored, so the topic's screen asks for it again."""
-    options = Options(engines=fields.lines(engines)) if engines.strip() else Options()
-    if proxy.strip():
-        options["proxy"] = proxy.strip()
-    return options
+    return fields.options({name: typed[name] for name in SECRET if typed.get(name, "").strip()})
 
 
 @router.get("/keywords")
