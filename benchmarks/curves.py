@@ -1,4 +1,4 @@
-"""Recall as the budget is spent, for three strategies. Writes docs/recall.svg."""
+"""Recall as the budget is spent, for three strategies. Writes docs/internals/recall.svg."""
 
 from pathlib import Path
 from statistics import fmean
@@ -51,7 +51,8 @@ def main():
     for language, (title, left) in PANELS.items():
         curves = {name: mean_curve(each, language) for name, each in results.items()}
         parts += [*axes(title, left), *lines(curves, left)]
-    (Path(__file__).parents[1] / "docs/recall.svg").write_text("\n".join([*parts, "</svg>\n"]))
+    picture = Path(__file__).parents[1] / "docs/internals/recall.svg"
+    picture.write_text("\n".join([*parts, "</svg>\n"]))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
     python scripts/train_main_text.py maintext.jsonl.gz
 
-Each line of the file has `site`, `kind`, `html` and the gold `text`. docs/extracting.md credits
-the data behind the shipped weights.
+Each line of the file has `site`, `kind`, `html` and the gold `text`. The data behind the shipped
+weights is credited in docs/internals/algorithms/texts.md.
 """
 
 import gzip

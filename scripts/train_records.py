@@ -3,7 +3,7 @@
     PYTHONPATH=TOOLS python scripts/train_records.py records.jsonl.gz maintext.jsonl.gz
 
 TOOLS holds score_pages.py. Each line of the files has `site`, `kind` and `html`, and in the first
-also the gold `records`. docs/extracting.md credits the data behind the shipped model.
+also the gold `records`. docs/internals/algorithms/texts.md credits the shipped model's data.
 """
 
 import gzip
