@@ -92,3 +92,7 @@ class RefusedAddressError(FetchError):
 
 class ProxyError(DeepsiftError):
     """The proxy does not work. No site is to blame, so the work stops and nothing is marked."""
+
+
+class PluginError(DeepsiftError):
+    """A plug-in cannot do its job."""

@@ -26,13 +26,15 @@ def export(
         typer.Option(
             "--format",
             metavar="FORMAT",
-            help="jsonl, csv, xlsx, warc or evidence.  [default: by the file's name, else jsonl]",
+            help="jsonl, csv, xlsx, warc, evidence or a plug-in's."
+            "  [default: by the file's name, else jsonl]",
         ),
     ] = None,
     listing: Annotated[
         str,
         typer.Option(
-            metavar="NAME", help="pages, records, sites, contacts, campaigns, verdicts or keywords."
+            metavar="NAME",
+            help="pages, records, sites, contacts, campaigns, verdicts, keywords or signals.",
         ),
     ] = "pages",
     site: Annotated[str | None, typer.Option(metavar="DOMAIN", help="Only this site.")] = None,

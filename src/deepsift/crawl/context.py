@@ -35,6 +35,7 @@ class CrawlContext:
         self.sites = SiteMemoryCache(store.database, topic)
         self.traps = TrapFilter(topic, self.sites)
         self.discards = DiscardCache()
+        self.failures: dict[str, str] = {}  # of plug-ins, by name
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:

@@ -13,6 +13,7 @@ from deepsift.crawl.committer import Committer
 from deepsift.crawl.context import CrawlContext
 from deepsift.crawl.fetcher import PATIENCE, Fetcher, SubrequestBudget, Visit
 from deepsift.crawl.pipeline import process
+from deepsift.crawl.plugins import run_plugins
 from deepsift.crawl.rendering import Renderer
 from deepsift.crawl.scheduler import Claim, Scheduler
 from deepsift.crawl.sources.engines import EngineReply, EngineSource
@@ -221,10 +222,11 @@ class LocalRunner:
     ) -> None:
         """With `is_round` it is part of a watch's round, which the caller concludes."""
         with closing(writer):
-            scheduler = self._begin(store, writer, options, is_round=is_round)
+            scheduler = self._begin(store, writer, options, stop, is_round=is_round)
             ending = self._fetch(scheduler, stop, report)
             if ending:
                 _rank_pages(store, writer.topic)
+                run_plugins(scheduler.context, "enricher", stop)
             with scheduler.context.writing() as tx:
                 if is_round:
                     recheck.mark_new(tx, writer.topic)
@@ -234,14 +236,15 @@ class LocalRunner:
             store.update_index(wait=True)  # while the writer lives, the status is "running"
 
     def _begin(
-        self, store: Store, writer: Writer, options: CrawlOptions, *, is_round: bool
+        self, store: Store, writer: Writer, options: CrawlOptions, stop: Event, *, is_round: bool
     ) -> Scheduler:
         with store.database.write() as tx:
             recheck.conclude(tx, writer.topic)  # a round that was killed
             run = runs.start(tx, writer.topic, options.budget, options.engine_budget)
         scheduler = self._scheduler(CrawlContext(store, writer, options, run.id))
-        scheduler.enqueue_seeds()
+        scheduler.reopen()
         scheduler.refit()  # examples, or keywords that are new since the last run
+        run_plugins(scheduler.context, "source", stop)
         if is_round:
             with scheduler.context.writing() as tx:
                 recheck.begin(tx, writer.topic, run.left)

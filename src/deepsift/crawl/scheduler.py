@@ -44,13 +44,12 @@ class Scheduler:
         self._queue = Queue(context.topic)
         self._next_refit, self._learned_at = 0.0, (0, 0)  # pages fetched, and the revision
 
-    def enqueue_seeds(self) -> None:
-        """Queue the seeds, the forms, and whatever else may work now."""
-        context, seeds = self.context, self.context.options.seeds
+    def reopen(self) -> None:
+        """Queue the forms, and whatever else may work now."""
+        context = self.context
         with context.writing() as tx:
-            frontier.reopen(tx, context.topic, seeds, MAX_ATTEMPTS)
+            frontier.reopen(tx, context.topic, context.options.seeds, MAX_ATTEMPTS)
             context.prioritizer.follow_exclusions(tx)
-            context.prioritizer.take(tx, (Lead(a, "seed", discovered_by="seed") for a in seeds))
             if context.options.uses_forms:
                 context.prioritizer.take(tx, context.forms.resume(tx))
 

@@ -1,26 +1,31 @@
 """What each version of a page showed, in rows that outlast the version.
 
 A version has one signal of the kind "page", whose value is the sketch of its text, and one of the
-kind "contact" for each point.
+kind "contact" for each point. An enricher's signals belong to a whole site and have no URL. One
+of the kind "enriched" says when it last looked there.
 """
 
+import time
 from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import Row, bindparam, func, select
 
+from deepsift.sites.enrichment import KeptSite, Signal, SiteSignal
 from deepsift.sites.points import Point
 from deepsift.sites.signals import PageSignals
 from deepsift.store import sites
-from deepsift.store.db.database import Transaction
-from deepsift.store.db.schema import fetches, signals, urls
+from deepsift.store.db import schema
+from deepsift.store.db.database import Transaction, chunks
+from deepsift.store.db.schema import fetches, pages, signals, urls
 from deepsift.store.frontier import ADDRESS
 from deepsift.text.urls import site_of_url
 
-_SOURCE = "page"
+_SOURCE, _ENRICHED = "page", "enriched"
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +94,59 @@ def _rows(topic: int, site: int, version: PageVersion) -> Iterator[dict[str, Any
             details = {"point": astuple(point), "record": record}
             details["third_party"] = point.key in trace.third_parties
             yield {**common, "kind": "contact", "value": " ".join(point.key), "details": details}
+
+
+def due(tx: Transaction, topic: int, source: str) -> dict[int, KeptSite]:
+    """The sites whose kept pages have been fetched since an enricher last looked, by id."""
+    marks = select(signals.c.site_id, signals.c.last_seen).filter_by(topic_id=topic, source=source)
+    looked = dict(tx.execute(marks.filter_by(kind=_ENRICHED)).all())
+    columns = *schema.sites.c["id", "name"], urls.c.host, fetches.c.address
+    latest = func.max(fetches.c.fetched_at)
+    query = select(*columns, latest).join_from(pages, urls, urls.c.id == pages.c.id)
+    query = query.join(schema.sites, schema.sites.c.id == urls.c.site_id)
+    query = query.join(fetches, fetches.c.url_id == urls.c.id)
+    query = query.where(pages.c.topic_id == topic, pages.c.kept).group_by(*columns)
+    by_site = defaultdict(list)
+    for id, name, *served in tx.execute(query.order_by(latest)):
+        by_site[id, name].append(served)
+    return {
+        id: KeptSite(
+            name,
+            sorted({host for host, _, _ in rows}),
+            {address: datetime.fromtimestamp(at, UTC) for _, address, at in rows if address},
+        )
+        for (id, name), rows in by_site.items()
+        if rows[-1][-1] > looked.get(id, 0)
+    }
+
+
+def save_enriched(
+    tx: Transaction, topic: int, source: str, found: Mapping[int, Sequence[Signal]]
+) -> None:
+    """A signal that was given before keeps its row, whose dates widen."""
+    now = time.time()
+    for some in chunks(found):
+        ours = signals.c.site_id.in_(some), signals.c.source == source, signals.c.url_id.is_(None)
+        dates: defaultdict[tuple[int, str, str], list[float]] = defaultdict(list)
+        for row in tx.execute(signals.delete().where(*ours).returning(signals)):
+            dates[row.site_id, row.kind, row.value] += row.first_seen, row.last_seen
+        for id in some:
+            for a in (*found[id], Signal(_ENRICHED, "")):
+                dates[id, a.kind, a.value].append(a.seen_at.timestamp() if a.seen_at else now)
+        rows = [
+            {"site_id": id, "kind": kind, "value": value, "first_seen": min(a), "last_seen": max(a)}
+            for (id, kind, value), a in dates.items()
+        ]
+        tx.execute(signals.insert().values(topic_id=topic, source=source, details={}), rows)
+
+
+def enriched(tx: Transaction, topic: int) -> Iterator[SiteSignal]:
+    query = select(signals, schema.sites.c.name).join_from(signals, schema.sites)
+    query = query.where(signals.c.topic_id == topic, signals.c.url_id.is_(None))
+    query = query.where(signals.c.kind != _ENRICHED).order_by("name", "kind", "value", "source")
+    for row in tx.execute(query):
+        dates = (datetime.fromtimestamp(int(at), UTC) for at in (row.first_seen, row.last_seen))
+        yield SiteSignal(row.name, row.kind, row.value, row.source, *dates)
 
 
 def _fields(version: PageVersion, *names: str) -> dict[str, Any]:

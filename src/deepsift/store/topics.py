@@ -93,7 +93,7 @@ def save_examples(tx: Transaction, topic: int, texts: Iterable[tuple[str, bool]]
     rows = [
         {
             "topic_id": topic,
-            "digest": hashlib.sha256(text.encode()).hexdigest(),
+            "digest": _digest(text),
             "text": text,
             "relevant": relevant,
         }
@@ -120,6 +120,20 @@ def file(tx: Transaction, topic: int, kind: FileKind) -> bytes:
 def save_files(tx: Transaction, topic: int, files: Mapping[FileKind, bytes]) -> None:
     rows = [{"topic_id": topic, "kind": kind, "data": data} for kind, data in files.items()]
     upsert(tx, schema.files, rows, "data")
+
+
+def plugin_state(tx: Transaction, topic: int, name: str) -> str:
+    query = select(schema.files.c.data).filter_by(topic_id=topic, kind=_digest(name))
+    return (tx.scalar(query) or b"{}").decode()
+
+
+def save_plugin_state(tx: Transaction, topic: int, name: str, state: str) -> None:
+    row = {"topic_id": topic, "kind": _digest(name), "data": state.encode()}
+    upsert(tx, schema.files, [row], "data")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def newer_model(tx: Transaction, topic: int, than: int) -> tuple[int, bytes] | None:

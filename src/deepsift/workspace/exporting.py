@@ -2,17 +2,18 @@
 
 import logging
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
 from deepsift.errors import InputError, NotFoundError
+from deepsift.plugins import Exporter, contained, exporters, installed, load_exporter
+from deepsift.report.exporters import LinesExporter
 from deepsift.report.files import replacing
 from deepsift.report.gaps import Gap, notice
-from deepsift.report.rows import as_json, csv_lines, names_of
+from deepsift.report.rows import names_of
 from deepsift.results import (
     Campaign,
     Contact,
@@ -23,7 +24,8 @@ from deepsift.results import (
     Site,
     Verdict,
 )
-from deepsift.store import exports, pages
+from deepsift.sites.enrichment import SiteSignal
+from deepsift.store import exports, pages, signals
 from deepsift.store.archive import Location, read_view
 from deepsift.store.db.database import Transaction
 from deepsift.store.folder import OWN_FILES, Store
@@ -37,14 +39,6 @@ from deepsift.workspace.lookup import (
 )
 from deepsift.workspace.reviewing import verdict_log
 
-_SUFFIXES = {
-    ".jsonl": "jsonl",
-    ".csv": "csv",
-    ".xlsx": "xlsx",
-    ".warc": "warc",
-    ".warc.gz": "warc",
-    ".zip": "evidence",
-}
 _LISTINGS = {
     "pages": KeptPage,
     "records": KeptRecord,
@@ -53,6 +47,7 @@ _LISTINGS = {
     "campaigns": Campaign,
     "verdicts": Verdict,
     "keywords": Keyword,
+    "signals": SiteSignal,
 }
 _MOST_NAMED = 50  # in a warning
 
@@ -78,6 +73,66 @@ class _Scope:
         return f"{self.site} in the topic {self.topic}" if self.site else f"the topic {self.topic}"
 
 
+class _Rows:
+    """It counts what an exporter takes."""
+
+    def __init__(self, store: Store, scope: _Scope, listing: str, filename: str = "") -> None:
+        self.store, self.scope, self.listing, self.filename = store, scope, listing, filename
+        self.columns: Sequence[str] = names_of(_LISTINGS[listing])
+        self.subject, self.count = str(scope), 0
+
+    def __iter__(self) -> Iterator[Any]:
+        for row in self.of(self.listing):
+            self.count += 1
+            yield row
+
+    def of(self, listing: str) -> Iterator[Any]:
+        rows = _listing(self.store, self.scope, listing)
+        return (row for row in rows if self.scope.covers(_sites_of(row)))
+
+    def warc(self, *, compressed: bool = True) -> Iterator[bytes]:
+        from deepsift.report.warc import warc_records
+
+        with reading(self.store, self.scope.topic) as (tx, found):
+            ids = _findings(tx, found.id, self.scope)
+            histories = [exports.versions(tx, id) for id in ids]
+            lacking = list(gaps(tx, found.id, ids).values())
+        places = (place for each in histories for version in each for place in version.values())
+        yield from warc_records(
+            self.store.archive, places, lacking, self.subject, compressed=compressed
+        )
+        self.count = _report_gaps(len(ids), lacking)
+
+
+class EvidenceExporter:
+    label, suffixes, media_type, listings = "Evidence", (".zip",), "application/zip", ("pages",)
+
+    def write(self, rows: _Rows, file: IO[bytes]) -> None:
+        from deepsift.report.evidence import EvidenceScope, write_evidence
+        from deepsift.workspace.findings import findings
+
+        store, scope = rows.store, rows.scope
+        case = EvidenceScope(
+            topic=scope.topic,
+            site=scope.site,
+            campaign=scope.campaign.id if scope.campaign else None,
+            subject=str(scope),
+            contacts=list(rows.of("contacts")),
+            campaigns=list(rows.of("campaigns")),
+            verdicts=list(rows.of("verdicts"))[::-1],
+        )
+        with reading(store, scope.topic) as (tx, found):
+            ids = _findings(tx, found.id, scope)
+            if not ids:
+                raise InputError(
+                    f"Nothing is kept of {scope}, so there is no evidence to bundle. "
+                    "Crawl on, or keep a page with a verdict."
+                )
+            lacking = gaps(tx, found.id, ids)
+            write_evidence(file, store.archive, case, findings(tx, found, ids, lacking))
+        rows.count = _report_gaps(len(ids), list(lacking.values()))
+
+
 def export(
     store: Store,
     topic: str,
@@ -89,25 +144,20 @@ def export(
 ) -> int:
     path = Path(os.path.expanduser(out))  # noqa: PTH111 (it never raises)
     format = _format_of(path) if format is None else format
-    _check(format, listing)
+    exporter = exporter_of(format, listing)
     _check_foreign(store, path)
-    scope = _scope(store, topic, listing, site, campaign)
-    with replacing(path) as file:
-        if format == "evidence":
-            return _write_evidence(store, file, scope)
-        if format == "warc":
-            return _write_warc(store, file, scope, compressed=path.suffix.lower() != ".warc")
-        return _write_table(file, _rows(store, scope, listing), format, listing)
+    rows = _Rows(store, _scope(store, topic, listing, site, campaign), listing, path.name)
+    with replacing(path) as file, contained(installed("exporter")[format]):
+        exporter.write(rows, file)
+    return rows.count
 
 
 def export_lines(
     store: Store, topic: str, format: str, listing: str, site: str | None, campaign: int | None
 ) -> Iterator[str]:
-    _check(format, listing)
-    if format not in ("jsonl", "csv"):
+    if not isinstance(exporter := exporter_of(format, listing), LinesExporter):
         raise InputError(f"The format {format} needs a file. Name one with --out.")
-    rows = _rows(store, _scope(store, topic, listing, site, campaign), listing)
-    return _lines(rows, format, listing)
+    return exporter.lines(_Rows(store, _scope(store, topic, listing, site, campaign), listing))
 
 
 def missing_copies(
@@ -170,11 +220,6 @@ def _scope(
         return _Scope(topic, None if site is None else find_site(tx, found, site))
 
 
-def _rows(store: Store, scope: _Scope, listing: str) -> Iterator[Any]:
-    rows = _listing(store, scope, listing)
-    return (row for row in rows if scope.covers(_sites_of(row)))
-
-
 def _listing(store: Store, scope: _Scope, listing: str) -> Iterator[Any]:
     match listing:
         case "contacts":
@@ -192,46 +237,10 @@ def _listing(store: Store, scope: _Scope, listing: str) -> Iterator[Any]:
                 "sites": reports.sites,
                 "verdicts": verdict_log,
                 "keywords": reports.keywords,
+                "signals": lambda tx, topic: signals.enriched(tx, topic.id),
             }
             with reading(store, scope.topic) as (tx, found):
                 yield from readers[listing](tx, found)
-
-
-def _write_warc(store: Store, file: IO[bytes], scope: _Scope, *, compressed: bool) -> int:
-    from deepsift.report.warc import warc_records
-
-    with reading(store, scope.topic) as (tx, found):
-        ids = _findings(tx, found.id, scope)
-        histories = [exports.versions(tx, id) for id in ids]
-        lacking = list(gaps(tx, found.id, ids).values())
-    places = (place for each in histories for version in each for place in version.values())
-    file.writelines(warc_records(store.archive, places, lacking, str(scope), compressed=compressed))
-    return _report_gaps(len(ids), lacking)
-
-
-def _write_evidence(store: Store, file: IO[bytes], scope: _Scope) -> int:
-    from deepsift.report.evidence import EvidenceScope, write_evidence
-    from deepsift.workspace.findings import findings
-
-    case = EvidenceScope(
-        topic=scope.topic,
-        site=scope.site,
-        campaign=scope.campaign.id if scope.campaign else None,
-        subject=str(scope),
-        contacts=list(_rows(store, scope, "contacts")),
-        campaigns=list(_rows(store, scope, "campaigns")),
-        verdicts=list(_rows(store, scope, "verdicts"))[::-1],
-    )
-    with reading(store, scope.topic) as (tx, found):
-        ids = _findings(tx, found.id, scope)
-        if not ids:
-            raise InputError(
-                f"Nothing is kept of {scope}, so there is no evidence to bundle. "
-                "Crawl on, or keep a page with a verdict."
-            )
-        lacking = gaps(tx, found.id, ids)
-        write_evidence(file, store.archive, case, findings(tx, found, ids, lacking))
-    return _report_gaps(len(ids), list(lacking.values()))
 
 
 def _report_gaps(total: int, lacking: Sequence[Gap]) -> int:
@@ -242,32 +251,35 @@ def _report_gaps(total: int, lacking: Sequence[Gap]) -> int:
 
 
 def _format_of(path: Path) -> str:
-    for suffix, format in _SUFFIXES.items():
-        if path.name.lower().endswith(suffix):
-            return format
+    """The longest suffix decides, and between equals our own format."""
+    known = [(suffix, name) for name, each in exporters().items() for suffix in each.suffixes]
+    if fitting := [pair for pair in known if path.name.lower().endswith(pair[0].lower())]:
+        return max(fitting, key=lambda pair: len(pair[0]))[1]
     raise InputError(
         f"The name {path} does not tell the format. "
-        f"End it in one of {', '.join(_SUFFIXES)}, or give --format."
+        f"End it in one of {', '.join(suffix for suffix, _ in known)}, or give --format."
     )
 
 
-def _check(format: str, listing: str) -> None:
-    if format not in _SUFFIXES.values():
-        formats = ", ".join(dict.fromkeys(_SUFFIXES.values()))
+def exporter_of(format: str, listing: str) -> Exporter:
+    if format not in (formats := installed("exporter")):
         hint = " For a table on the screen, use `pages` or another listing." * (format == "table")
-        raise InputError(f"An export's format is one of: {formats}.{hint}")
+        raise InputError(f"An export's format is one of: {', '.join(formats)}.{hint}")
     if listing not in _LISTINGS:
         raise InputError(f"A listing is one of: {', '.join(_LISTINGS)}.")
-    if format in ("warc", "evidence") and listing != "pages":
+    exporter = load_exporter(formats[format])
+    if exporter.listings and listing not in exporter.listings:
+        held = " or ".join(exporter.listings)
         raise InputError(
-            f"The format {format} holds pages. Export {listing} as jsonl, csv or xlsx."
+            f"The format {format} holds {held}. Export {listing} as jsonl, csv or xlsx."
         )
+    return exporter
 
 
 def _sites_of(row: object) -> Collection[str]:
     if isinstance(row, KeptPage | KeptRecord):
         return [site_of_url(row.url)]
-    if isinstance(row, Site | Verdict):
+    if isinstance(row, Site | SiteSignal | Verdict):
         return [row.site]
     return row.sites if isinstance(row, Contact | Campaign) else []
 
@@ -276,23 +288,3 @@ def _findings(tx: Transaction, topic: int, scope: _Scope) -> list[int]:
     """The ids of the pages to show, site by site."""
     found = [(site_of(host), id) for id, host in exports.findings(tx, topic)]
     return [id for site, id in sorted(found, key=lambda pair: pair[0]) if scope.covers([site])]
-
-
-def _lines(rows: Iterable[Any], format: str, listing: str) -> Iterator[str]:
-    return csv_lines(rows, names_of(_LISTINGS[listing])) if format == "csv" else map(as_json, rows)
-
-
-def _write_table(file: IO[bytes], rows: Iterable[Any], format: str, listing: str) -> int:
-    tally = count()
-    counted = (row for row, _ in zip(rows, tally, strict=False))
-    if format == "xlsx":
-        from deepsift.report.xlsx import write_xlsx
-
-        write_xlsx(file, counted, names_of(_LISTINGS[listing]), listing)
-    else:
-        # Without the byte order mark, Excel reads CSV in the system's old code page.
-        start, end = ("\ufeff", "\r\n") if format == "csv" else ("", "\n")
-        file.write(start.encode())
-        for line in _lines(counted, format, listing):
-            file.write(f"{line}{end}".encode(errors="replace"))
-    return next(tally)

@@ -67,7 +67,8 @@ class EngineSource:
                 topics.save_asked(tx, topic, keyword.key, asked)
                 if may_expand(keyword, asked):
                     topics.save_keywords(tx, topic, self._weighed(reply.words, keyword))
-            runs.update(tx, self._context.run, engine_failures=dict(self._meta.failures))
+            failures = self._context.failures | self._meta.failures
+            runs.update(tx, self._context.run, engine_failures=failures)
 
     async def _search(self, question: Question) -> EngineReply | None:
         key, page = question.keyword.key, question.asked.pages + 1

@@ -15,16 +15,10 @@ from deepsift.page.inert import POLICY
 from deepsift.report.rows import counted
 from deepsift.results import MissingCopy
 from deepsift.web.api.arguments import Id, Space, Window
+from deepsift.workspace.exporting import exporter_of
 
 router = APIRouter(tags=["Files"])
 _LONGEST_HEADER = 2000
-_FORMATS = {
-    "jsonl": (".jsonl", "application/jsonl"),
-    "csv": (".csv", "text/csv"),
-    "xlsx": (".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
-    "warc": (".warc.gz", "application/gzip"),
-    "evidence": (".zip", "application/zip"),
-}
 
 
 def _scratch() -> Iterator[Path]:
@@ -42,13 +36,17 @@ def export(
     workspace: Space,
     folder: Annotated[Path, Depends(_scratch)],
     topic: str,
-    format: Literal["jsonl", "csv", "xlsx", "warc", "evidence"] = "jsonl",
+    format: str = "jsonl",
     listing: str = "pages",
     site: str = "",
     campaign: Id | Literal[""] = "",  # as a form sends a field left blank
 ) -> FileResponse:
-    """Download a listing, the archived pages, or the evidence on a site or a campaign."""
-    suffix, media_type = _FORMATS[format]
+    """Download a listing, the archived pages, or the evidence on a site or a campaign.
+
+    The format is jsonl, csv, xlsx, warc, evidence, or a plug-in's.
+    """
+    exporter = exporter_of(format, listing)
+    suffix, media_type = exporter.suffixes[0], exporter.media_type
     out, number = folder / f"export{suffix}", None if campaign == "" else campaign
     workspace.export(topic, out, format=format, listing=listing, site=site or None, campaign=number)
     content = "evidence" if format == "evidence" else listing

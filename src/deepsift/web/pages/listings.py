@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from deepsift.plugins import exporters
 from deepsift.web.pages.screens import ROWS, PageNumber, attempt, sheet, show, workspace
 
 router = APIRouter()
@@ -65,4 +66,12 @@ def exports(request: Request, topic: str) -> Response:
     sites = [each for each in workspace(request).sites(topic) if each.kept]
     found = workspace(request).campaigns(topic)
     missing = workspace(request).missing_copies(topic)
-    return show(request, "exports", topic, sites=sites, campaigns=found, missing=missing)
+    return show(
+        request,
+        "exports",
+        topic,
+        sites=sites,
+        campaigns=found,
+        missing=missing,
+        formats=exporters(),
+    )
