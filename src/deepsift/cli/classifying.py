@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from deepsift.cli.flags import Format
-from deepsift.cli.output import show, write
+from deepsift.cli.output import show, styled, write
 from deepsift.cli.terminal import command, counted, harmless, say
 from deepsift.cli.texts import Input, all_texts, batches, empty_labels, read_texts
 from deepsift.errors import InputError
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from deepsift.compress.bank import Bank, Passage
 
 Method = Literal["auto", "context", "deflate", "huffman"]
-_COLUMNS = ("id", "label", "probability", "bits")
 _FEW, _CONTEXT = 20, 80
 
 
@@ -126,7 +125,7 @@ def classify(
     results = _classified(source, loaded)
     empty = "The input has no texts."
     if not explain:
-        show((row for _, row in results), Classified, style, _COLUMNS, empty)
+        show((row for _, row in results), Classified, style, (), empty)
         return
     explained = (
         (text, Explained(a.id, a.label, a.probability, a.bits, loaded.explain(text)))
@@ -153,7 +152,6 @@ def _paragraphs(results: Iterable[tuple[str, Explained]]) -> Iterator[str]:
 
 def _highlighted(text: str, passages: Iterable["Passage"]) -> str:
     """Brackets show in a file or a pipe too. Long stretches between them are cut."""
-    from rich.console import Console
     from rich.text import Text
 
     line, end = Text(), 0
@@ -162,10 +160,7 @@ def _highlighted(text: str, passages: Iterable["Passage"]) -> str:
         line.append(f"⟦{text[passage.start : passage.end]}⟧", "bold yellow")
         end = passage.end
     line.append(_shortened(text[end:]))
-    console = Console(soft_wrap=True)
-    with console.capture() as shown:
-        console.print(line, end="")
-    return shown.get()
+    return styled(line)
 
 
 def _shortened(text: str) -> str:

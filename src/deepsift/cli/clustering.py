@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deepsift.cli.flags import Format
-from deepsift.cli.output import show
+from deepsift.cli.output import show, table
 from deepsift.cli.terminal import say
-from deepsift.cli.texts import Input, Text, all_texts
+from deepsift.cli.texts import NO_TEXT, Input, Text, all_texts
 from deepsift.errors import DeepsiftError, InputError
 
 if TYPE_CHECKING:
@@ -27,14 +27,6 @@ class Member:
     group: int
     size: int
     representative: str
-
-
-@dataclass(frozen=True, slots=True)
-class Summary:
-    group: int
-    size: int
-    representative: str
-    excerpt: str
 
 
 def cluster(
@@ -77,10 +69,9 @@ def cluster(
         _save(build_tree(compared, [each.id for each in texts]), trees)
     found = groups.cluster(compared, distance=distance)
     if style == "table":
-        columns = ("group", "size", "representative", "excerpt")
-        show(_summaries(found, texts), Summary, style, columns, "The input holds no text.")
+        table(_summaries(found, texts), ("group", "size", "representative", "excerpt"), NO_TEXT)
     else:
-        show(_members(found, texts), Member, style, (), "The input holds no text.")
+        show(_members(found, texts), Member, style, empty=NO_TEXT)
 
 
 def _check_ending(path: Path) -> None:
@@ -118,7 +109,7 @@ def _members(groups: Sequence["Group"], texts: Sequence[Text]) -> list[Member]:
     return [rows[place] for place in range(len(texts))]
 
 
-def _summaries(groups: Sequence["Group"], texts: Sequence[Text]) -> Iterator[Summary]:
+def _summaries(groups: Sequence["Group"], texts: Sequence[Text]) -> Iterator[tuple[object, ...]]:
     from rich.cells import cell_len, set_cell_size
 
     for number, group in enumerate(groups, 1):
@@ -126,4 +117,4 @@ def _summaries(groups: Sequence["Group"], texts: Sequence[Text]) -> Iterator[Sum
         excerpt = " ".join(typical.text.split())[: 4 * _EXCERPT]
         if cell_len(excerpt) > _EXCERPT:
             excerpt = set_cell_size(excerpt, _EXCERPT - 1) + "…"
-        yield Summary(number, len(group.members), typical.id, excerpt)
+        yield number, len(group.members), typical.id, excerpt

@@ -7,7 +7,7 @@ import typer
 
 import deepsift
 from deepsift.cli.flags import Folder, Format, Topic
-from deepsift.cli.output import show, write
+from deepsift.cli.output import show, styled, write
 from deepsift.cli.terminal import harmless
 from deepsift.results import Explanation, KeywordHit
 
@@ -28,15 +28,10 @@ def why(
     """Say why a page was kept or discarded, and how it was found."""
     with deepsift.Workspace(folder) as workspace:
         found = workspace.why(topic, url)
-    if style != "table":
-        show([found], Explanation, style, ())
-        return
-    from rich.console import Console
-
-    console = Console(soft_wrap=True)
-    with console.capture() as summary:
-        console.print(*_summary(found), sep="\n")
-    write(summary.get().splitlines())
+    if style == "table":
+        write([styled(*_summary(found))])
+    else:
+        show([found], Explanation, style)
 
 
 def _summary(found: Explanation) -> Iterator["Text"]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deepsift.cli.flags import Format
-from deepsift.cli.output import show
+from deepsift.cli.output import show, table
 from deepsift.cli.terminal import command, say
 from deepsift.cli.texts import documents
 from deepsift.errors import InputError
@@ -35,15 +35,6 @@ class _Row:
     records: "tuple[ExtractedRecord, ...]"
     next_page: str | None
     forms: "tuple[ExtractedForm, ...]"
-
-
-@dataclass(frozen=True, slots=True)
-class _Summary:
-    id: str
-    records: int
-    forms: int
-    title: str
-    main_text: str
 
 
 def extract(
@@ -80,7 +71,7 @@ def extract(
     )
     if style == "table":
         columns = ("id", "records", "forms", "title", "main_text")
-        show((_summary(*page) for page in pages), _Summary, style, columns, _NOTHING)
+        table((_summary(*page) for page in pages), columns, _NOTHING)
     else:
         show((_row(*page) for page in pages), _Row, style, (), _NOTHING)
 
@@ -89,10 +80,10 @@ def _row(id: str, page: "Extraction") -> _Row:
     return _Row(id, page.url, page.title, page.main_text, page.records, page.next_page, page.forms)
 
 
-def _summary(id: str, page: "Extraction") -> _Summary:
+def _summary(id: str, page: "Extraction") -> tuple[object, ...]:
     more = "…" if len(page.main_text) > _GLIMPSE else ""
     glimpse = page.main_text[:_GLIMPSE] + more
-    return _Summary(id, len(page.records), len(page.forms), page.title, glimpse)
+    return id, len(page.records), len(page.forms), page.title, glimpse
 
 
 def train_forms(

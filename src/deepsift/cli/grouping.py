@@ -1,37 +1,17 @@
 """Commands for contact points and campaigns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Annotated
 
 import typer
 
 import deepsift
 from deepsift.cli.flags import Folder, Format, Topic
-from deepsift.cli.output import show, write
+from deepsift.cli.output import show, table, write
 from deepsift.cli.terminal import command, harmless, say
 from deepsift.results import Campaign, Contact
 
 _NAMED = 3  # sites in a table's cell
-
-
-@dataclass(frozen=True, slots=True)
-class _ContactLine:
-    kind: str
-    value: str
-    pages: int
-    sites: str
-    first_seen: str
-    last_seen: str
-
-
-@dataclass(frozen=True, slots=True)
-class _CampaignLine:
-    id: int
-    pages: int
-    last_seen: str
-    tied_by: str
-    sites: str
 
 
 def contacts(
@@ -65,8 +45,7 @@ def campaigns(
     if style != "table" or not found:
         show(found, Campaign, style, (), "Nothing ties any two sites of this topic.")
     elif id is None:
-        columns = ("id", "pages", "last_seen", "tied_by", "sites")
-        show(map(_line, found), _CampaignLine, style, columns)
+        table(map(_line, found), ("id", "pages", "last_seen", "tied_by", "sites"))
         say(f"\nNext: {command('campaigns', topic, str(found[0].id), workspace=folder)}")
     else:
         write(map(harmless, _account(found[0])))
@@ -76,18 +55,17 @@ def campaigns(
 def _show_contacts(found: Sequence[Contact]) -> None:
     """The value comes last, where a table never cuts it: part of a wallet is of no use."""
     columns = ("kind", "pages", "first_seen", "last_seen", "sites", "value")
-    show(map(_contact_line, found), _ContactLine, "table", columns)
+    table(map(_contact_line, found), columns)
 
 
-def _contact_line(found: Contact) -> _ContactLine:
-    days = found.first_seen.date().isoformat(), found.last_seen.date().isoformat()
-    return _ContactLine(found.kind, found.value, found.pages, _some(found.sites), *days)
+def _contact_line(found: Contact) -> tuple[object, ...]:
+    days = found.first_seen.date(), found.last_seen.date()
+    return found.kind, found.pages, *days, _some(found.sites), found.value
 
 
-def _line(found: Campaign) -> _CampaignLine:
+def _line(found: Campaign) -> tuple[object, ...]:
     kinds = ", ".join(dict.fromkeys(tie.kind for tie in found.ties))
-    day = found.last_seen.date().isoformat()
-    return _CampaignLine(found.id, found.pages, day, kinds, _some(found.sites))
+    return found.id, found.pages, found.last_seen.date(), kinds, _some(found.sites)
 
 
 def _some(sites: Sequence[str]) -> str:

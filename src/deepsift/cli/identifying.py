@@ -10,10 +10,8 @@ import typer
 from deepsift.cli.flags import Format
 from deepsift.cli.output import show
 from deepsift.cli.terminal import say
-from deepsift.cli.texts import Input, all_texts, batches, read_texts
+from deepsift.cli.texts import NO_TEXT, Input, all_texts, batches, read_texts
 from deepsift.errors import InputError
-
-_NO_TEXT = "The input holds no text."
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +39,7 @@ def language(source: Input, style: Format = "table") -> None:
         for batch in batches(read_texts(source))
         for text, found in zip(batch, identify_languages([a.text for a in batch]), strict=True)
     )
-    show(rows, _Identified, style, ("id", "label", "probability", "bits"), _NO_TEXT)
+    show(rows, _Identified, style, empty=NO_TEXT)
 
 
 def verify(
@@ -75,7 +73,7 @@ def verify(
         for batch in batches(read_texts(source))
         for text, found in zip(batch, verifier.verify([a.text for a in batch]), strict=True)
     )
-    show(rows, _Verified, style, ("id", "score", "result", "reason"), _NO_TEXT)
+    show(rows, _Verified, style, empty=NO_TEXT)
 
 
 def _writers(path: Path) -> dict[str, list[str]]:

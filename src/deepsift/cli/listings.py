@@ -8,7 +8,7 @@ import typer
 
 import deepsift
 from deepsift.cli.flags import Folder, Format, Topic
-from deepsift.cli.output import show, write
+from deepsift.cli.output import show, styled, write
 from deepsift.cli.terminal import command, harmless, say
 from deepsift.results import (
     FormQuery,
@@ -50,7 +50,7 @@ def status(
 def harvest(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
     """List how the kept pages grew with the fetched ones."""
     with deepsift.Workspace(folder) as workspace:
-        show(workspace.harvest(topic), HarvestPoint, style, ("fetched", "kept"))
+        show(workspace.harvest(topic), HarvestPoint, style)
 
 
 def _day(help: str) -> Any:
@@ -102,18 +102,14 @@ def search(
 
 
 def _paragraphs(matches: Iterable[Match]) -> Iterator[str]:
-    from rich.console import Console
     from rich.text import Text
 
-    console = Console(soft_wrap=True)
     for match in matches:
         excerpt = Text(harmless(match.snippet))
         for start, end in match.highlights:
             excerpt.stylize("bold yellow", start, end)
         heading = Text.assemble((harmless(match.title), "bold"), (f"  {match.score:.2f}", "dim"))
-        with console.capture() as paragraph:
-            console.print(heading, Text(match.url, "cyan"), excerpt, sep="\n")
-        yield paragraph.get()
+        yield styled(heading, Text(match.url, "cyan"), excerpt) + "\n"
 
 
 def pages(topic: Topic, folder: Folder = None, style: Format = "table") -> None:

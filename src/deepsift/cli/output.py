@@ -4,31 +4,56 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from deepsift.cli.flags import Style
 from deepsift.cli.terminal import harmless, say
 from deepsift.errors import DeepsiftError
 from deepsift.report.rows import as_json, as_text, csv_lines, names_of
 
+if TYPE_CHECKING:
+    from rich.text import Text
+
 _WIDEST_CELL = 70
 _MEASURED_ROWS = 200
 
 
 def show(
-    rows: Iterable[Any], kind: type, style: Style, columns: Sequence[str], empty: str = ""
+    rows: Iterable[Any], kind: type, style: Style, columns: Sequence[str] = (), empty: str = ""
 ) -> None:
-    """Print dataclasses of one `kind`. A table has only `columns`; the other styles have all."""
+    """Print dataclasses of one `kind`. A table has only `columns`, if any are named."""
+    if style == "table":
+        columns = columns or names_of(kind)
+        table(([getattr(row, name) for name in columns] for row in rows), columns, empty)
+    elif style == "csv":
+        write(csv_lines(_started(rows, empty) or (), names_of(kind)))
+    else:
+        write(map(as_json, _started(rows, empty) or ()))
+
+
+def table(rows: Iterable[Sequence[object]], columns: Sequence[str], empty: str = "") -> None:
+    if started := _started(rows, empty):
+        write(_aligned(started, columns))
+
+
+def _started(rows: Iterable[Any], empty: str) -> Iterator[Any] | None:
+    """The first row is fetched now, so that an unknown topic fails before a header is printed."""
     rest = iter(rows)
-    first = list(islice(rest, 1))  # so that an unknown topic fails before a header is printed
-    if not first and empty:
+    if first := list(islice(rest, 1)):
+        return chain(first, rest)
+    if empty:
         say(empty)
-    if style == "csv":
-        write(csv_lines(chain(first, rest), names_of(kind)))
-    elif style == "jsonl":
-        write(map(as_json, chain(first, rest)))
-    elif first:
-        write(_table(chain(first, rest), columns))
+    return None
+
+
+def styled(*lines: "Text") -> str:
+    """With colours only if standard output can show them."""
+    from rich.console import Console
+
+    console = Console(soft_wrap=True)
+    with console.capture() as shown:
+        console.print(*lines, sep="\n", end="")
+    return shown.get()
 
 
 def write(lines: Iterable[str]) -> None:
@@ -46,12 +71,12 @@ def write(lines: Iterable[str]) -> None:
             ) from error
 
 
-def _table(rows: Iterable[Any], columns: Sequence[str]) -> Iterator[str]:
+def _aligned(rows: Iterable[Sequence[object]], columns: Sequence[str]) -> Iterator[str]:
     """Streamed, with widths from the first rows. URLs and the last column are never cut."""
     from rich.cells import cell_len, set_cell_size
 
-    def cells(row: Any) -> list[str]:
-        texts = [harmless(as_text(getattr(row, name))) for name in columns]
+    def cells(row: Sequence[object]) -> list[str]:
+        texts = [harmless(as_text(value)) for value in row]
         return [
             text
             if name in ("url", "where", columns[-1]) or cell_len(text) <= _WIDEST_CELL

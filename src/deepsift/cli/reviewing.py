@@ -37,11 +37,10 @@ def page(
     with deepsift.Workspace(folder) as workspace:
         found = workspace.page(topic, url)
     if style != "table":
-        show([found], PageDetail, style, ())
+        show([found], PageDetail, style)
         return
-    write(
-        map(harmless, [found.title, found.url, found.why.reason, "", *found.text.split("\n"), ""])
-    )
+    lines = found.title, found.url, found.why.reason, "", *found.text.split("\n"), ""
+    write(map(harmless, lines))
     show(found.records, PageRecord, style, ("kept", "text"))
 
 

@@ -17,6 +17,7 @@ Input = Annotated[
         metavar="INPUT", help="A file, a folder, or - for standard input.", allow_dash=True
     ),
 ]
+NO_TEXT = "The input holds no text."
 _BATCH_TEXTS, _BATCH_CHARACTERS = 1000, 500_000
 
 
