@@ -1,8 +1,7 @@
 """The API's reference page, drawn from its OpenAPI schema without any script."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -13,60 +12,13 @@ router = APIRouter(include_in_schema=False)
 _Schema = Mapping[str, Any]
 
 
-@dataclass(frozen=True)
-class _Field:
-    name: str
-    type: str
-    default: str  # or that it is required
-
-
-@dataclass(frozen=True)
-class _Route:
-    group: str
-    method: str
-    path: str
-    description: str
-    parameters: list[_Field]
-    body: str
-    answer: str
-
-
 @router.get("/api")
 def reference(request: Request) -> Response:
+    helpers = {"content": _content, "type_of": _type, "dumps": json.dumps}
     schema = request.app.openapi()
-    shapes = {name: _fields(shape) for name, shape in schema["components"]["schemas"].items()}
-    return show(request, "api", routes=list(_routes(schema)), shapes=shapes)
-
-
-def _routes(schema: _Schema) -> Iterator[_Route]:
-    for path, operations in schema["paths"].items():
-        for method, operation in operations.items():
-            status = min(operation["responses"])
-            answer = _content(operation["responses"][status])
-            yield _Route(
-                operation["tags"][0],
-                method.upper(),
-                path,
-                operation["description"],
-                [
-                    _field(each["name"], each["schema"], required=each["required"])
-                    for each in operation.get("parameters", ())
-                ],
-                _content(operation.get("requestBody", {})),
-                f"{status} {answer}".strip(),
-            )
-
-
-def _fields(shape: _Schema) -> list[_Field]:
-    return [
-        _field(name, schema, required=name in shape.get("required", ()))
-        for name, schema in shape["properties"].items()
-    ]
-
-
-def _field(name: str, schema: _Schema, *, required: bool) -> _Field:
-    default = json.dumps(schema["default"]) if "default" in schema else "optional"
-    return _Field(name, _type(schema), "required" if required else default)
+    routes = [(path, *each) for path, ways in schema["paths"].items() for each in ways.items()]
+    shapes = schema["components"]["schemas"]
+    return show(request, "api", "", routes=routes, shapes=shapes, **helpers)
 
 
 def _content(message: _Schema) -> str:
