@@ -33,3 +33,13 @@ def drafting(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
     with drafting(path) as file:
         file.write(data)
+
+
+def sync_folder(folder: Path) -> None:
+    """So that a new name in it outlasts a power cut."""
+    if os.name == "posix":  # Windows cannot open a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -18,6 +18,7 @@ from urllib.parse import quote
 
 from isal import isal_zlib
 
+from deepsift.compress.saving import sync_folder
 from deepsift.errors import WorkspaceError
 
 _FILE_SIZE = 1_000_000_000
@@ -80,9 +81,8 @@ class ArchiveWriter:
 
     def copy(self, location: Location) -> Location:
         """Add a record of another file in the folder, byte for byte."""
-        with _writing(self._folder), (self._folder / location.file).open("rb") as file:
-            file.seek(location.offset)
-            return self._write(file.read(location.length))
+        with _writing(self._folder):
+            return self._write(_member(self._folder, location))
 
     def _write(self, record: bytes) -> Location:
         if self._size >= _FILE_SIZE:
@@ -95,7 +95,7 @@ class ArchiveWriter:
             if self._file and self._unsynced:
                 os.fsync(self._file.fileno())
             if self._new:
-                _sync_folder(self._folder)
+                sync_folder(self._folder)
         self._unsynced = self._new = False
 
     def close(self) -> None:
@@ -138,12 +138,16 @@ def read_view(folder: Path, location: Location) -> bytes:
     return _read(folder, location, lambda record: record.split(b"\r\n\r\n", 1)[1][:-4])
 
 
+def _member(folder: Path, location: Location) -> bytes:
+    with (folder / location.file).open("rb") as file:
+        file.seek(location.offset)
+        return file.read(location.length)
+
+
 def _read(folder: Path, location: Location, parse: Callable[[bytes], T]) -> T:
     path = folder / location.file
     try:
-        with path.open("rb") as file:
-            file.seek(location.offset)
-            return parse(isal_zlib.decompress(file.read(location.length), _GZIP))
+        return parse(isal_zlib.decompress(_member(folder, location), _GZIP))
     except (OSError, isal_zlib.error, ValueError, LookupError) as error:  # type: ignore[misc]
         raise WorkspaceError(
             f"Cannot read the archived page at byte {location.offset} of {path}: {error}. "
@@ -153,9 +157,7 @@ def _read(folder: Path, location: Location, parse: Callable[[bytes], T]) -> T:
 
 def flaw(folder: Path, location: Location, kind: str, url: str | None) -> str | None:
     """What is wrong with a record that should hold this `kind` of capture of `url`, if given."""
-    with (folder / location.file).open("rb") as file:
-        file.seek(location.offset)
-        data = file.read(location.length)
+    data = _member(folder, location)
     if len(data) < location.length:
         return "is cut off"
     try:
@@ -198,15 +200,6 @@ def _files(folder: Path, name: str) -> dict[int, Path]:
     pattern = re.compile(re.escape(name) + r"-(\d{5})\.warc\.gz")
     paths = folder.glob("*.warc.gz")
     return {int(match[1]): path for path in paths if (match := pattern.fullmatch(path.name))}
-
-
-def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":  # Windows cannot open a folder
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 @contextmanager

@@ -3,11 +3,11 @@
 import json
 import os
 import re
-import uuid
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from deepsift.compress.saving import sync_folder, write_whole
 from deepsift.errors import InputError, WorkspaceError
 
 SETTLED = "postgresql.json"
@@ -82,23 +82,6 @@ class Pointer:
             ) from error
 
     def write(self, file: Path) -> None:
-        draft = file.with_name(f"{file.name}.{uuid.uuid4().hex}")
-        try:
-            with draft.open("w", encoding="utf-8") as opened:
-                opened.write(json.dumps({"format": _FORMAT, **asdict(self)}, indent=2) + "\n")
-                opened.flush()
-                os.fsync(opened.fileno())
-            rename(draft, file)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-def rename(source: Path, target: Path) -> None:
-    """So that it outlasts a power cut, as a commit on the server does."""
-    source.replace(target)
-    if os.name == "posix":
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        text = json.dumps({"format": _FORMAT, **asdict(self)}, indent=2) + "\n"
+        write_whole(file, text.encode())
+        sync_folder(file.parent)

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from deepsift.compress.saving import sync_folder
 from deepsift.errors import InputError
 from deepsift.store.db import address
 from deepsift.store.db.address import PENDING, SETTLED, Pointer
@@ -64,7 +65,8 @@ def pending_pointer(folder: Path, url: str) -> Pointer:
 def settle(folder: Path, url: str) -> None:
     """From here on the workspace is on PostgreSQL."""
     with suppress(FileNotFoundError):  # another process was quicker
-        address.rename(folder / PENDING, folder / SETTLED)
+        (folder / PENDING).replace(folder / SETTLED)
+        sync_folder(folder)  # so that it outlasts a power cut, as a commit on the server does
         _warn_of_password(url)
 
 
