@@ -11,13 +11,12 @@ from harness import check, shared
 from deepsift.forms.recognition import Recognizer
 from deepsift.forms.safety import lack
 from deepsift.forms.shape import fillable
-from deepsift.forms.training import train
 from deepsift.forms.verdict import HARMFUL, SEARCH
 from deepsift.text.tokens import script_of
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "scripts"))
 from made_up_forms import LANGUAGES, made_up
-from train_forms import form_of, made_up_examples, real_examples, train_bayes
+from train_forms import form_of, made_up_examples, real_examples, train, train_bayes
 
 FLOORS = {
     "search F1": 0.95,

@@ -7,20 +7,30 @@ labelled by Mikhail Korobov, with additions by Konstantin Lopuhin. Each row has 
 
 import gzip
 import json
+import math
 import sys
+from collections import Counter
 from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
 
+import numpy as np
 from made_up_forms import made_up
+from sklearn.linear_model import LogisticRegression
 
-from deepsift.forms.bayes import Bayes
-from deepsift.forms.training import Example, train
-from deepsift.forms.verdict import OTHER, SEARCH, TYPES
+from deepsift.forms.bayes import Bayes, features
+from deepsift.forms.features import WIDTH
+from deepsift.forms.recognition import Recognizer
+from deepsift.forms.safety import refusal
+from deepsift.forms.training import Example, fit
+from deepsift.forms.verdict import HARMFUL, OTHER, SEARCH, TYPES
 from deepsift.page.forms import read_forms
 from deepsift.page.tree import read_dom
 
 PACKAGE = Path(__file__).resolve().parents[1] / "src/deepsift/forms"
+COST = 1.0
+LEAST, HEADROOM = 0.6, 0.02
+POST_CAUTION = 1 / 3  # the share of the remaining doubt that a POST must also clear
 
 
 def form_of(html, url):
@@ -43,8 +53,51 @@ def made_up_examples(count=1600, seed=0):
     return [Example(form_of(html, url), type) for html, url, type, _ in made_up(count, seed)]
 
 
+def train(examples):
+    """A new recogniser. Its probabilities and thresholds come from holding out each fold."""
+    held, margins = held_out(examples)
+    curve = LogisticRegression(C=10, fit_intercept=False).fit(
+        margins, [each.type == SEARCH for each in held]
+    )
+    chances = curve.predict_proba(margins)[:, 1]
+    risks = [
+        float(chance) + HEADROOM
+        for each, chance in zip(held, chances, strict=True)
+        if each.type in HARMFUL and not refusal(each.form)
+    ]
+    least = max([LEAST, *risks])
+    weights = fit(examples, np.zeros((WIDTH, len(TYPES))), COST)
+    slope = float(curve.coef_[0, 0])
+    return Recognizer(weights, slope, least, least + (1 - least) * POST_CAUTION)
+
+
+def held_out(examples):
+    held, margins = [], []
+    for fold in sorted({each.fold for each in examples if each.fold is not None}):
+        weights = fit([a for a in examples if a.fold != fold], np.zeros((WIDTH, 1)), COST)
+        part = [each for each in examples if each.fold == fold]
+        held += part
+        margins += [each.vector.values @ weights[each.vector.places] for each in part]
+    return held, np.array(margins)
+
+
 def train_bayes(examples):
-    return Bayes.train((each.form, each.type == SEARCH) for each in examples)
+    counts, sizes, forms_with = (Counter(), Counter()), [1, 1], Counter()
+    for each in examples:
+        found, search = features(each.form), each.type == SEARCH
+        counts[search].update(found)
+        forms_with.update(found.keys())
+        sizes[search] += 1
+    # What only one form has is a token or a name, and says nothing of the next.
+    known = sorted(feature for feature, forms in forms_with.items() if forms > 1)
+    no, yes = (log_chances(each, known) for each in counts)
+    evidence = {feature: round(yes[feature] - no[feature], 3) for feature in known}
+    return Bayes(math.log(sizes[1] / sizes[0]), evidence)
+
+
+def log_chances(counts, known):
+    total = sum(counts[feature] + 1 for feature in known)
+    return {feature: math.log((counts[feature] + 1) / total) for feature in known}
 
 
 if __name__ == "__main__":

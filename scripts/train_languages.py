@@ -64,6 +64,22 @@ def calibration(rows, labels):
     return minimize(loss, [0.5, 0.2], method="Nelder-Mead").x.round(3).tolist()
 
 
+def save(path, labels, ngrams, calibration):
+    arrays = {"format": language.FORMAT, "credit": CREDIT, "labels": labels}
+    arrays |= {"calibration": calibration, "alphabet": ngrams.alphabet, "order": len(ngrams.levels)}
+    for n, level in enumerate(ngrams.levels):
+        arrays[f"keys{n}"] = split(np.diff(level.keys, prepend=0))
+        arrays[f"cells{n}"] = split(np.diff(level.cells, prepend=0))
+        arrays[f"counts{n}"] = split(level.counts)
+    np.savez_compressed(path, **arrays)
+
+
+def split(numbers):
+    """A row for each byte of the numbers: small numbers compress far better that way."""
+    shifts = range(0, int(numbers.max()).bit_length(), 8)
+    return np.array([numbers >> shift & 255 for shift in shifts], np.uint8)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("train", type=Path)
@@ -75,7 +91,7 @@ def main():
         rows = [json.loads(line) for line in lines]
     labels = sorted({row["label"] for row in rows})
     fitted = calibration(rows, labels)
-    language.save(args.out, labels, counted(rows, labels), fitted, CREDIT)
+    save(args.out, labels, counted(rows, labels), fitted)
     print(f"{args.out}: {args.out.stat().st_size:,} bytes, calibration {fitted}")
 
 

@@ -1,8 +1,10 @@
 import math
 
 import pytest
+from train_forms import train_bayes
 
 from deepsift.forms.bayes import Bayes, features, normalise
+from deepsift.forms.training import Example
 from deepsift.page.controls import Form
 from deepsift.page.forms import read_forms
 from deepsift.page.tree import read_dom
@@ -46,6 +48,7 @@ def test_one_box_is_a_search_but_no_query_interface():
 
 
 def test_counts_are_smoothed_by_one():
-    model = Bayes.train([(Form("", text="red"), True), (Form("", text="blue"), False)] * 2)
+    red, blue = Example(Form("", text="red"), "search"), Example(Form("", text="blue"), "other")
+    model = train_bayes([red, blue] * 2)
     assert model.evidence["red"] == pytest.approx(math.log(3), abs=1e-3)
     assert model.recognize(Form("", text="red")).probability == pytest.approx(0.75, abs=1e-3)

@@ -1,4 +1,6 @@
-from deepsift.forms.training import Example, train
+from train_forms import train
+
+from deepsift.forms.training import Example
 from deepsift.page.controls import Control, Form
 
 

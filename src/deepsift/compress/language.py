@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,7 @@ from deepsift.compress.ngrams import Ints, Level, Ngrams
 from deepsift.compress.prediction import UNKNOWN, Prediction
 from deepsift.errors import DeepsiftError
 
-_FORMAT = 1
+FORMAT = 1  # of the file that scripts/train_languages.py writes
 _BATCH = 500  # texts; it bounds the memory
 
 
@@ -66,7 +65,7 @@ def _shipped() -> LanguageModel:
 
 def load(file: IO[bytes]) -> LanguageModel:
     with np.load(file) as arrays:
-        if arrays["format"] != _FORMAT:
+        if arrays["format"] != FORMAT:
             raise DeepsiftError("The language model is of another version. Reinstall Deepsift.")
         levels = tuple(
             Level(
@@ -79,24 +78,6 @@ def load(file: IO[bytes]) -> LanguageModel:
         labels = arrays["labels"].tolist()
         coder = ContextCoder(Ngrams(len(labels), arrays["alphabet"], levels))
         return LanguageModel(labels, coder, arrays["calibration"].tolist())
-
-
-def save(
-    path: Path, labels: Sequence[str], ngrams: Ngrams, calibration: Sequence[float], credit: str
-) -> None:
-    arrays: dict[str, Any] = {"format": _FORMAT, "credit": credit, "labels": labels}
-    arrays |= {"calibration": calibration, "alphabet": ngrams.alphabet, "order": len(ngrams.levels)}
-    for n, level in enumerate(ngrams.levels):
-        arrays[f"keys{n}"] = _split(np.diff(level.keys, prepend=0))
-        arrays[f"cells{n}"] = _split(np.diff(level.cells, prepend=0))
-        arrays[f"counts{n}"] = _split(level.counts)
-    np.savez_compressed(path, **arrays)
-
-
-def _split(numbers: Ints) -> NDArray[np.uint8]:
-    """A row for each byte of the numbers: small numbers compress far better that way."""
-    shifts = range(0, int(numbers.max()).bit_length(), 8)
-    return np.array([numbers >> shift & 255 for shift in shifts], np.uint8)
 
 
 def _join(rows: NDArray[np.uint8]) -> Ints:

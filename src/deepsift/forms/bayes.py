@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Self
@@ -78,21 +78,6 @@ class Bayes:
     def shipped(cls) -> Self:
         return cls(**json.loads(files("deepsift.forms").joinpath("bayes.json").read_bytes()))
 
-    @classmethod
-    def train(cls, examples: Iterable[tuple[Form, bool]]) -> Self:
-        counts: tuple[Counter[str], Counter[str]] = Counter(), Counter()
-        sizes, forms_with = [1, 1], Counter[str]()
-        for form, search in examples:
-            found = features(form)
-            counts[search].update(found)
-            forms_with.update(found.keys())
-            sizes[search] += 1
-        # What only one form has is a token or a name, and says nothing of the next.
-        known = sorted(feature for feature, forms in forms_with.items() if forms > 1)
-        no, yes = (_log_chances(each, known) for each in counts)
-        evidence = {feature: round(yes[feature] - no[feature], 3) for feature in known}
-        return cls(math.log(sizes[1] / sizes[0]), evidence)
-
     def recognize(self, form: Form) -> Recognition:
         odds = self.prior + sum(self.evidence.get(a, 0) * n for a, n in features(form).items())
         ruled_out = any(each.kind in ("password", "textarea") for each in form.controls)
@@ -101,8 +86,3 @@ class Bayes:
             return Recognition(OTHER, probability, False, False, "it is not a search")
         why_not = refusal(form) or lack(form)
         return Recognition(SEARCH, probability, True, len(fillable(form)) > 1, why_not)
-
-
-def _log_chances(counts: Counter[str], known: list[str]) -> dict[str, float]:
-    total = sum(counts[feature] + 1 for feature in known)
-    return {feature: math.log((counts[feature] + 1) / total) for feature in known}
