@@ -18,17 +18,12 @@ _FORM = (("Content-Type", "application/x-www-form-urlencoded"),)
 
 @dataclass(frozen=True, slots=True, repr=False)
 class UrlTemplate:
-    url: str
+    endpoint: Endpoint
     base: str | None = None
-    post: bool = False
-    parameters: tuple[tuple[str, str], ...] = ()
-    encodings: tuple[str, ...] = ("UTF-8",)
-    first_index: int = 1
-    first_page: int = 1
 
     @property
     def pages(self) -> bool:
-        parts = (self.url, *(value for _, value in self.parameters))
+        parts = (self.endpoint.template, *(value for _, value in self.endpoint.parameters))
         return any("{startIndex" in part or "{startPage" in part for part in parts)
 
     def request(self, query: str, page: int = 1, skip: int = 0) -> Request:
@@ -37,8 +32,8 @@ class UrlTemplate:
         values = {
             "searchTerms": query,
             "count": str(PAGE_SIZE),
-            "startIndex": str(self.first_index + skip),
-            "startPage": str(self.first_page + page - 1),
+            "startIndex": str(_offset(self.endpoint.first_index) + skip),
+            "startPage": str(_offset(self.endpoint.first_page) + page - 1),
             "language": "*",
             "inputEncoding": encoding,
             "outputEncoding": "UTF-8",
@@ -47,25 +42,26 @@ class UrlTemplate:
         escaped = {
             key: quote(value, "*", codec, "xmlcharrefreplace") for key, value in values.items()
         }
-        pairs = [(name, _fill(value, values)) for name, value in self.parameters]
+        pairs = [(name, _fill(value, values)) for name, value in self.endpoint.parameters]
         form = urlencode(pairs, encoding=codec, errors="xmlcharrefreplace")
-        return self._with_form(_fill(self.url, escaped), form)
+        return self._with_form(_fill(self.endpoint.template, escaped), form)
 
     def _with_form(self, link: str, form: str) -> Request:
         url = normalize(link, self.base)
         if url is None:
             raise failure("Its template is not an HTTP URL. Give one: opensearch=TEMPLATE.")
-        if self.post:
+        if self.endpoint.post:
             return Request(url, "POST", _FORM, form.encode())
         return Request(url + ("&" if "?" in url else "?") + form if form else url)
 
     def _encoding_for(self, query: str) -> str:
         """The first declared encoding that can spell the query."""
-        for encoding in self.encodings:
+        known = tuple(filter(codec_of, self.endpoint.encodings)) or ("UTF-8",)
+        for encoding in known:
             codec = codec_of(encoding) or "utf-8"
             if query.encode(codec, "replace").decode(codec, "replace") == query:
                 return encoding
-        return self.encodings[0]
+        return known[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,10 +92,8 @@ def read_description(response: Response) -> Description:
         raise unexpected(response, "an OpenSearch description")
 
     def find(types: tuple[str, ...], relations: set[str]) -> UrlTemplate | None:
-        fit = (
-            each for each in endpoints if each.media_type in types and each.relations & relations
-        )
-        return next((_template(each, response.url) for each in fit), None)
+        fit = (a for a in endpoints if a.media_type in types and a.relations & relations)
+        return next((UrlTemplate(each, response.url) for each in fit), None)
 
     results = find(_FEEDS, {"results"})
     if results is None:
@@ -108,18 +102,6 @@ def read_description(response: Response) -> Description:
             "or give the site as a --seed."
         )
     return Description(results, find((_SUGGESTIONS,), {"results", "suggestions"}))
-
-
-def _template(endpoint: Endpoint, base: str) -> UrlTemplate:
-    return UrlTemplate(
-        endpoint.template,
-        base,
-        post=endpoint.post,
-        parameters=endpoint.parameters,
-        encodings=tuple(filter(codec_of, endpoint.encodings)) or ("UTF-8",),
-        first_index=_offset(endpoint.first_index),
-        first_page=_offset(endpoint.first_page),
-    )
 
 
 def _offset(written: str) -> int:

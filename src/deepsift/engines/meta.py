@@ -32,6 +32,7 @@ __all__ = ["EngineHit", "EngineResults", "MetaSearch"]
 T = TypeVar("T")
 MAX_STRIKES = 3
 MAX_TEXT = 500
+_ADAPTERS = {"searxng": Searxng, "brave": Brave, "opensearch": OpenSearch, "mediawiki": MediaWiki}
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +99,8 @@ class MetaSearch:
             return Channel(self._client, self._budget, delay, spec)
 
         self._members = [
-            _Member(name, _adapter(spec, channel(spec))) for name, spec in _named(engines)
+            _Member(name, _ADAPTERS[spec.kind](spec, channel(spec)))
+            for name, spec in _named(engines)
         ]
         self._planner = Planner(account, channel(), self._secrets) if account else None
         self._planning = _Service(PLANNER)
@@ -220,16 +222,6 @@ class MetaSearch:
                 plain = self._plain(term)
                 merged.setdefault(plain.casefold(), plain)
         return tuple(filter(None, merged.values()))
-
-
-def _adapter(spec: EngineSpec, channel: Channel) -> Engine:
-    adapters: dict[str, Callable[[EngineSpec, Channel], Engine]] = {
-        "searxng": Searxng,
-        "brave": Brave,
-        "opensearch": OpenSearch,
-        "mediawiki": MediaWiki,
-    }
-    return adapters[spec.kind](spec, channel)
 
 
 def _named(specs: Sequence[EngineSpec]) -> Iterator[tuple[str, EngineSpec]]:

@@ -10,13 +10,14 @@ from deepsift.engines.replies import check_status, read_suggestions, unexpected
 from deepsift.engines.spec import EngineSpec
 from deepsift.net.messages import Request, Response
 from deepsift.page.feeds import read_feed
+from deepsift.page.opensearch import Endpoint
 
 
 class OpenSearch:
     def __init__(self, spec: EngineSpec, channel: Channel) -> None:
         self._url, self._channel = spec.url, channel
         self._description = (
-            Description(UrlTemplate(spec.url)) if "{searchTerms" in spec.url else None
+            Description(UrlTemplate(Endpoint(spec.url))) if "{searchTerms" in spec.url else None
         )
         self._describing = asyncio.Lock()
         self._skips: dict[tuple[str, int], int] = {}

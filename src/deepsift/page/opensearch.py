@@ -17,13 +17,13 @@ class Endpoint:
     """One <Url>, as it is written."""
 
     template: str
-    media_type: str
-    relations: frozenset[str]
-    post: bool
-    parameters: tuple[tuple[str, str], ...]
-    encodings: tuple[str, ...]
-    first_index: str
-    first_page: str
+    media_type: str = ""
+    relations: frozenset[str] = frozenset()
+    post: bool = False
+    parameters: tuple[tuple[str, str], ...] = ()
+    encodings: tuple[str, ...] = ()
+    first_index: str = "1"
+    first_page: str = "1"
 
 
 def read_endpoints(body: bytes, charset: str | None = None) -> tuple[Endpoint, ...] | None:
