@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepsift.compress.bankfile import pack, read, unpack
-from deepsift.compress.batches import batches
 from deepsift.compress.calibration import softmax
 from deepsift.compress.context import Floats
 from deepsift.compress.models import LONGEST, prepare
+from deepsift.compress.ngrams import batches
 from deepsift.compress.prediction import UNKNOWN, Prediction
 from deepsift.compress.saving import write_whole
 from deepsift.compress.training import Trained, train

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from deepsift.compress.batches import batches
 from deepsift.compress.context import Floats
-from deepsift.compress.ngrams import Ints, Ngrams, code_points
+from deepsift.compress.ngrams import Ints, Ngrams, batches, code_points
 
 
 @dataclass(frozen=True)

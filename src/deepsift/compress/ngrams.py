@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 START = "\0"  # stands before each text, as a context only
+_BATCH = 200_000  # characters
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,13 @@ class Ngrams:
             numbers = np.full(len(points), -1)
             numbers[at] = found
             yield numbers
+
+
+def batches(texts: Sequence[str]) -> Iterator[slice]:
+    """Small enough to bound the memory, and to sort inside the processor's cache."""
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    starts = np.flatnonzero(np.diff(ends // _BATCH, prepend=-1)).tolist()
+    return (slice(start, end) for start, end in pairwise([*starts, len(texts)]))
 
 
 def code_points(texts: Sequence[str]) -> Ints:

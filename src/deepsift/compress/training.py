@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deepsift.compress.batches import batches
 from deepsift.compress.calibration import Calibration, calibrate
 from deepsift.compress.deflate import as_bytes
 from deepsift.compress.familiarity import Familiarity, measure_familiarity
@@ -20,7 +19,7 @@ from deepsift.compress.models import (
     order_for,
     prepare,
 )
-from deepsift.compress.ngrams import Ints
+from deepsift.compress.ngrams import Ints, batches
 from deepsift.compress.prediction import UNKNOWN
 from deepsift.errors import InputError
 

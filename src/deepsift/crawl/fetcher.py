@@ -14,9 +14,8 @@ from deepsift.crawl.filters import UrlFilter
 from deepsift.crawl.rendering import Renderer
 from deepsift.errors import FetchError, ProxyError, Reason, RefusedAddressError
 from deepsift.net.client import Client, retry_after
-from deepsift.net.messages import Request, Response
+from deepsift.net.messages import Rendered, Request, Response
 from deepsift.net.pacer import Pacer
-from deepsift.net.rendered import Rendered
 from deepsift.net.robots import Robots, fetch_robots
 from deepsift.page.tree import Dom, read_dom, read_served
 from deepsift.store.checks import PreviousVersion

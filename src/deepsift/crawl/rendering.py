@@ -14,8 +14,7 @@ from deepsift.forms.side_effects import has_side_effect
 from deepsift.net.browser import Browser
 from deepsift.net.client import redirect_target
 from deepsift.net.cookies import Jar
-from deepsift.net.messages import Request, Response
-from deepsift.net.rendered import Rendered
+from deepsift.net.messages import Rendered, Request, Response
 from deepsift.options import CrawlOptions
 from deepsift.page.parse import looks_binary
 from deepsift.page.shell import is_shell

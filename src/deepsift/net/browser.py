@@ -5,8 +5,7 @@ import logging
 
 from deepsift.net.chromium import Chromium
 from deepsift.net.cookies import Jar
-from deepsift.net.messages import Response
-from deepsift.net.rendered import Rendered
+from deepsift.net.messages import Rendered, Response
 from deepsift.net.tab import Fetch, Tab
 
 log = logging.getLogger(__name__)

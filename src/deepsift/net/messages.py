@@ -45,6 +45,15 @@ class Response:
         return f"{kind}; charset={charset}" if kind and charset else kind
 
 
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    """What a browser made of a page."""
+
+    html: str = field(repr=False)  # its elements carry data-deepsift-box="WIDTH HEIGHT"
+    screenshot: bytes = field(repr=False)  # JPEG
+    reloads: bool = False  # it shows little, and asks to be fetched again
+
+
 def _mime_type(headers: Headers) -> tuple[str, str | None]:
     """As in the Fetch standard: the last valid type holds, and a repeated one keeps its charset."""
     kind, charset = "", None

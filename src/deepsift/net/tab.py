@@ -12,8 +12,7 @@ from deepsift.errors import FetchError
 from deepsift.net.bodies import MAX_BODY
 from deepsift.net.client import USER_AGENT
 from deepsift.net.cookies import Jar, ScriptCookies
-from deepsift.net.messages import Request, Response
-from deepsift.net.rendered import Rendered
+from deepsift.net.messages import Rendered, Request, Response
 from deepsift.page.shell import is_gate
 from deepsift.text.urls import normalize, origin_of
 
