@@ -1,11 +1,12 @@
 import json
+from dataclasses import asdict
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deepsift.forms.filling import fill
-from deepsift.page.forms import form_from_json, form_key, form_to_json, read_forms
+from deepsift.page.forms import form_from_json, form_key, read_forms
 from deepsift.page.tree import read_dom
 from deepsift.text.urls import normalize
 
@@ -71,6 +72,6 @@ PIECES = (
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.text(max_size=8))
 def test_any_form_survives_json_and_can_be_filled(markup, words):
     for form in forms(markup):
-        assert form_from_json(json.loads(json.dumps(form_to_json(form)))) == form
+        assert form_from_json(json.loads(json.dumps(asdict(form)))) == form
         url = fill(form, words).url
         assert url == (normalize(url) or "")

@@ -30,14 +30,12 @@ _Members = Mapping[str, bytes]
 def is_bank(path: Path) -> bool:
     """By the name of its first member, which a bank that was cut short still has."""
     try:
-        return path.is_file() and _starts_bank(_head(path))
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return _starts_bank(file.read(_ZIP_HEADER + len(_HEADER)))
     except OSError:
         return False
-
-
-def _head(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(_ZIP_HEADER + len(_HEADER))
 
 
 def _starts_bank(head: bytes) -> bool:

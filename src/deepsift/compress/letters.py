@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import cache
 
 _WINDOWS, _WINDOW, _WIDEST_WINDOW = 8, 36, 2000
 _ADDRESS = re.compile(
@@ -37,9 +36,7 @@ def _letter(char: str) -> str:
     return _STAND_INS.get(script, _FOREIGN) if kind[0] == "L" and kind != "Lm" else " "
 
 
-@cache
-def _table() -> _Table:
-    return _Table()
+_TABLE = _Table()
 
 
 def sample(text: str) -> str:
@@ -56,7 +53,7 @@ def words(text: str) -> str:
     """Lower-case words, each after a space. Empty if there are none in a known script."""
     if "@" in text or "://" in text or "www." in text:
         text = _ADDRESS.sub(" ", text)
-    letters = _main_script(unicodedata.normalize("NFC", text).translate(_table()))
+    letters = _main_script(unicodedata.normalize("NFC", text).translate(_TABLE))
     found = letters.split()
     if not found:
         return ""

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl
@@ -190,11 +189,8 @@ def _joined(element: Element, names: tuple[str, ...]) -> str:
     return " ".join(filter(None, map(element.attr, names)))[:_LONGEST_LABEL]
 
 
-def form_to_json(form: Form) -> dict[str, Any]:
-    return asdict(form)
-
-
 def form_from_json(data: Mapping[str, Any]) -> Form:
+    """The inverse of `asdict`."""
     return Form(**{**data, "controls": tuple(map(_control_from, data.get("controls", ())))})
 
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from html import escape
 
 import turbohtml
-from turbohtml import Document, Element, Node, Text
+from turbohtml import Element, Node, Text
 
-from deepsift.page.tree import BLOCKS, Dom, source_of
+from deepsift.page.tree import BLOCKS, Dom, close_fallback_frames, source_of
 from deepsift.text.urls import defang
 
 POLICY = (
@@ -67,21 +67,13 @@ _HARMLESS_CALL = re.compile(
 
 def inert_html(dom: Dom) -> str:
     """A whole document, to be saved or sent as UTF-8."""
-    document = _parse(dom)
+    document = turbohtml.parse(source_of(dom))  # the tree in `dom` has lost its style sheets
+    close_fallback_frames(document)
     root, title = document.find("html") or Element("html"), document.select_one("head > title")
     head = f"{_HEAD}<title>{escape(title.text) if title else ''}</title>"
     styles = "".join(map(_sheet, document.select("style")))
     body = "".join(_markup(list(root.children), dom))
     return f"<!doctype html>{_start('html', _kept(root))}<head>{head}{styles}</head>{body}</html>"
-
-
-def _parse(dom: Dom) -> Document:
-    """Once more, as the tree in `dom` has lost its style sheets."""
-    document = turbohtml.parse(source_of(dom))
-    for frame in document.select("noscript > iframe"):  # left unclosed, it swallows the page
-        if (rest := frame.text.partition("</noscript>")[2]) and isinstance(frame.parent, Element):
-            frame.parent.insert_adjacent_html("afterend", rest)
-    return document
 
 
 def _markup(nodes: list[Node], dom: Dom) -> Iterator[str]:

@@ -118,12 +118,16 @@ def _codec_of(encoding: str | None) -> str:
     return "utf-8" if codec.startswith("utf") else codec
 
 
-def _make_readable(document: Document) -> None:
-    """Drop what is never shown, and put white space where the layout would part words."""
-    # A browser that runs scripts never opens such a frame. Left unclosed, it swallows the page.
+def close_fallback_frames(document: Document) -> None:
+    """A browser that runs scripts never opens them. Left unclosed, one swallows the page."""
     for frame in document.select("noscript > iframe"):
         if (rest := frame.text.partition("</noscript>")[2]) and isinstance(frame.parent, Element):
             frame.parent.insert_adjacent_html("afterend", rest)
+
+
+def _make_readable(document: Document) -> None:
+    """Drop what is never shown, and put white space where the layout would part words."""
+    close_fallback_frames(document)
     for frame in document.select("iframe[srcdoc]")[:_MOST_FRAMES]:
         frame.insert_adjacent_html("afterend", f"<div>{frame.attr('srcdoc')}</div>")
     document.remove(_UNSEEN)

@@ -13,10 +13,9 @@ from deepsift.store import pages as stored_pages
 from deepsift.store import reasons
 from deepsift.store.db.database import Transaction, chunks, update_each, upsert
 from deepsift.store.db.schema import captures, checks, fetches, marks, pages, urls, verdicts
-from deepsift.store.frontier import State
+from deepsift.store.frontier import URGENT, State
 from deepsift.store.pages import ON_TOPIC
 
-_FIRST = 1e17  # a priority below that of seeds and redirects, and above every other
 _WITH_STATE = urls.outerjoin(pages, pages.c.id == urls.c.id).outerjoin(
     checks, checks.c.id == urls.c.id
 )
@@ -81,7 +80,7 @@ def queue(tx: Transaction, topic: int, most: int) -> None:
     ids = _due(tx, topic, max(0, most - (tx.scalar(pending) or 0)))
     now, fresh = time.time(), {"state": "queued", "attempts": 0, "not_before": 0}
     fresh |= reasons.values(None)
-    places = [{"at": id, "priority": _FIRST - 64 * place, **fresh} for place, id in enumerate(ids)]
+    places = [{"at": id, "priority": URGENT - 64 * place, **fresh} for place, id in enumerate(ids)]
     update_each(tx, urls, places)
     # Those left from an interrupted round are checked now too.
     waiting = checks.update().where(checks.c.topic_id == topic, checks.c.pending)

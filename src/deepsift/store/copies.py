@@ -2,20 +2,17 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 
 from deepsift.errors import Reason
 from deepsift.store import frontier, pages, reasons
 from deepsift.store.db.database import Transaction, chunks
-from deepsift.store.db.schema import captures, urls
 from deepsift.store.db.schema import pages as page_rows
+from deepsift.store.db.schema import urls
 from deepsift.store.frontier import State
 from deepsift.text.urls import site_of
 
-_FIRST = 1e17  # a priority below that of seeds and redirects, and above every other
-_IS_OWED = (page_rows.c.ruling == "relevant") & ~exists().where(
-    captures.c.fetch_id == page_rows.c.fetch_id
-)
+_IS_OWED = (page_rows.c.ruling == "relevant") & ~pages.ARCHIVED
 
 
 def request(tx: Transaction, topic: int, site: str, page: int | None) -> list[int]:
@@ -25,7 +22,7 @@ def request(tx: Transaction, topic: int, site: str, page: int | None) -> list[in
     rows = tx.execute(query.order_by(page_rows.c.score.desc(), urls.c.id))
     ids = [id for id, host in rows if site_of(host) == site and page in (None, id)]
     frontier.revisit(tx, ids)
-    frontier.reprioritize(tx, dict.fromkeys(ids, _FIRST))
+    frontier.reprioritize(tx, dict.fromkeys(ids, frontier.URGENT))
     return ids
 
 

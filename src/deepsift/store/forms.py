@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, func, select
 from deepsift.forms.queries import FormAnswer, Query
 from deepsift.forms.recognition import Recognition
 from deepsift.page.controls import Form
-from deepsift.page.forms import form_from_json, form_to_json
+from deepsift.page.forms import form_from_json
 from deepsift.store.db.database import Transaction, update_each
 from deepsift.store.db.schema import forms, pages, trials, urls
 
@@ -40,7 +40,7 @@ class SentQuery:
 
 def _columns(seen: FormSighting, recognition: Recognition) -> dict[str, Any]:
     where = {"url": seen.url, "page_id": seen.page_id, "script": seen.script}
-    return {**where, "form": form_to_json(seen.form), "recognition": asdict(recognition)}
+    return {**where, "form": asdict(seen.form), "recognition": asdict(recognition)}
 
 
 def save(

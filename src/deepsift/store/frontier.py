@@ -25,6 +25,7 @@ _LASTING += ("side_effect", "query_refused")
 COLUMNS = [urls.c[field.name] for field in fields(Lead)]
 _FIXED = ("url", "query", "parent", "trial", "expected_yield", "attempts", "discovered_by")
 _EVIDENCE = ("via", "link_text", "referrers", "listed", "hops", "in_off_topic_record", "priority")
+URGENT = 1e17  # a priority below that of seeds and redirects, and above every other
 RESULTS = "#results-"  # with its id, what tells a form's result page from others at its URL
 _TWIN = urls.alias()
 _HAS_TWIN = exists().where(

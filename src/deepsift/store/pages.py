@@ -19,7 +19,7 @@ _RECORD = records.alias()
 _HAS_KEPT_RECORD = exists().where(_RECORD.c.fetch_id == pages.c.fetch_id, _RECORD.c.kept)
 # The twin of `is_on_topic` in Python.
 ON_TOPIC = pages.c.kept | (pages.c.ruling.is_(None) & _HAS_KEPT_RECORD)
-_ARCHIVED = exists().where(captures.c.fetch_id == pages.c.fetch_id)
+ARCHIVED = exists().where(captures.c.fetch_id == pages.c.fetch_id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,17 +158,17 @@ def doubtful(tx: Transaction, topic: int, bar: float, most: int) -> list[PageSta
 
 def awaiting_copy(tx: Transaction, ids: Collection[int]) -> list[PageState]:
     """Those of these pages that were found to be on topic after all, and queued for their copy."""
-    return _standings(tx, pages.c.id.in_(ids) & (urls.c.state == "queued") & ON_TOPIC & ~_ARCHIVED)
+    return _standings(tx, pages.c.id.in_(ids) & (urls.c.state == "queued") & ON_TOPIC & ~ARCHIVED)
 
 
 def editions(tx: Transaction, ids: Collection[int]) -> dict[int, tuple[int, bool]]:
-    query = select(pages.c.id, pages.c.fetch_id, _ARCHIVED).where(pages.c.id.in_(ids))
+    query = select(pages.c.id, pages.c.fetch_id, ARCHIVED).where(pages.c.id.in_(ids))
     return {id: (fetch, bool(archived)) for id, fetch, archived in tx.execute(query)}
 
 
 def _standings(tx: Transaction, condition: ColumnElement[bool]) -> list[PageState]:
     query = select(*frontier.COLUMNS, pages.c.fetch_id, pages.c.score, pages.c.kept)
-    query = query.add_columns(pages.c.template, pages.c.ruling, _ARCHIVED)
+    query = query.add_columns(pages.c.template, pages.c.ruling, ARCHIVED)
     query = query.join_from(pages, urls, urls.c.id == pages.c.id).order_by(pages.c.fetch_id)
     return [
         PageState(frontier.lead_of(row), *row[-6:]) for row in tx.execute(query.where(condition))

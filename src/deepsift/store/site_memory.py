@@ -1,6 +1,6 @@
 """What a topic has learned of each site's make-up."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import select
@@ -35,15 +35,12 @@ class SiteLayout:
 
 
 def load(tx: Transaction, topic: int, site: str) -> SiteLayout:
-    row = tx.execute(
-        select(site_memory).where(site_memory.c.topic_id == topic, site_memory.c.site == site)
-    ).first()
+    row = tx.execute(select(site_memory).filter_by(topic_id=topic, site=site)).first()
     if row is None:
         return SiteLayout()
+    templates = [PageTemplate(**each) for each in row.templates]
     trap_counters = TrapCounters(row.repeats["owed"], set(row.repeats["held"]))
-    return SiteLayout(
-        row.repeats["lines"], [PageTemplate(**each) for each in row.templates], trap_counters
-    )
+    return SiteLayout(row.repeats["lines"], templates, trap_counters)
 
 
 def save(tx: Transaction, topic: int, changed: Mapping[str, SiteLayout]) -> None:
@@ -56,12 +53,8 @@ def save(tx: Transaction, topic: int, changed: Mapping[str, SiteLayout]) -> None
                 "owed": each.trap_counters.owed,
                 "held": [*each.trap_counters.held],
             },
-            "templates": _plain(each.templates),
+            "templates": [{"id": a.id, "shapes": a.shapes, "path": a.path} for a in each.templates],
         }
         for site, each in changed.items()
     ]
     upsert(tx, site_memory, rows, "repeats", "templates")
-
-
-def _plain(templates: Iterable[PageTemplate]) -> list[dict[str, object]]:
-    return [{"id": each.id, "shapes": each.shapes, "path": each.path} for each in templates]

@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 
 from deepsift.errors import WorkspaceError
 from deepsift.store import writers
@@ -21,6 +21,7 @@ from deepsift.store.db.database import Transaction, stream
 from deepsift.store.db.schema import captures, fetches, pages, urls
 from deepsift.store.folder import Store
 from deepsift.store.index import changes
+from deepsift.store.pages import ARCHIVED
 from deepsift.store.upkeep import scrubbing
 
 Part = Literal["database", "archive", "index"]
@@ -90,9 +91,8 @@ def _records(tx: Transaction, folder: Path) -> Iterator[Finding]:
 
 def without_copy(tx: Transaction) -> dict[int, str]:
     """Kept pages that have no copy and will get none. One that is queued or has failed is fine."""
-    has_copy = exists().where(captures.c.fetch_id == pages.c.fetch_id)
     query = select(urls.c.id, urls.c.url).join_from(pages, urls, urls.c.id == pages.c.id)
-    rows = tx.execute(query.where(pages.c.kept, ~has_copy, urls.c.state == "fetched"))
+    rows = tx.execute(query.where(pages.c.kept, ~ARCHIVED, urls.c.state == "fetched"))
     return {id: url for id, url in rows}
 
 
