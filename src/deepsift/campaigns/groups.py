@@ -48,9 +48,8 @@ def group(sites: Sequence[SiteSummary], templates: Templates) -> list[SiteGroup]
     groups, by_name = [], {site.name: site for site in sites}
     for root, found in within.items():
         names = tuple(sorted(joined.subset(root)))
-        groups.append(
-            SiteGroup(names, (*found, *_by_template([by_name[a] for a in names], templates)))
-        )
+        shared = _by_template([by_name[a] for a in names], templates)
+        groups.append(SiteGroup(names, (*found, *shared)))
     return sorted(groups, key=lambda each: (-len(each.sites), each.sites))
 
 

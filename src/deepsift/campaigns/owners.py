@@ -17,9 +17,7 @@ class SiteSummary:
     name: str
     kept: Sequence[PageSighting]
     mentions: Sequence[tuple[Point, PageSighting]]  # what it has advertised, and where
-    own: Mapping[
-        Key, Sequence[PageSighting]
-    ]  # the points that speak for the site itself, and where
+    own: Mapping[Key, Sequence[PageSighting]]  # the points that speak for the site, and where
     boilerplate: Set[Key]  # the points that it shows whatever the subject
     is_board: bool  # others write what it has on the topic
 

@@ -70,14 +70,11 @@ class Channel:
 
     def _signed(self, request: Request) -> Request:
         """A description may point to other hosts, and the password is not for them."""
-        spec = self._spec
-        if not (
-            spec and spec.login and origin_of(request.url) == origin_of(normalize(spec.url) or "")
-        ):
+        spec, origin = self._spec, origin_of(request.url)
+        if not (spec and spec.login and origin == origin_of(normalize(spec.url) or "")):
             return request
-        return replace(
-            request, headers=(*request.headers, ("Authorization", f"Basic {spec.login}"))
-        )
+        login = "Authorization", f"Basic {spec.login}"
+        return replace(request, headers=(*request.headers, login))
 
     def _asked_wait(self, request: Request) -> float:
         return self._welcome_at.get(origin_of(request.url), 0) - time.monotonic()

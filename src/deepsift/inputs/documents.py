@@ -8,15 +8,7 @@ from pathlib import Path
 
 from deepsift.errors import InputError
 from deepsift.inputs import limits, mail, warc
-from deepsift.inputs.files import (
-    STDIN,
-    Stream,
-    decode,
-    head_text,
-    name_of,
-    open_bytes,
-    read_whole,
-)
+from deepsift.inputs.files import STDIN, Stream, decode, head_text, name_of, open_bytes, read_whole
 from deepsift.inputs.jsonlines import read_objects
 from deepsift.inputs.tables import read_table
 

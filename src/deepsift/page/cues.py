@@ -52,11 +52,7 @@ def sizes_of(layout: Layout) -> list[float]:
 
 
 def markups_of(layout: Layout) -> list[Markup]:
-    elements, tags, classes = (
-        layout.skeleton.elements,
-        layout.skeleton.tags,
-        layout.skeleton.classes,
-    )
+    elements, tags, classes, *_ = layout.skeleton
     # Few blocks have more than a class, and one search finds them faster than asking each.
     named = {elements[0], *elements[0].select("[id], [role], [itemprop], [style]")}
     return [

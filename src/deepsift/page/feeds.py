@@ -38,6 +38,7 @@ _CHARACTER = re.compile(r"&#(?:[0-9]{1,7}|x[0-9a-fA-F]{1,6});")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LINE = re.compile(r"\S[^\r\n]*")
 _URL_LINE = re.compile(r"https?://\S+\s*", re.IGNORECASE)
+_UNSEEN = ("script", "style")
 _INLINE = re.compile(r"[abiuqs]|abbr|big|code|em|font|mark|small|span|strong|su[bp]|wbr")
 
 
@@ -84,10 +85,7 @@ def strip_markup(html: str) -> str:
         if token.type is turbohtml.TokenType.TEXT and not hidden:
             parts.append(token.data or "")
         elif token.tag:
-            hidden = token.type is turbohtml.TokenType.START_TAG and token.tag in (
-                "script",
-                "style",
-            )
+            hidden = token.type is turbohtml.TokenType.START_TAG and token.tag in _UNSEEN
             parts.append("" if _INLINE.fullmatch(token.tag) else " ")
     return " ".join("".join(parts).split())
 

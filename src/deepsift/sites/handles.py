@@ -61,21 +61,7 @@ _NAMED_AFTER = re.compile(
 )
 _OTHER_NETWORK = re.compile(r"twitter|tweet|insta|\big\b|tiktok|weibo|微博|инста")
 # These have an everyday sense too, so that a bare word or number after them proves nothing.
-_EVERYDAY = (
-    "卫星",
-    "威信",
-    "飞机",
-    "电报",
-    "✈",
-    "企鹅",
-    "球球",
-    "signal",
-    "сигнал",
-    "line",
-    "wx",
-    "tg",
-    "vx",
-)
+_EVERYDAY = frozenset("卫星 威信 飞机 电报 ✈ 企鹅 球球 signal сигнал line wx tg vx".split())
 
 
 def handles(text: str, regions: Sequence[str]) -> Iterator[PointHit]:

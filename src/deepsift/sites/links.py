@@ -10,6 +10,7 @@ from deepsift.text.masks import DOT
 
 _TELEGRAM = r"(?:t|telegram)\.(?:me|dog)/"
 _TELEGRAM_PAGES = "share|iv|proxy|socks|addstickers|addemoji|addtheme|setlanguage|joinchat|login"
+_WHATSAPP = r"(?:(?:api\.|web\.)?whatsapp\.com/|whatsapp://)"
 _QUERY = r"[^?\s]{0,40}\?(?:\S{0,200}?&)?"
 _DIGITS = r"[+ ]?(\d{7,15})"
 _SHAPES = tuple(
@@ -20,11 +21,7 @@ _SHAPES = tuple(
         ("telegram", "@", rf"{_TELEGRAM}(?:s/|@)?(?!(?:{_TELEGRAM_PAGES})\b)([a-z]\w{{3,31}})\b"),
         ("telegram", "@", r"tg://resolve\?domain=(\w{4,32})"),
         ("whatsapp", "+", rf"wa\.me/(?:c/)?{_DIGITS}"),
-        (
-            "whatsapp",
-            "+",
-            rf"(?:(?:api\.|web\.)?whatsapp\.com/|whatsapp://){_QUERY}phone={_DIGITS}",
-        ),
+        ("whatsapp", "+", rf"{_WHATSAPP}{_QUERY}phone={_DIGITS}"),
         ("whatsapp", "chat.whatsapp.com/", r"chat\.whatsapp\.com/(?:invite/)?(\w{18,24})"),
         ("whatsapp", "wa.me/message/", r"wa\.me/message/(\w{10,20})"),
         ("viber", "+", rf"(?:viber\.click/|viber://\w{{1,10}}\?number=){_DIGITS}"),

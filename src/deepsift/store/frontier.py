@@ -252,8 +252,6 @@ def count(tx: Transaction, topic: int) -> Counter[str]:
 
 def problems(tx: Transaction, topic: int) -> Iterator[tuple[str, State, Reason | None]]:
     """The URL, state and reason of everything that failed or was skipped."""
-    query = select(urls.c.url, urls.c.state, *reasons.columns(urls)).order_by(
-        urls.c.state, urls.c.id
-    )
-    query = query.where(_among(topic, "failed", "skipped"))
+    query = select(urls.c.url, urls.c.state, *reasons.columns(urls))
+    query = query.where(_among(topic, "failed", "skipped")).order_by(urls.c.state, urls.c.id)
     return ((row.url, row.state, reasons.read(row)) for row in stream(tx, query))

@@ -22,13 +22,10 @@ class Known:
 
 
 def _known(tx: Transaction, id: int) -> Known | None:
-    query = select(
-        *frontier.COLUMNS, urls.c.state, urls.c.redirect_to, *reasons.columns(urls)
-    ).where(urls.c.id == id)
-    row = tx.execute(query).first()
-    return (
-        Known(frontier.lead_of(row), row.state, reasons.read(row), row.redirect_to) if row else None
-    )
+    query = select(*frontier.COLUMNS, urls.c.state, urls.c.redirect_to, *reasons.columns(urls))
+    if (row := tx.execute(query.where(urls.c.id == id)).first()) is None:
+        return None
+    return Known(frontier.lead_of(row), row.state, reasons.read(row), row.redirect_to)
 
 
 def _find(tx: Transaction, topic: int, url: str) -> Known | None:

@@ -42,10 +42,8 @@ def undo(tx: Transaction, topic: int, entry: StoredVerdict) -> None:
 
 def log(tx: Transaction, topic: int) -> list[StoredVerdict]:
     """The oldest first."""
-    columns = [
-        *(column for column in verdicts.c if column.name not in ("topic_id", "author")),
-        frontier.ADDRESS,
-    ]
+    own = verdicts.c["id", "site", "page_id", "verdict", "note", "given_at", "undone_at"]
+    columns = *own, frontier.ADDRESS
     query = select(*columns).select_from(verdicts).outerjoin(urls, urls.c.id == verdicts.c.page_id)
     rows = tx.execute(query.where(verdicts.c.topic_id == topic).order_by(verdicts.c.id))
     return [StoredVerdict(*row) for row in rows]

@@ -64,11 +64,8 @@ def _work(job: Job, worker_index: int) -> None:
         with store.database.write() as tx:
             writer = Writer(tx, store, job.topic, job.options.delay, job.pool, worker_index)
         with closing(writer):
-            work(
-                Worker(CrawlContext(store, writer, job.options, job.run), job.workers),
-                Event(),
-                lambda: None,
-            )
+            context = CrawlContext(store, writer, job.options, job.run)
+            work(Worker(context, job.workers), Event(), lambda: None)
 
 
 def _open(job: Job) -> Store:

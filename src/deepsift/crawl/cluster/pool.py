@@ -97,9 +97,7 @@ class WorkerPool:
                 ready,
                 len(checks),
             )
-        self._shifts = [
-            a.work.remote(self._job, worker_index) for worker_index, a in enumerate(self._actors)
-        ]
+        self._shifts = [a.work.remote(self._job, index) for index, a in enumerate(self._actors)]
 
     def has_stopped(self) -> bool:
         """Whether some worker was told to stop. If one has failed, its error is raised."""

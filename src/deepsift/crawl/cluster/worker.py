@@ -68,9 +68,7 @@ class Worker(Scheduler):
         super()._look_around(tx)
         self.context.fetched = self._counter.count(tx)
         now = time.monotonic()
-        members = [
-            each for each in pools.members(tx, self.context.writer) if each.silence < _ABSENT
-        ]
+        members = [a for a in pools.members(tx, self.context.writer) if a.silence < _ABSENT]
         self._seen |= {each.worker_index: now - each.silence for each in members}
         self._present = tuple(index for index, at in self._seen.items() if now - at < _ABSENT)
         self._mates = [each.id for each in members if each.id != self.context.writer.id]

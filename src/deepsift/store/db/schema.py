@@ -348,9 +348,7 @@ writers = Table(
     _column("machine", Text, ""),  # where it runs, if the database serves several
     _column("pool", Text, ""),  # shared by the writers of one crawl on a cluster
     Column("worker_index", Integer),  # a worker's number in its pool
-    _column(
-        "model_version", BigInteger, 0
-    ),  # the version of the model that a worker has caught up with
+    _column("model_version", BigInteger, 0),  # that a worker has caught up with
     sqlite_autoincrement=True,
 )
 

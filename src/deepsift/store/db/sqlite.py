@@ -13,14 +13,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError, Program
 from deepsift.errors import WorkspaceError
 from deepsift.store.db.address import PENDING, SETTLED
 from deepsift.store.db.columns import to_json
-from deepsift.store.db.database import (
-    FORMAT,
-    PATIENCE,
-    Database,
-    Transaction,
-    create,
-    format_of,
-)
+from deepsift.store.db.database import FORMAT, PATIENCE, Database, Transaction, create, format_of
 
 _DAMAGED = "The file is damaged; restore it from a backup."
 _CURES = {

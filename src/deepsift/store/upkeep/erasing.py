@@ -45,9 +45,8 @@ def contents(tx: Transaction, topic: int, page_ids: Collection[int]) -> None:
     _empty(tx, page_ids)
     pruned = {"state": "skipped", "link_text": "", **reasons.values(Reason("pruned"))}
     update_each(tx, urls, [{"at": id, **pruned} for id in page_ids])
-    update_each(
-        tx, urls, [{"at": id, "link_text": ""} for id, *_ in _quoting(tx, topic, {*page_ids})]
-    )
+    quoting = _quoting(tx, topic, {*page_ids})
+    update_each(tx, urls, [{"at": id, "link_text": ""} for id, *_ in quoting])
     for some in chunks(page_ids):
         tx.execute(trials.update().where(trials.c.page_id.in_(some)).values(page_id=None))
 
@@ -138,9 +137,7 @@ def _quoting(
     For each: its id, its parent, its other sources, and whether it was ever requested.
     """
     was_asked = select(fetches.c.id).where(fetches.c.url_id == urls.c.id).exists()
-    query = select(urls.c.id, urls.c.parent, urls.c.referrers, was_asked).where(
-        urls.c.topic_id == topic
-    )
+    query = select(*urls.c["id", "parent", "referrers"], was_asked).where(urls.c.topic_id == topic)
     return [
         (id, parent, {a: b for a, b in referrers.items() if int(a) not in gone}, asked)
         for id, parent, referrers, asked in stream(tx, query)
