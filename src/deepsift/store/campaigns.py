@@ -27,7 +27,7 @@ class StoredVersion:
 
 @dataclass(frozen=True, slots=True)
 class SignalInput:
-    """What a trace is made from."""
+    """What signals are found in."""
 
     page: Page
     main_text: str

@@ -13,7 +13,7 @@ from deepsift.text.urls import site_of
 
 
 @dataclass(frozen=True, slots=True)
-class Edition:
+class JudgedVersion:
     """A fetch that gave a page, or a new version of one."""
 
     fetch_id: int
@@ -22,12 +22,12 @@ class Edition:
     archived: bool
 
 
-def editions(tx: Transaction, topic: int) -> set[Edition]:
+def editions(tx: Transaction, topic: int) -> set[JudgedVersion]:
     """Those that a standing verdict was given on, be it on the page or on its site."""
     return {judged for judged, _ in _with_later(tx, topic)}
 
 
-def evidence(tx: Transaction, topic: int) -> set[Edition]:
+def evidence(tx: Transaction, topic: int) -> set[JudgedVersion]:
     """The judged versions, and for each that was never archived, the first later one that was."""
     found = set()
     for judged, later in _with_later(tx, topic):
@@ -53,7 +53,9 @@ def redirects(tx: Transaction, topic: int, page_ids: Collection[int]) -> set[int
     return found
 
 
-def _with_later(tx: Transaction, topic: int) -> Iterator[tuple[Edition, Sequence[Edition]]]:
+def _with_later(
+    tx: Transaction, topic: int
+) -> Iterator[tuple[JudgedVersion, Sequence[JudgedVersion]]]:
     times = _times(tx, topic)
     for page, history in _histories(tx, times).items():
         for given_at in times[page]:
@@ -76,7 +78,7 @@ def _times(tx: Transaction, topic: int) -> dict[int, list[float]]:
     return on_page
 
 
-def _histories(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[Edition]]:
+def _histories(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[JudgedVersion]]:
     """The oldest first. A request that failed, or found no change, stored nothing."""
     archived = exists().where(captures.c.fetch_id == fetches.c.id)
     is_current = exists().where(pages.c.fetch_id == fetches.c.id)
@@ -85,5 +87,5 @@ def _histories(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[Edi
     found = defaultdict(list)
     for some in chunks(page_ids):
         for id, page, at, has_copy in tx.execute(query.where(fetches.c.url_id.in_(some))):
-            found[page].append(Edition(id, page, at, has_copy))
+            found[page].append(JudgedVersion(id, page, at, has_copy))
     return found

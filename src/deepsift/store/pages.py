@@ -141,11 +141,11 @@ def sample(
     ours = select(pages.c.id).where(pages.c.topic_id == topic)
     ids = {*more, *tx.scalars(ours.order_by(pages.c.fetch_id).limit(first))}
     ids |= {*tx.scalars(ours.order_by(pages.c.fetch_id.desc()).limit(last))}
-    return _standings(tx, pages.c.id.in_(ids))
+    return _states(tx, pages.c.id.in_(ids))
 
 
 def on_hosts(tx: Transaction, topic: int, hosts: Collection[str]) -> list[PageState]:
-    return _standings(tx, (urls.c.topic_id == topic) & urls.c.host.in_(hosts))
+    return _states(tx, (urls.c.topic_id == topic) & urls.c.host.in_(hosts))
 
 
 def doubtful(tx: Transaction, topic: int, bar: float, most: int) -> list[PageState]:
@@ -153,12 +153,12 @@ def doubtful(tx: Transaction, topic: int, bar: float, most: int) -> list[PageSta
     query = select(pages.c.id).join_from(pages, urls, urls.c.id == pages.c.id)
     query = query.where(pages.c.topic_id == topic, pages.c.ruling.is_(None), urls.c.trial.is_(None))
     ids = tx.scalars(query.order_by(func.abs(pages.c.score - bar), pages.c.id).limit(most)).all()
-    return _standings(tx, pages.c.id.in_(ids))
+    return _states(tx, pages.c.id.in_(ids))
 
 
 def awaiting_copy(tx: Transaction, ids: Collection[int]) -> list[PageState]:
     """Those of these pages that were found to be on topic after all, and queued for their copy."""
-    return _standings(tx, pages.c.id.in_(ids) & (urls.c.state == "queued") & ON_TOPIC & ~ARCHIVED)
+    return _states(tx, pages.c.id.in_(ids) & (urls.c.state == "queued") & ON_TOPIC & ~ARCHIVED)
 
 
 def editions(tx: Transaction, ids: Collection[int]) -> dict[int, tuple[int, bool]]:
@@ -166,7 +166,7 @@ def editions(tx: Transaction, ids: Collection[int]) -> dict[int, tuple[int, bool
     return {id: (fetch, bool(archived)) for id, fetch, archived in tx.execute(query)}
 
 
-def _standings(tx: Transaction, condition: ColumnElement[bool]) -> list[PageState]:
+def _states(tx: Transaction, condition: ColumnElement[bool]) -> list[PageState]:
     query = select(*frontier.COLUMNS, pages.c.fetch_id, pages.c.score, pages.c.kept)
     query = query.add_columns(pages.c.template, pages.c.ruling, ARCHIVED)
     query = query.join_from(pages, urls, urls.c.id == pages.c.id).order_by(pages.c.fetch_id)

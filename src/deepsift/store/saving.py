@@ -131,8 +131,8 @@ def _note_captures(tx: Transaction, copies: Mapping[int, Copy]) -> None:
     upsert(tx, captures, rows)
 
 
-def complete(tx: Transaction, standing: PageState, content: Content) -> None:
+def complete(tx: Transaction, page: PageState, content: Content) -> None:
     """Add to a page that was first discarded what a kept page has."""
-    update_each(tx, fetches, [{"at": standing.fetch_id, **_texts(content)}])
-    _note_captures(tx, {standing.fetch_id: content.copy} if content.copy else {})
-    records.add(tx, standing.lead.id, standing.fetch_id, content.records)
+    update_each(tx, fetches, [{"at": page.fetch_id, **_texts(content)}])
+    _note_captures(tx, {page.fetch_id: content.copy} if content.copy else {})
+    records.add(tx, page.lead.id, page.fetch_id, content.records)

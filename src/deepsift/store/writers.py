@@ -188,7 +188,8 @@ def reap(tx: Transaction, store: Store, sparing: int = 0) -> None:
         if not alive or writer.expires < now:
             _dismiss(tx, store, writer, now, alive=alive)
         elif writer.expires > now + LEASE_SECONDS and not locks.is_held(store.locks / "upkeep"):
-            # Its excuse is over. If its machine died meanwhile, nothing else would tell.
+            # Its lease was extended for upkeep, which is over.
+            # If its machine died meanwhile, nothing else would tell.
             _set_expiry(tx, writer, now + LEASE_SECONDS)
 
 

@@ -22,7 +22,7 @@ class Coordinator(Scheduler):
         super().__init__(context)
         self._counter = pools.PageCounter(self.context.topic)
         self._due: float | None = None
-        self._deserted_at: float | None = None
+        self._alone_since: float | None = None
 
     @property
     def most_waiting(self) -> int:
@@ -43,16 +43,16 @@ class Coordinator(Scheduler):
 
     def _goes_on(self, tx: Transaction, run: Run) -> bool:
         members = pools.members(tx, self.context.writer)
-        self._check_manned(is_manned=bool(members))
+        self._check_workers(has_workers=bool(members))
         is_behind = any(each.model_version < self._learner.version for each in members)
         if is_behind or pools.claims(tx, self.context.topic):
             return True
         self._due = self._queue.next_due(tx)
         return bool(run.left) and self._due is not None and self._due <= time.time()
 
-    def _check_manned(self, *, is_manned: bool) -> None:
-        self._deserted_at = None if is_manned else self._deserted_at or time.monotonic()
-        if self._deserted_at and time.monotonic() - self._deserted_at > LEASE_SECONDS:
+    def _check_workers(self, *, has_workers: bool) -> None:
+        self._alone_since = None if has_workers else self._alone_since or time.monotonic()
+        if self._alone_since and time.monotonic() - self._alone_since > LEASE_SECONDS:
             raise DeepsiftError(
                 "All workers are gone, and Ray has started no others. "
                 "Look at `ray status`, then run the same command to go on."

@@ -78,7 +78,7 @@ class WorkerPool:
         )
         self._job, self._actors = job, [actor.remote() for _ in range(job.workers)]
         self._checks: list[ray.ObjectRef[None]] = []
-        self._shifts: list[ray.ObjectRef[None]] = []
+        self._tasks: list[ray.ObjectRef[None]] = []
 
     def start(self, stop: Event) -> None:
         """All begin together if they can, so that sites need not change hands."""
@@ -97,11 +97,11 @@ class WorkerPool:
                 ready,
                 len(checks),
             )
-        self._shifts = [a.work.remote(self._job, index) for index, a in enumerate(self._actors)]
+        self._tasks = [a.work.remote(self._job, index) for index, a in enumerate(self._actors)]
 
     def has_stopped(self) -> bool:
         """Whether some worker was told to stop. If one has failed, its error is raised."""
-        return bool(self._shifts and _finished(self._shifts, 1, 0))
+        return bool(self._tasks and _finished(self._tasks, 1, 0))
 
     def shutdown(self, ask_to_stop: Callable[[], bool]) -> None:
         """Workers are asked until none is at work, as one may be starting up just now."""
@@ -109,7 +109,7 @@ class WorkerPool:
         try:
             while ask_to_stop() and time.monotonic() < deadline:
                 time.sleep(0.1)
-            if calls := self._shifts or self._checks:  # or Ray would report them as failed
+            if calls := self._tasks or self._checks:  # or Ray would report them as failed
                 ray.wait(calls, num_returns=len(calls), timeout=2)
         finally:
             for actor in self._actors:

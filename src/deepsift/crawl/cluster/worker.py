@@ -28,7 +28,7 @@ class Worker(Scheduler):
         # At first all count as present, as they are starting too.
         self._seen = dict.fromkeys(range(workers), time.monotonic())
         self._present = tuple(self._seen)
-        self._mates: list[int] = []  # the other workers
+        self._peers: list[int] = []  # the other workers
 
     @property
     def tick(self) -> float:
@@ -71,7 +71,7 @@ class Worker(Scheduler):
         members = [a for a in pools.members(tx, self.context.writer) if a.silence < _ABSENT]
         self._seen |= {each.worker_index: now - each.silence for each in members}
         self._present = tuple(index for index, at in self._seen.items() if now - at < _ABSENT)
-        self._mates = [each.id for each in members if each.id != self.context.writer.id]
+        self._peers = [each.id for each in members if each.id != self.context.writer.id]
 
     def _choose(
         self, tx: Transaction, most: int, closed: set[str], room: HostCapacity, among: int | None
@@ -79,7 +79,7 @@ class Worker(Scheduler):
         if among is None:
             return super()._choose(tx, most, closed, lambda a: self._owns(a) and room(a), None)
         # While the budget is scarce, choose as a lone worker would: our own best may be poor.
-        theirs, claims = pools.gaps(tx, self._mates), pools.claims(tx, self.context.topic)
+        theirs, claims = pools.gaps(tx, self._peers), pools.claims(tx, self.context.topic)
 
         def anyones_room(host: str) -> int:
             return self._depth_at(theirs[host]) - claims[host] if host in theirs else room(host)

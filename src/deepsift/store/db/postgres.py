@@ -9,7 +9,7 @@ from sqlalchemy import JSON, Connection, LargeBinary, Text, exists, func, inspec
 from sqlalchemy.exc import DBAPIError
 
 from deepsift.errors import WorkspaceError
-from deepsift.store.db import address, copying, schema, server
+from deepsift.store.db import address, dump, schema, server
 from deepsift.store.db.database import (
     FORMAT,
     PATIENCE,
@@ -131,7 +131,7 @@ class Postgres(Database):
 
     def copy_to(self, file: Path) -> None:
         with self.read() as tx:
-            copying.to_sqlite(tx, file)
+            dump.to_sqlite(tx, file)
 
     def close(self) -> None:
         self._engine.dispose()
