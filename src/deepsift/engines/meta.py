@@ -32,7 +32,12 @@ __all__ = ["EngineHit", "EngineResults", "MetaSearch"]
 T = TypeVar("T")
 MAX_STRIKES = 3
 MAX_TEXT = 500
-_ADAPTERS = {"searxng": Searxng, "brave": Brave, "opensearch": OpenSearch, "mediawiki": MediaWiki}
+_ADAPTERS: dict[str, Callable[[EngineSpec, Channel], Engine]] = {
+    "searxng": Searxng,
+    "brave": Brave,
+    "opensearch": OpenSearch,
+    "mediawiki": MediaWiki,
+}
 
 log = logging.getLogger(__name__)
 
