@@ -2,14 +2,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-cluster lint format pins
+.PHONY: demo test test-fast test-cluster lint format pins
 
 # Without a terminal, nobody could stop the workbench.
 demo: .venv/installed
 	$(BIN)/deepsift demo $$(test -t 1 || echo --no-serve)
 
+# Two workers fill two cores, so NumPy's own threads would only be in their way.
+test test-fast: export OPENBLAS_NUM_THREADS = 1
+
 test: .venv/installed
 	$(BIN)/pytest -n 2 $(PYTEST_FLAGS)
+
+# No other programs, few whole crawls, and fewer examples for each property.
+test-fast: .venv/installed
+	$(BIN)/pytest -n 2 -m "not slow" --hypothesis-profile fast $(PYTEST_FLAGS)
 
 # Ray and PostgreSQL, with loopback as their only network. Needs Linux, postgresql and iproute2.
 test-cluster: .venv/installed

@@ -1,4 +1,6 @@
 import os
+import shutil
+import tempfile
 import threading
 import time
 from dataclasses import dataclass
@@ -12,15 +14,39 @@ from postgres import Postgres, find
 from deepsift.net.proxies import proxy_variables
 from deepsift.store import folder
 
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
-settings.load_profile("quick")
+settings.register_profile("full", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.register_profile("fast", settings.get_profile("full"), max_examples=15)
+settings.load_profile("full")
 CHOOSERS = ("store", "cluster")  # these folders' tests choose their databases themselves
+PROGRAMS = {"postgres", "browser", "tab", "searx", "wiki"}  # fixtures that start one
+CRAWLERS = {"workspace", "crawl", "run"}  # beside `serve`, these mean a whole crawl
+MEMORY = "/dev/shm"
 
 
-def pytest_configure():
-    """A developer's own proxy must not come between a test and its servers."""
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: starts a program, or takes long; not in test-fast")
+    config.addinivalue_line("markers", "quick: in test-fast, though it crawls")
+    if not config.option.basetemp and has_room_in_memory():
+        config.option.basetemp = root = tempfile.mkdtemp(prefix="pytest-", dir=MEMORY)
+        config.add_cleanup(lambda: shutil.rmtree(root, ignore_errors=True))
+    # A developer's own proxy must not come between a test and its servers.
     for name in proxy_variables():
         del os.environ[name]
+
+
+def has_room_in_memory():
+    """On a disk, a small crawl spends much of its time waiting for its syncs."""
+    if not os.access(MEMORY, os.W_OK):
+        return False
+    return shutil.disk_usage(MEMORY).free > 2**32 and not os.statvfs(MEMORY).f_flag & os.ST_NOEXEC
+
+
+def pytest_itemcollected(item):
+    """Most slow tests are known by their fixtures. The others carry the mark themselves."""
+    used = set(item.fixturenames)
+    crawls = "serve" in used and used & CRAWLERS and not item.get_closest_marker("quick")
+    if crawls or used & PROGRAMS:
+        item.add_marker("slow")
 
 
 def pytest_addoption(parser):
@@ -38,7 +64,7 @@ def postgres():
         yield server
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def database(request):
     """Runs a test twice, giving what `Workspace` takes as `database`: None, then a URL."""
     return None if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()

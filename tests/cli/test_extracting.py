@@ -76,6 +76,7 @@ def test_an_unknown_method_is_refused():
         extract(SHOP, method="best")
 
 
+@pytest.mark.slow
 def test_it_starts_without_the_heavy_libraries():
     command = [sys.executable, "-X", "importtime", "-m", "deepsift", "extract", "shop.html"]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stderr

@@ -75,6 +75,7 @@ def run_into(output, *words, errors=subprocess.PIPE):
     return subprocess.run(command, stdout=output, stderr=errors, text=True, timeout=60)
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_is_no_failure(crawled):
     reader, writer = os.pipe()
     os.close(reader)
@@ -84,6 +85,7 @@ def test_a_closed_pipe_is_no_failure(crawled):
             assert (done.returncode, done.stderr) == (0, "")
 
 
+@pytest.mark.slow
 def test_a_crawl_goes_on_when_nobody_reads_its_messages(crawled, serve):
     site = serve({"/": "<p>watch"})
     reader, writer = os.pipe()
@@ -95,6 +97,7 @@ def test_a_crawl_goes_on_when_nobody_reads_its_messages(crawled, serve):
     assert (done.returncode, site.paths) == (0, ["/"])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_is_a_failure(crawled):
     with Path("/dev/full").open("w") as full:

@@ -154,6 +154,7 @@ def test_a_failed_save_leaves_the_old_file(bank, tmp_path, monkeypatch):
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
 
 
+@pytest.mark.slow
 def test_classifying_needs_no_scikit_learn(bank, tmp_path):
     bank.save(tmp_path / "bank")
     code = (

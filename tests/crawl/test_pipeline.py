@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.quick
+
 
 def moved(target, **headers):
     return 302, {"Location": target, **{k.replace("_", "-"): v for k, v in headers.items()}}, ""

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from urllib.request import ProxyHandler, build_opener
 
+import pytest
+
 get = build_opener(ProxyHandler({})).open
 
 
@@ -37,6 +39,7 @@ def run_demo(folder):
     return output, (folder / "messages").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_demo_finds_the_scams_with_commands_that_can_be_pasted(tmp_path):
     output, messages = run_demo(tmp_path)
     score = re.search(r"kept (\d+) of this web's (\d+) scam pages, and (\d+)", messages)

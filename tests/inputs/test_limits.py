@@ -134,6 +134,7 @@ def outcomes(cases, folder):
     return done.stdout.splitlines()
 
 
+@pytest.mark.slow
 def test_input_past_a_limit_is_refused_under_a_cap(write, tmp_path):
     cases = {("read_documents", "/dev/zero"): "this is a device"}
     for name, (content, message) in files().items():

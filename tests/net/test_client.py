@@ -84,6 +84,7 @@ def test_a_page(serve):
     assert site.hits[0].headers["Accept-Encoding"] == "gzip, deflate"
 
 
+@pytest.mark.slow
 def test_contact_joins_the_user_agent():
     code = "from deepsift.net.client import USER_AGENT; print(USER_AGENT)"
     env = {**os.environ, "DEEPSIFT_CONTACT": "me@example.com\n茶"}

@@ -14,7 +14,10 @@ from deepsift.net.client import Client
 from deepsift.net.guard import Guard
 from deepsift.net.messages import Request
 
-pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl"),
+]
 
 
 @pytest.fixture

@@ -40,6 +40,7 @@ read()
 """
 
 
+@pytest.mark.slow
 def test_a_full_or_read_only_disk_damages_nothing(tmp_path, serve):
     if subprocess.run("unshare -Urm true", shell=True, capture_output=True).returncode:
         pytest.skip("needs unshare")

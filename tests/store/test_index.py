@@ -178,6 +178,7 @@ def test_a_commit_that_was_cut_short_is_repeated(tmp_path, lost):
     assert index.reached() == 6
 
 
+@pytest.mark.slow
 def test_a_dead_writer_leaves_no_lock_and_no_half_batch(tmp_path):
     index = follow(Index(tmp_path), LOG[:1])
     script = """

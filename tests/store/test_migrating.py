@@ -101,6 +101,7 @@ def test_an_upgraded_workspace_has_the_schema_of_a_new_one(raw, folder, tmp_path
         assert shape(raw) == shape(new) and shape(raw)[0] == FORMAT
 
 
+@pytest.mark.slow
 def test_a_killed_upgrade_changes_nothing(raw, folder):
     before = shape(raw)
     assert subprocess.run([sys.executable, "-c", KILLED, folder]).returncode == 9

@@ -110,6 +110,7 @@ def test_each_failure_to_connect_names_its_cure(tmp_path, postgres, guarded):
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_only_postgresql_needs_the_extra(tmp_path):
     script = """if True:
         import sys

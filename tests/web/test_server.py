@@ -21,6 +21,7 @@ def test_a_host_must_be_an_address():
         listen("a..b", 0, None)
 
 
+@pytest.mark.slow
 def test_a_signal_stops_a_crawl_where_it_resumes(serve, ask, tmp_path):
     reached = Event()
     links = "".join(f"<a href=/{n}>{n}</a>" for n in range(30))

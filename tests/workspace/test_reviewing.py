@@ -165,6 +165,7 @@ def test_a_bad_verdict_is_not_logged(workspace, given, message):
     assert workspace.verdicts("t") == []
 
 
+@pytest.mark.slow
 def test_one_bad_post_does_not_condemn_its_board(tmp_path):
     with DemoWeb() as web, Workspace(tmp_path) as workspace:
         engines = [f"searxng={web.engine_url}"]
