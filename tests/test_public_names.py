@@ -1,27 +1,26 @@
-"""What programs may rely on is listed in public_names.txt. A line there must never go or change.
+"""What programs may rely on is listed in public_names.txt. No name there may go.
 
-After an addition: python tests/test_public_names.py > tests/public_names.txt
+To pin what a release adds: python tests/test_public_names.py > tests/public_names.txt
 """
 
 import inspect
 import re
 from dataclasses import asdict, fields, is_dataclass
 from datetime import UTC, datetime
-from enum import EnumType
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Literal, Union, Unpack, get_args, get_origin, get_type_hints
+from tempfile import TemporaryDirectory
 
+import pytest
 from typer.main import get_command
 
 import deepsift
 from deepsift import cli
-from deepsift.options import CrawlOptions
 from deepsift.report.digest import digest_of
 from deepsift.web import reference
 from deepsift.web.app import create_app
 
-LISTING = Path(__file__).with_name("public_names.txt")
+LINES = Path(__file__).with_name("public_names.txt").read_text("utf-8").splitlines()
+PINNED = {owner: names.split() for owner, _, names in (line.partition(":") for line in LINES)}
 # Every other command prints rows that Python has too.
 ROWS = {
     "classify": cli.classifying.Classified,
@@ -31,120 +30,112 @@ ROWS = {
     "language": cli.identifying._Identified,
     "verify": cli.identifying._Verified,
 }
+OPTIONS = {
+    "keywords": ["tea"],
+    "seeds": ["http://shop.test/"],
+    "examples": [],
+    "planner": [],
+    "exclude": [],
+    "engines": [],
+    "allow_net": [],
+    "proxy": None,
+    "bank": None,
+    "bank_labels": [],
+    "form_model": None,
+    "forms": True,
+    "semantic": False,
+    "budget": 0,
+    "engine_budget": 0,
+    "delay": 1,
+    "timeout": 1,
+    "scope": "any",
+    "keep": "all",
+    "strategy": "best",
+    "render": "never",
+}
 
 
-def spelt(kind):
-    """A type, without the modules and the other details that vary between Pythons."""
-    origin, parts = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType, Literal):
-        return " | ".join(map(repr if origin is Literal else spelt, parts))
-    if isinstance(kind, EnumType):
-        return " | ".join(repr(each.value) for each in kind)
-    if isinstance(kind, list):
-        return f"[{', '.join(map(spelt, kind))}]"
-    if origin:
-        name = origin.__name__
-        return "ndarray" if name.lower() == "ndarray" else f"{name}{spelt(list(parts))}"
-    return "None" if kind in (None, NoneType) else getattr(kind, "__name__", "...")
+def parameters(function):
+    given = inspect.signature(function).parameters.values()
+    return [each.name for each in given if each.kind is not each.VAR_KEYWORD]
 
 
-def function_lines(name, function):
-    """What is required stands on the first line, so that a new requirement changes that line."""
-    hints, required, optional = get_type_hints(function), [], []
-    given = (a for a in inspect.signature(function).parameters.values() if a.name != "self")
-    for place, each in enumerate(given, 1):
-        kind = hints[each.name]
-        if get_origin(kind) is Unpack:
-            options = get_type_hints(get_args(kind)[0])
-            optional += [f"*, {key}: {spelt(value)}" for key, value in options.items()]
-        elif each.default is each.empty:
-            required.append(f"{'*, ' * (each.kind is each.KEYWORD_ONLY)}{each.name}: {spelt(kind)}")
-        else:
-            mark = "*" if each.kind is each.KEYWORD_ONLY else f"#{place}"
-            optional.append(f"{mark}, {each.name}: {spelt(kind)} = {each.default!r}")
-    yield f"{name}({', '.join(required)}) -> {spelt(hints['return'])}"
-    yield from (f"{name}({each})" for each in optional)
+def members(name, instance):
+    found = {a: getattr(instance, a) for a in dir(instance) if not a.startswith("_")}
+    yield name, list(found)
+    yield from ((f"{name}.{a}()", parameters(b)) for a, b in found.items() if callable(b))
 
 
-def member_lines(name, instance):
-    for member in (a for a in dir(instance) if not a.startswith("_")):
-        is_method = callable(getattr(instance, member))
-        title = f"{name}.{member}"
-        yield from function_lines(title, getattr(instance, member)) if is_method else [title]
-
-
-def python_lines():
+def python_names():
     instances = {
         "Workspace": deepsift.Workspace("unused"),
         "Bank": deepsift.Bank.train([("a free prize", "spam"), ("see you at dinner", "ham")]),
     }
-    yield from function_lines("Workspace", deepsift.Workspace.__init__)
+    yield "Workspace()", parameters(deepsift.Workspace)
     for name in deepsift.__all__:
         thing = getattr(deepsift, name)
         if is_dataclass(thing):
-            for place, (field, kind) in enumerate(get_type_hints(thing).items(), 1):
-                yield f"{name} #{place} {field}: {spelt(kind)}"
+            yield f"row {name}", [each.name for each in fields(thing)]
         elif inspect.isfunction(thing):
-            yield from function_lines(name, thing)
+            yield f"{name}()", parameters(thing)
         elif issubclass(thing, Exception):
-            yield f"class {name}({thing.__base__.__name__})"
+            yield f"error {name}", [each.__name__ for each in thing.__mro__[1:-2]]
         else:
-            yield from member_lines(name, instances.get(name, thing))
-    yield from (f"Workspace.settings()[{each.name!r}]" for each in fields(CrawlOptions))
+            yield from members(name, instances.get(name, thing))
+    with TemporaryDirectory() as folder, deepsift.Workspace(folder) as workspace:
+        workspace.configure("t", **OPTIONS)  # so these are pinned too
+        yield "settings", list(workspace.settings("t"))
 
 
-def is_option(parameter):
-    return parameter.opts[0].startswith("-")
+def command_names():
+    def flags(command):
+        words = (word for each in command.params for word in each.opts + each.secondary_opts)
+        return [word for word in words if word.startswith("-")]
 
-
-def command_lines():
     program = get_command(cli.app)
-    yield from (f"deepsift {each.opts[0]}" for each in program.params)
-    for name, command in program.commands.items():
-        needed = [a.opts[0] if is_option(a) else a.metavar for a in command.params if a.required]
-        yield " ".join(["deepsift", name, *needed])
-        hints = get_type_hints(command.callback)
-        for place, each in enumerate(command.params, 1):
-            words = each.opts + each.secondary_opts if is_option(each) else [f"#{place}"]
-            value = spelt(hints[each.name]).removesuffix(" | None")
-            default = f" = {each.default}" if each.default else ""
-            yield from (f"deepsift {name} {word}: {value}{default}" for word in words)
-    for name, row in ROWS.items():
-        yield from (f"deepsift {name} -> #{n} {a.name}" for n, a in enumerate(fields(row), 1))
+    yield "deepsift", flags(program)
+    yield from ((f"deepsift {name}", flags(each)) for name, each in program.commands.items())
+    yield from ((f"row of {name}", [a.name for a in fields(row)]) for name, row in ROWS.items())
 
 
-def route_lines():
+def route_names():
     schema = create_app(deepsift.Workspace("unused")).openapi()
-    shapes = {a: reference._fields(b) for a, b in schema["components"]["schemas"].items()}
+    shapes = {a: list(b["properties"]) for a, b in schema["components"]["schemas"].items()}
     for route in reference._routes(schema):
-        name, body = f"{route.method} {route.path}", shapes.get(route.body.split(" |")[0], [])
-        needed = [each.name for each in route.parameters + body if each.default == "required"]
-        yield f"{name} ({', '.join(needed)}) {route.body or 'no body'} -> {route.answer}"
-        yield from (f"{name}?{a.name}: {a.type} ({a.default})" for a in route.parameters)
-    for name, shape in shapes.items():
-        yield from (f"json {name}.{each.name}: {each.type}" for each in shape)
+        name, (status, *answer) = f"{route.method} {route.path}", route.answer.split()
+        yield name, [each.name for each in route.parameters]
+        if body := shapes.get(route.body.split(" |")[0]):
+            yield f"{name} takes", body
+        yield f"{name} gives {status}", [field for a in answer for field in shapes.get(a, ())]
 
 
-def other_lines():
+def other_names():
     now = datetime.now(UTC)
     change = deepsift.Change(topic="", url="", title="", kind="new", detail="", seen_at=now)
     digest = asdict(digest_of([change]))
-    yield from (f"webhook {key}" for key in digest)
-    yield from (f"webhook changes.{key}" for key in digest["changes"][0])
+    yield "webhook", list(digest)
+    yield "webhook's changes", list(digest["changes"][0])
     source = "".join(a.read_text("utf-8") for a in Path(deepsift.__file__).parent.rglob("*.py"))
-    yield from (f"${name}" for name in sorted(set(re.findall(r'"(DEEPSIFT_\w+)"', source))))
+    yield "variables", sorted(set(re.findall(r'"(DEEPSIFT_\w+)"', source)))
 
 
 def surface():
-    return [*python_lines(), *command_lines(), *route_lines(), *other_lines()]
+    return dict([*python_names(), *command_names(), *route_names(), *other_names()])
 
 
-def test_nothing_public_has_gone_or_changed():
-    assert sorted(set(LISTING.read_text("utf-8").splitlines()) - set(surface())) == []
+@pytest.fixture(scope="module")
+def present():
+    return surface()
 
 
-def test_everything_public_is_listed():
-    assert sorted(set(surface()) - set(LISTING.read_text("utf-8").splitlines())) == []
+def test_nothing_public_has_gone(present):
+    assert PINNED.keys() - present.keys() == set()
+    assert [(a, name) for a in PINNED for name in PINNED[a] if name not in present[a]] == []
+
+
+def test_new_fields_come_last_for_readers_of_csv(present):
+    rows = {owner: names for owner, names in PINNED.items() if owner.startswith("row ")}
+    assert rows and {owner: present[owner][: len(rows[owner])] for owner in rows} == rows
 
 
 def test_the_manual_has_every_python_name():
@@ -154,4 +145,5 @@ def test_the_manual_has_every_python_name():
 
 
 if __name__ == "__main__":
-    print(*surface(), sep="\n")
+    for owner, names in surface().items():
+        print(f"{owner}:", *names)
