@@ -24,13 +24,15 @@ HOSTS, FETCHED = 20, 2000
 WORDS = 200  # of a page
 LANGUAGES = ("en", "zh", "ru")
 # Rows go straight into the tables: getting them there by crawling would take hours.
+SITE = "INSERT OR IGNORE INTO sites (topic_id, name, state) VALUES (1, ?, 'unknown')"
 URLS = """
     WITH RECURSIVE each(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM each WHERE n + 1 < :count)
     INSERT INTO urls (topic_id, key, url, host, state, reason_detail, priority, not_before,
                       attempts, via, hops, listed, referrers, in_off_topic_record, query,
-                      expected_yield, link_text)
+                      expected_yield, link_text, site_id)
     SELECT 1, random(), 'http://' || :host || '/item/' || n, :host, :state, '',
-           :least + abs(random() % 100000) / 1e6, 0, 0, 'link', 0, 0, '{}', 0, '', 0, 'item ' || n
+           :least + abs(random() % 100000) / 1e6, 0, 0, 'link', 0, 0, '{}', 0, '', 0, 'item ' || n,
+           (SELECT id FROM sites WHERE name = :host)
     FROM each"""
 FETCHES = """
     INSERT INTO fetches (id, url_id, run_id, fetched_at, status, reason_detail, address, title,
@@ -88,6 +90,7 @@ def crawl_cost(folder, hosts, size):
     with new_topic(folder, hosts[0]) as database, database:
         for number, host in enumerate(hosts):
             count, least = (size // 2 // (HOSTS - 1), 0.1) if number else (size // 2, 0.2)
+            database.execute(SITE, [host])
             database.execute(
                 URLS, {"host": host, "count": count, "least": least, "state": "queued"}
             )

@@ -322,7 +322,8 @@ def finish(coroutine) -> None:
 def replies(data):
     charset, _, body = data.partition(b"\n")
     headers = (("Content-Type", f"text/plain; charset={text_of(charset)}"),)
-    channel, spec = Canned(Response(URL, 200, headers, body)), EngineSpec("", URL + "{searchTerms}")
+    channel = Canned(Response(URL, 200, headers, body))
+    spec = EngineSpec("", URL + "{searchTerms}", label="canned")
     for adapter in searxng.Searxng, brave.Brave, mediawiki.MediaWiki, opensearch.OpenSearch:
         each([finish], adapter(spec, channel).search("a", 1))
         each([finish], adapter(spec, channel).suggest("a"))
