@@ -27,32 +27,7 @@ if TYPE_CHECKING:
     from deepsift.forms.extraction import ExtractedRecord as ExtractedRecord
     from deepsift.forms.extraction import Extraction as Extraction
     from deepsift.forms.extraction import extract as extract
-    from deepsift.results import Campaign as Campaign
-    from deepsift.results import Change as Change
-    from deepsift.results import Contact as Contact
-    from deepsift.results import EngineCheck as EngineCheck
-    from deepsift.results import Explanation as Explanation
-    from deepsift.results import Fault as Fault
-    from deepsift.results import FormQuery as FormQuery
-    from deepsift.results import FoundForm as FoundForm
-    from deepsift.results import HarvestPoint as HarvestPoint
-    from deepsift.results import KeptPage as KeptPage
-    from deepsift.results import KeptRecord as KeptRecord
-    from deepsift.results import Keyword as Keyword
-    from deepsift.results import KeywordHit as KeywordHit
-    from deepsift.results import Match as Match
-    from deepsift.results import MissingCopy as MissingCopy
-    from deepsift.results import PageDetail as PageDetail
-    from deepsift.results import PageRecord as PageRecord
-    from deepsift.results import PageSummary as PageSummary
-    from deepsift.results import Problem as Problem
-    from deepsift.results import Removal as Removal
-    from deepsift.results import Results as Results
-    from deepsift.results import Site as Site
-    from deepsift.results import Status as Status
-    from deepsift.results import Step as Step
-    from deepsift.results import Tie as Tie
-    from deepsift.results import Verdict as Verdict
+    from deepsift.results import *  # noqa: F403
     from deepsift.text.fold import fold as fold
     from deepsift.workspace.workspace import Workspace as Workspace
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+RunState = Literal["new", "running", "interrupted", "finished", "failed"]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class KeptPage:
@@ -88,7 +90,7 @@ class Status:
     """The counts are the topic's; the budgets and the rest are its latest run's."""
 
     topic: str
-    state: Literal["new", "running", "interrupted", "finished", "failed"]
+    state: RunState
     fetched: int
     kept: int
     harvest: float  # kept / fetched

@@ -85,8 +85,8 @@ def _update(
     with read() as tx:
         known, stored = signals.load(tx, topic), campaigns.stored_versions(tx, topic)
         versions = known | {id: _merged(a.version, known.get(id)) for id, a in stored.items()}
-        overrides = _rulings(tx, topic, versions.values(), stored.values())
-        wanted = dict(_wanted(tx, topic, _by_site(versions, overrides, stored)))
+        rulings = _rulings(tx, topic, versions.values(), stored.values())
+        wanted = dict(_wanted(tx, topic, _by_site(versions, rulings, stored)))
     readings = {
         # A page gains its full text when it is archived, and its site's frame is learned slowly.
         id: f"{VERSION} {each.archived:d} {len(wanted[id])}"
@@ -98,11 +98,11 @@ def _update(
     changed = [id for id in noted if id in stale or versions[id] != known.get(id)]
     for some in chunks(changed, _BATCH):
         with read() as tx:
-            traces = _traces(tx, {id: wanted[id] for id in some if id in stale})
-        for id, found in traces.items():
+            extracted = _signals(tx, {id: wanted[id] for id in some if id in stale})
+        for id, found in extracted.items():
             versions[id] = replace(versions[id], reading=readings[id], trace=found)
         save([versions[id] for id in some])
-    return _by_site(versions, overrides, stored)
+    return _by_site(versions, rulings, stored)
 
 
 def _merged(stored: PageVersion, known: PageVersion | None) -> PageVersion:
@@ -132,14 +132,14 @@ def _rulings(
 
 def _by_site(
     versions: Mapping[int, PageVersion],
-    overrides: Mapping[int, Ruling | None],
+    rulings: Mapping[int, Ruling | None],
     stored: Mapping[int, StoredVersion],
 ) -> dict[str, list[PageHistory]]:
     by_url, by_site = defaultdict(list), defaultdict(list)
     for id in sorted(versions):
         by_url[versions[id].url_id].append(versions[id])
     for id, found in sorted(by_url.items()):
-        page = PageHistory(found, overrides[id], found[-1].fetch_id in stored)
+        page = PageHistory(found, rulings[id], found[-1].fetch_id in stored)
         by_site[site_of_url(found[0].url)].append(page)
     return by_site
 
@@ -155,7 +155,7 @@ def _wanted(
         yield from ((a.fetch_id, frame) for page in chosen for a in (page.latest, *page.earlier))
 
 
-def _traces(tx: Transaction, frames: Mapping[int, frozenset[int]]) -> dict[int, PageSignals]:
+def _signals(tx: Transaction, frames: Mapping[int, frozenset[int]]) -> dict[int, PageSignals]:
     return {
         id: find_signals(source.page, pruned(source.main_text, frames[id]), source.records)
         for id, source in campaigns.sources(tx, list(frames))

@@ -51,8 +51,8 @@ def refusal(least_bytes: int) -> str:
     )
 
 
-def learn_afresh(tx: Transaction, topic: int) -> None:
-    """From the pages that are left. Their fates stay as they are until the next crawl."""
+def _learn_afresh(tx: Transaction, topic: int) -> None:
+    """Within the transaction, as the model counts towards the size. No page's fate changes."""
     from deepsift.crawl.learning.learner import Learner
 
     erasing.model(tx, topic)
@@ -107,7 +107,7 @@ def _remove(tx: Transaction, items: list[RetentionItem]) -> list[RetentionItem]:
     for topic, ids in by_topic.items():
         erasing.contents(tx, topic, ids)
     for topic in {item.topic_id for item in items if item.kind == "kept"}:
-        learn_afresh(tx, topic)
+        _learn_afresh(tx, topic)
     return items
 
 

@@ -1,30 +1,74 @@
-"""Learning from verdicts while no crawl runs."""
+"""Learning while no crawl runs: a fit reads a snapshot, and only saving it takes the write lock."""
 
+import logging
+from threading import Lock
 from typing import TYPE_CHECKING
 
+from deepsift.errors import DeepsiftError
 from deepsift.options import CrawlOptions
-from deepsift.store import pages, writers
+from deepsift.store import pages, topics, writers
+from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
-from deepsift.workspace.lookup import writing
+from deepsift.store.topics import Topic
+from deepsift.workspace.lookup import reading, writing
 
 if TYPE_CHECKING:
-    from deepsift.crawl.learning.learner import Learner
+    from deepsift.crawl.learning.features import FeatureCache
+
+log = logging.getLogger(__name__)
+_TRIES = 3  # then it is left to the next verdict or crawl
 
 
 class Refitter:
-    """It keeps the latest learner: reading its pages again would slow every verdict."""
+    """It keeps the latest features, as extracting them again would slow every verdict."""
 
     def __init__(self) -> None:
-        self._learners: dict[object, Learner] = {}
+        self._cached: tuple[object, FeatureCache] | None = None
+        self._lock = Lock()  # the features serve one thread at a time
 
-    def refit(self, store: Store, name: str) -> None:
+    def refit(self, store: Store, topic: str, *, rejudge: bool) -> None:
+        """What called for it is saved already, so a failure is only a warning."""
+        try:
+            with self._lock:
+                for _ in range(_TRIES):
+                    if self._try(store, topic, rejudge):
+                        return
+        except DeepsiftError as error:
+            log.warning("That is saved, but the judge has not learned from it yet. %s", error)
+
+    def _try(self, store: Store, name: str, rejudge: bool) -> bool:
+        """False if the fit went stale before it could be saved."""
+        from deepsift.crawl.learning.features import FeatureCache
         from deepsift.crawl.learning.learner import Learner
-        from deepsift.crawl.learning.rejudging import retrain
+        from deepsift.crawl.learning.rejudging import rejudge_later
 
-        with writing(store, name) as (tx, topic):
+        with reading(store, name) as (tx, topic):
             if writers.is_crawling(tx, store, topic.id):
-                return  # the crawl will
-            state = topic.id, repr(topic.settings), pages.last_fetch(tx)
-            if state not in self._learners:
-                self._learners = {state: Learner(tx, topic.id, CrawlOptions(**topic.settings))}
-            retrain(tx, self._learners[state])
+                return True  # the crawl will learn
+            options, basis = CrawlOptions(**topic.settings), _basis(tx, topic)
+            key = _subject(tx, topic), pages.last_fetch(tx)
+            if not self._cached or self._cached[0] != key:
+                self._cached = key, FeatureCache(tx, topic.id, options)
+            learner = Learner(tx, topic.id, options, self._cached[1])
+            learner.feature_cache.read_library(tx)  # its first keyword may be new
+            fit = learner.fit(tx) if learner.has_subject else None
+        if fit:
+            with writing(store, name) as (tx, topic):
+                if writers.is_crawling(tx, store, topic.id) or _basis(tx, topic) != basis:
+                    return False
+                learner.apply_fit(tx, fit)
+                if rejudge:
+                    rejudge_later(tx, learner, fit)
+        return True
+
+
+def _subject(tx: Transaction, topic: Topic) -> object:
+    """What a `FeatureCache` reads only once."""
+    return topic, topics.examples(tx, topic.id), topics.file(tx, topic.id, "bank")
+
+
+def _basis(tx: Transaction, topic: Topic) -> object:
+    """What a fit rests on. A page that was only stored anew is skipped when pages are rejudged."""
+    id = topic.id
+    decided = _subject(tx, topic), topics.revision(tx, id), topics.keywords(tx, id)
+    return decided, topics.newer_model(tx, id, 0), pages.count(tx, id)

@@ -18,6 +18,7 @@ from deepsift.workspace.lookup import (
     find_topic,
 )
 from deepsift.workspace.options import check_decoded
+from deepsift.workspace.refitting import Refitter
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,8 @@ def delete(store: Store, topic: str, site: str | None) -> Removal:
         before = _size(store)
         try:
             count = _delete(store, topic, site)
+            if site is not None:  # the other pages' fates stay as they are until the next crawl
+                Refitter().refit(store, topic, rejudge=False)
         finally:
             scrubbing.scrub(store)  # even after a refusal, as a killed removal may be waiting
         _warn_of_set_aside(store)
@@ -82,7 +85,7 @@ def _delete_site(tx: Transaction, topic: Topic, site: str) -> int:
         )
     count = erasing.site(tx, topic, site)
     verdicts.enforce(tx, topic.id)
-    pruning.learn_afresh(tx, topic.id)
+    erasing.model(tx, topic.id)
     return count
 
 

@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import accumulate
-from typing import Literal
 
 from deepsift.engines.protocol import PLANNER
 from deepsift.page.repeats import pruned
@@ -17,11 +16,21 @@ from deepsift.results import (
     KeptRecord,
     Keyword,
     Problem,
+    RunState,
     Site,
     Status,
 )
-from deepsift.store import forms, frontier, pages, records, runs, topics, verdicts, writers
-from deepsift.store import site_memory as stored_sites
+from deepsift.store import (
+    forms,
+    frontier,
+    pages,
+    records,
+    runs,
+    site_memory,
+    topics,
+    verdicts,
+    writers,
+)
 from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.sites import page_counts
@@ -37,9 +46,16 @@ def status(tx: Transaction, store: Store, topic: Topic) -> Status:
     crawling = writers.is_crawling(tx, store, topic.id)
     run, states = runs.latest(tx, topic.id), frontier.count(tx, topic.id)
     fetched, kept = pages.count(tx, topic.id)
-    status = Status(
+    failures = credentials.shown_failures(run.engine_failures if run else {}, topic.settings)
+    state = "running" if crawling else _state(run, fetched, states["failed"])
+    ending, error = run.ending if run else None, None
+    if state == "failed":
+        causes = (f"{name}: {why}" for name, why in failures.items() if name != PLANNER)
+        ending = "the search engines failed"
+        error = " ".join([f"Nothing was fetched, because {ending}.", *causes])
+    return Status(
         topic=topic.name,
-        state=_state(run, crawling=crawling),
+        state=state,
         fetched=fetched,
         kept=kept,
         harvest=_share(kept, fetched),
@@ -50,33 +66,20 @@ def status(tx: Transaction, store: Store, topic: Topic) -> Status:
         budget=run.budget if run else topic.settings["budget"],
         engine_spent=run.engine_spent if run else 0,
         engine_budget=run.engine_budget if run else topic.settings["engine_budget"],
-        ending=run.ending if run else None,
-        engine_failures=credentials.shown_failures(
-            run.engine_failures if run else {}, topic.settings
-        ),
+        ending=ending,
+        engine_failures=failures,
+        error=error,
     )
-    error = _error(status)
-    ending = "the search engines failed"
-    return replace(status, state="failed", ending=ending, error=error) if error else status
 
 
-def _error(status: Status) -> str | None:
+def _state(run: runs.Run | None, fetched: int, failed: int) -> RunState:
     """A run has failed if its engines did and no page came from anywhere else."""
-    is_barren = not status.spent or (status.failed and not status.fetched)
-    causes = [f"{name}: {why}" for name, why in status.engine_failures.items() if name != PLANNER]
-    if not (status.state == "finished" and is_barren and causes):
-        return None
-    return " ".join(["Nothing was fetched, because the search engines failed.", *causes])
-
-
-def _state(
-    run: runs.Run | None, *, crawling: bool
-) -> Literal["new", "running", "interrupted", "finished"]:
-    if crawling:
-        return "running"
     if run is None:
         return "new"
-    return "finished" if run.ending else "interrupted"
+    if run.ending is None:
+        return "interrupted"
+    is_barren = not run.spent or (failed and not fetched)
+    return "failed" if is_barren and run.engine_failures.keys() - {PLANNER} else "finished"
 
 
 def problems(tx: Transaction, topic: Topic) -> Iterator[Problem]:
@@ -87,7 +90,7 @@ def problems(tx: Transaction, topic: Topic) -> Iterator[Problem]:
 def kept_pages(tx: Transaction, topic: Topic) -> Iterator[KeptPage]:
     @lru_cache(maxsize=1000)
     def repeats(site: str) -> frozenset[int]:
-        return frozenset(stored_sites.load(tx, topic.id, site).repeats)
+        return frozenset(site_memory.load(tx, topic.id, site).repeats)
 
     for page in pages.kept(tx, topic.id):
         yield KeptPage(
@@ -147,18 +150,7 @@ def moment(seconds: float) -> datetime:
 
 
 def keywords(tx: Transaction, topic: Topic) -> list[Keyword]:
-    return [
-        Keyword(
-            word=each.word,
-            state=each.state,
-            source=each.source,
-            parent=each.parent,
-            weight=each.weight,
-            w_ij=each.w_ij,
-            volume=each.volume,
-        )
-        for each in topics.keywords(tx, topic.id)
-    ]
+    return [Keyword(**asdict(each)) for each in topics.keywords(tx, topic.id)]
 
 
 def sites(tx: Transaction, topic: Topic) -> list[Site]:

@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from deepsift.crawl.filters import UrlFilter
 from deepsift.errors import InputError, NotFoundError
+from deepsift.inputs import limits
 from deepsift.inputs.lists import parse_domain
 from deepsift.options import CrawlOptions
 from deepsift.results import PageDetail, PageRecord, PageSummary, Verdict
@@ -87,6 +88,11 @@ def exclude(tx: Transaction, topic: Topic, domains: Iterable[str], *, undo: bool
     if undo and (unknown := given - before):
         raise InputError(f"{min(unknown)} is not excluded. `exclude {topic.name}` lists those.")
     after = sorted(before - given if undo else before | given)
+    if not undo and len(after) > limits.MOST_DOMAINS:
+        raise InputError(
+            f"{len(after):,} excluded domains are more than the limit of "
+            f"{limits.MOST_DOMAINS:,}. Use several topics."
+        )
     topic = topics.save(tx, topic.name, {**topic.settings, "exclude": after})
     topics.revise(tx, topic.id)
     verdicts.enforce(tx, topic.id)

@@ -383,7 +383,7 @@ class Workspace:
         return lookup.writing(self._store(), topic)
 
     def _follow_up(self, topic: str, entry: StoredVerdict) -> results.Verdict:
-        self._refitter.refit(self._store(), topic)
+        self._refitter.refit(self._store(), topic, rejudge=True)
         if (entry.verdict == "relevant") == (entry.undone_at is None):  # it may have kept pages
             self._copiers.fetch(self._store(), topic, entry.site, entry.page_id)
         return reviewing.verdict_row(entry)

@@ -1,4 +1,4 @@
-"""How a topic reads its pages, and the notes on those that it may learn from."""
+"""The features of the pages that a topic may learn from."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -41,7 +41,7 @@ class FeatureCache:
         self.examples: list[tuple[TextFeatures, bool]] = []
         self._pages: dict[int, PageFeatures] = {}
         self._links: dict[int, list[int]] = {}  # hashes of the URLs that each page links to
-        self._editions: dict[int, tuple[int, bool]] = {}  # behind the notes from stored text
+        self._editions: dict[int, tuple[int, bool]] = {}  # behind the features from stored text
         self.read_library(tx, force=True)
 
     @property
@@ -67,15 +67,13 @@ class FeatureCache:
         """A first score, and whether some part of the page may be on topic all the same."""
         if not self.has_subject:
             return 1.0, False
-        page_features = self._extract(
-            lead, page.title, page.text, [link.url for link in page.links]
-        )
+        found = self._extract(lead, page.title, page.text, [link.url for link in page.links])
         self._expect(lead.id, page)
-        score = page_features.score(judge)
+        score = found.score(judge)
         if score >= KEEP:
-            self._note_disguises(page, page_features.whole.features)
-        is_suspect = page_features.whole.features.has_hit or not self.vectorizer.keywords
-        return score, is_suspect or page_features.whole.ruled is not None
+            self._note_disguises(page, found.whole.features)
+        is_suspect = found.whole.features.has_hit or not self.vectorizer.keywords
+        return score, is_suspect or found.whole.ruled is not None
 
     def full_score(
         self, id: int, page: Page, parts: Sequence[str], judge: Judge
@@ -83,10 +81,10 @@ class FeatureCache:
         """The scores of a page that has had its quick score, and of its records."""
         if not self.has_subject:
             return 1.0, [1.0] * len(parts)
-        page_features = self._extractor.with_records(self._pages[id], page.title, page.text, parts)
-        self._pages[id] = page_features
+        found = self._extractor.with_records(self._pages[id], page.title, page.text, parts)
+        self._pages[id] = found
         self._expect(id, page)
-        return page_features.score(judge), page_features.record_scores(judge)
+        return found.score(judge), found.record_scores(judge)
 
     def load(self, tx: Transaction, sample: Sequence[PageState]) -> None:
         """Extract the features that are missing or stale from the stored text."""

@@ -43,10 +43,12 @@ class FitResult:
 
 
 class Learner:
-    def __init__(self, tx: Transaction, topic: int, options: CrawlOptions) -> None:
+    def __init__(
+        self, tx: Transaction, topic: int, options: CrawlOptions, cache: FeatureCache | None = None
+    ) -> None:
         self._topic = topic
         self._by_count, self._keeps_all = options.strategy == "paper", options.keep == "all"
-        self.feature_cache = FeatureCache(tx, topic, options)
+        self.feature_cache = cache or FeatureCache(tx, topic, options)
         self.ranker, self.version = Ranker(), 0
         self.overrides, self.revision = Overrides(), -1
         self.sync(tx)
@@ -90,15 +92,12 @@ class Learner:
 
     def telling_words(self, text: str) -> list[str]:
         """The few words of a text that most speak for the topic."""
-        slots, weights = self.vectorizer.snippet(text).vector.slots, self.ranker.judge.weights
+        vectorizer, weights = self.vectorizer, self.ranker.judge.weights
+        slots, vocabulary = vectorizer.snippet(text).vector.slots, vectorizer.vocabulary
         best = slots[np.argsort(-weights[slots])[: 2 * _TELLING]].tolist()
-        words = [
-            self.vectorizer.vocabulary.names[slot] for slot in best if slot and weights[slot] > 0
-        ]
-        known = self.vectorizer.snippet(" ".join(self.feature_cache.decided)).vector.slots
-        return [a for a in words if is_telling(a) and self.vectorizer.vocabulary[a] not in known][
-            :_TELLING
-        ]
+        words = [vocabulary.names[slot] for slot in best if slot and weights[slot] > 0]
+        known = vectorizer.snippet(" ".join(self.feature_cache.decided)).vector.slots
+        return [a for a in words if is_telling(a) and vocabulary[a] not in known][:_TELLING]
 
     def fit(self, tx: Transaction) -> FitResult | None:
         """Fit everything anew. This only reads; `apply_fit` makes it count."""
@@ -107,25 +106,19 @@ class Learner:
         size = len(sample)
         sample += self._judged_beyond(tx, sample)
         leads = [page.lead for page in sample]
-        extracted = self.feature_cache.features_of(tx, sample)
-        documents = [a.whole.features for a in extracted] + [
-            a for a, _ in self.feature_cache.examples
-        ]
-        if not documents:
+        features, examples = self.feature_cache.features_of(tx, sample), self.feature_cache.examples
+        texts = [a.whole.features for a in features] + [a for a, _ in examples]
+        if not texts:
             return None
-        fitted, scores = self._corrected(
-            *self._fit_judge(sample[:size], extracted[:size]), leads, extracted
-        )
-        scores = np.append(scores, [relevant for _, relevant in self.feature_cache.examples])
-        kept = [
-            features for features, score in zip(documents, scores, strict=True) if score >= KEEP
-        ]
+        fitted, scores = self._fit_judge(sample[:size], features[:size])
+        fitted, scores = self._corrected(fitted, scores, leads, features)
+        scores = np.append(scores, [relevant for _, relevant in examples])
+        kept = [text for text, score in zip(texts, scores, strict=True) if score >= KEEP]
         by_id = dict(zip((lead.id for lead in leads), scores.tolist(), strict=False))
         ranker = self._ranker(tx, fitted, by_id, leads)
-        words = self._keywords(
-            library, Cooccurrence(kept, self.vectorizer), fitted, len(documents) - len(kept)
-        )
-        parts = [page_features.record_scores(fitted) for page_features in extracted]
+        counts = Cooccurrence(kept, self.vectorizer)
+        words = self._keywords(library, counts, fitted, len(texts) - len(kept))
+        parts = [each.record_scores(fitted) for each in features]
         lean = self.overrides.lean_since(self.ranker.last_verdict)
         ranker = replace(ranker, last_verdict=max(self.overrides.log, default=0))
         return FitResult(ranker, sample, scores[: len(sample)].tolist(), parts, words, lean)
@@ -141,23 +134,20 @@ class Learner:
         return pages.sample(tx, self._topic, 0, 0, ids)
 
     def _fit_judge(
-        self, sample: Sequence[PageState], extracted: Sequence[PageFeatures]
+        self, sample: Sequence[PageState], features: Sequence[PageFeatures]
     ) -> tuple[judge.Judge, Floats]:
         """What the pages, the keywords and the examples teach, without any verdict."""
-        examples, wholes = (
-            self.feature_cache.examples,
-            [page_features.whole for page_features in extracted],
-        )
-        documents = [a.features for a in wholes] + [features for features, _ in examples]
+        examples, wholes = self.feature_cache.examples, [each.whole for each in features]
+        texts = [a.features for a in wholes] + [a for a, _ in examples]
         labels = [Label(None if a.ruled is None else a.ruled >= KEEP) for a in wholes]
         labels += [Label(relevant, by_person=True) for _, relevant in examples]
         links = self.feature_cache.link_matrix([page.lead for page in sample])
         templates = [
             (b.whole.ruled is None and a.template) or -a.lead.id
-            for a, b in zip(sample, extracted, strict=True)
+            for a, b in zip(sample, features, strict=True)
         ]
         templates += range(len(examples))  # each is unlike any other
-        fitted, scores = judge.fit(documents, labels, links, templates)
+        fitted, scores = judge.fit(texts, labels, links, templates)
         return fitted, scores[: len(sample)]
 
     def _corrected(
@@ -165,26 +155,22 @@ class Learner:
         fitted: judge.Judge,
         scores: Floats,
         leads: Sequence[Lead],
-        extracted: Sequence[PageFeatures],
+        features: Sequence[PageFeatures],
     ) -> tuple[judge.Judge, Floats]:
         """Add what the verdicts teach. The pages that were fitted, and have scores, come first."""
-        documents, size = [page_features.whole.features for page_features in extracted], len(scores)
-        guesses = [
-            *scores.tolist(),
-            *(page_features.score(fitted) for page_features in extracted[size:]),
-        ]
-        said = [self.overrides.label(lead) for lead in leads]
+        texts, size = [each.whole.features for each in features], len(scores)
+        guesses = [*scores.tolist(), *(each.score(fitted) for each in features[size:])]
+        labels = [self.overrides.label(lead) for lead in leads]
         judgements = [
-            Judgement(features, guess, relevant, lead.id in self.overrides.pages)
-            for lead, features, guess, relevant in zip(leads, documents, guesses, said, strict=True)
+            Judgement(text, guess, relevant, lead.id in self.overrides.pages)
+            for lead, text, guess, relevant in zip(leads, texts, guesses, labels, strict=True)
             if relevant is not None
         ]
-        fitted, scores = corrected(fitted, documents[:size], scores, judgements)
+        fitted, scores = corrected(fitted, texts[:size], scores, judgements)
         guesses[:size] = scores.tolist()
-        fixed = [b.whole.ruled if a is None else a for a, b in zip(said, extracted, strict=True)]
-        return fitted, np.array(
-            [b if a is None else a for a, b in zip(fixed, guesses, strict=True)], float
-        )
+        fixed = [b.whole.ruled if a is None else a for a, b in zip(labels, features, strict=True)]
+        final = [b if a is None else a for a, b in zip(fixed, guesses, strict=True)]
+        return fitted, np.array(final, float)
 
     def _ranker(
         self, tx: Transaction, fitted: judge.Judge, scores: Mapping[int, float], leads: list[Lead]
@@ -226,7 +212,5 @@ class Learner:
         words = [keyword.reweighed(weights) for keyword in library]
         if sum(keyword.source == "co-occurrence" for keyword in library) < _MAX_LIBRARY:
             words += [keyword for keyword in found if keyword.key not in known]
-        words += [
-            each for each in list(self.feature_cache.disguises.values()) if each.key not in known
-        ]
+        words += [a for a in list(self.feature_cache.disguises.values()) if a.key not in known]
         return list(counts.measured(words))

@@ -16,27 +16,27 @@ Complete = Callable[[PageState, bool], bool]
 
 
 def rejudge(tx: Transaction, learner: Learner, fit: FitResult, complete: Complete) -> None:
-    old_marks = records.scores(tx, [page.lead.id for page in fit.pages])
+    stored = records.scores(tx, [page.lead.id for page in fit.pages])
     editions = pages.editions(tx, [page.lead.id for page in fit.pages])
-    scores, fates, marks = {}, {}, []
+    scores, fates, rescored = {}, {}, []
     for page, score, parts in zip(fit.pages, fit.scores, fit.records, strict=True):
         id, keep = page.lead.id, learner.keeps_page(page.lead, score)
         if editions.get(id) != page.edition:
-            continue  # a worker has stored it anew since it was studied
+            continue  # a worker has stored it anew since the fit
         if not page.ruling and _is_contrary(fit.lean, page.kept, keep):
             score, keep = page.score, page.kept
         is_wanted = is_on_topic(keep, any(map(learner.keeps, parts)), page.ruling)
-        if is_wanted and not page.archived and not complete(page, id not in old_marks):
+        if is_wanted and not page.archived and not complete(page, id not in stored):
             continue
-        changed = list(_remarked(learner, old_marks.get(id, ()), parts, fit.lean))
-        marks += [new for _, new in changed]
+        changed = list(_rescored(learner, stored.get(id, ()), parts, fit.lean))
+        rescored += [new for _, new in changed]
         if keep != page.kept or any(old.kept != new.kept for old, new in changed):
             fates[id] = keep
         # A verdict leaves the judge's own score alone, so that it can be undone.
         if not page.ruling and (id in fates or abs(score - page.score) > _NOTABLE):
             scores[id] = score
     pages.rescore(tx, scores, fates)
-    records.rescore(tx, marks)
+    records.rescore(tx, rescored)
 
 
 def rejudge_later(tx: Transaction, learner: Learner, fit: FitResult) -> None:
@@ -49,26 +49,18 @@ def rejudge_later(tx: Transaction, learner: Learner, fit: FitResult) -> None:
     rejudge(tx, learner, fit, queue)
 
 
-def retrain(tx: Transaction, learner: Learner) -> None:
-    """Learn without a crawl."""
-    learner.reload_verdicts(tx)
-    if learner.has_subject and (fit := learner.fit(tx)):
-        learner.apply_fit(tx, fit)
-        rejudge_later(tx, learner, fit)
-
-
 def _is_contrary(lean: VerdictValue | None, was_kept: bool, is_kept: bool) -> bool:
     """A verdict also brings a refit forward, whose other news must not pass for its effect."""
     return was_kept != is_kept and lean == ("relevant" if was_kept else "irrelevant")
 
 
-def _remarked(
+def _rescored(
     learner: Learner,
-    marks: Sequence[RecordScore],
+    stored: Sequence[RecordScore],
     scores: Sequence[float],
     lean: VerdictValue | None,
 ) -> Iterator[tuple[RecordScore, RecordScore]]:
-    for old, score in zip(marks, scores, strict=True):
+    for old, score in zip(stored, scores, strict=True):
         new = RecordScore(old.id, score, learner.keeps(score))
         if _is_contrary(lean, old.kept, new.kept):
             continue
