@@ -113,7 +113,7 @@ def listed(workspace, listing):
 
 def table(workspace, table):
     with workspace._store().database.read() as tx:
-        return tx.execute(table.select()).all()
+        return tx.execute(table.select().order_by(table.c.id)).all()
 
 
 def test_what_is_not_named_is_not_loaded(workspace, shops):
