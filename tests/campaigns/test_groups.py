@@ -91,7 +91,7 @@ def test_a_boards_own_footer_and_its_bystanders_are_not_listed():
     listing = page(
         "z", "list", HELP, kept=False, records=[ADVERT, "Old green sofa, call 202-555-0143"]
     )
-    listing = PageSighting("z", listing.url, False, listing.trace, {0})
+    listing = PageSighting("z", listing.url, False, listing.signals, {0})
     [board] = sites_of([listing, page("z", "ad", HELP), *shop("z", HELP, kept=False)])
     assert [point.value for point, _ in board.mentions] == ["@clone_desk"]
 

@@ -37,7 +37,7 @@ class SignalInput:
 def stored_versions(tx: Transaction, topic: int) -> dict[int, StoredVersion]:
     """Every version of every page, by the id of its fetch."""
     chosen, keeps_all = _kept_records(tx, topic), topics.get(tx, topic).settings["keep"] == "all"
-    vouched = {each.fetch_id for each in judged.editions(tx, topic)}
+    vouched = {each.fetch_id for each in judged.versions(tx, topic)}
     found: dict[int, StoredVersion] = {}
     latest: dict[int, int] = {}
     for row in tx.execute(_answers(topic)):

@@ -22,7 +22,7 @@ class JudgedVersion:
     archived: bool
 
 
-def editions(tx: Transaction, topic: int) -> set[JudgedVersion]:
+def versions(tx: Transaction, topic: int) -> set[JudgedVersion]:
     """Those that a standing verdict was given on, be it on the page or on its site."""
     return {judged for judged, _ in _with_later(tx, topic)}
 

@@ -17,9 +17,9 @@ _CHANGED = "it changed after it was judged, and only a later version is archived
 def gaps(tx: Transaction, topic: int, ids: Sequence[int]) -> dict[int, Gap]:
     """Among these pages, in their order."""
     bare, never = defaultdict(set), exports.never_archived(tx, topic)
-    for edition in judged.editions(tx, topic):
-        if not edition.archived:
-            bare[edition.page_id].add(edition.fetch_id)
+    for version in judged.versions(tx, topic):
+        if not version.archived:
+            bare[version.page_id].add(version.fetch_id)
     for page, fetch in never.items():
         bare[page].add(fetch)
     found = {id: _gap(tx, id, bare[id]) for id in ids if id in bare}
