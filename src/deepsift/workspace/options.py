@@ -16,6 +16,7 @@ from deepsift.inputs.planner import read_planner
 from deepsift.net import chromium
 from deepsift.options import CrawlOptions
 from deepsift.page.plain import plain_text
+from deepsift.plugins import check_source
 from deepsift.store import runs as stored_runs
 from deepsift.store import topics, verdicts
 from deepsift.store.db.database import Transaction
@@ -102,6 +103,8 @@ def plan(name: str, stored: Mapping[str, Any], options: Mapping[str, Any]) -> Pl
     if "form_model" in options:
         path = new.form_model
         files["form model"] = Recognizer.load(Path(path)).to_bytes() if path else b""
+    for source in new.sources if "sources" in options else ():  # one since removed fails alone
+        check_source(source)
     _check_usable(new)
     written = new.model_copy(update={"bank_labels": labels})
     return Plan(name, written, keywords, ideas, examples, files)
