@@ -11,7 +11,6 @@ from typing import Annotated
 import typer
 
 from deepsift.cli import (
-    checking,
     classifying,
     clustering,
     crawling,
@@ -20,10 +19,9 @@ from deepsift.cli import (
     grouping,
     identifying,
     listings,
-    moving,
-    removing,
     reviewing,
     serving,
+    upkeep,
     watching,
 )
 from deepsift.cli.explaining import why
@@ -61,10 +59,10 @@ for command in (
     watching.watch,
     watching.changes,
     exporting.export,
-    removing.delete,
-    removing.prune,
-    checking.check,
-    moving.move,
+    upkeep.delete,
+    upkeep.prune,
+    upkeep.check,
+    upkeep.move,
     extracting.extract,
     extracting.train_forms,
     classifying.train,

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import deepsift
-from deepsift.cli import amounts, removing
+from deepsift.cli import amounts, upkeep
 from deepsift.cli.flags import Folder, Format, Ray, Topic, Workers
 from deepsift.cli.output import show
 from deepsift.cli.terminal import say
@@ -32,8 +32,8 @@ def watch(
         list[str] | None,
         typer.Option(metavar="URL", help="A webhook or an Apprise URL. Also $DEEPSIFT_NOTIFY."),
     ] = None,
-    older_than: removing.OlderThan = None,
-    max_size: removing.MaxSize = None,
+    older_than: upkeep.OlderThan = None,
+    max_size: upkeep.MaxSize = None,
     ray: Ray = None,
     workers: Workers = None,
     folder: Folder = None,
@@ -113,9 +113,8 @@ class _Rounds:
 
     def _prune(self) -> None:
         try:
-            say(
-                removing.describe(self._workspace.prune(older_than=self._age, max_bytes=self._size))
-            )
+            removal = self._workspace.prune(older_than=self._age, max_bytes=self._size)
+            say(upkeep.describe(removal))
         except DeepsiftError as error:
             self._complain(str(error))
 

@@ -1,4 +1,4 @@
-"""Commands that remove data for good."""
+"""Commands that keep a workspace in order: removing, checking and moving."""
 
 import sys
 from typing import Annotated
@@ -7,17 +7,27 @@ import typer
 
 import deepsift
 from deepsift.cli import amounts
-from deepsift.cli.flags import Folder, Topic
+from deepsift.cli.flags import Folder, Format, Topic
+from deepsift.cli.output import show
 from deepsift.cli.terminal import command, harmless, say
 from deepsift.errors import DeepsiftError, InputError
 from deepsift.report.rows import account
-from deepsift.results import Removal
+from deepsift.results import Fault, Removal
 
 OlderThan = Annotated[
     str | None, typer.Option(metavar="AGE", help="Remove what is older, such as 90d.")
 ]
 MaxSize = Annotated[
     str | None, typer.Option(metavar="SIZE", help="Shrink the workspace to this, such as 20GB.")
+]
+Repair = Annotated[
+    bool, typer.Option("--repair", help="Rebuild the index, and mend what else can be mended.")
+]
+Target = Annotated[
+    str,
+    typer.Option(
+        "--database", metavar="URL", help="An empty database: postgresql://user@host/name"
+    ),
 ]
 
 
@@ -64,3 +74,26 @@ def _confirm(what: str) -> None:
     if not sys.stdin.isatty():
         raise InputError(f"This would delete {what} for good. Add --yes to go ahead.")
     typer.confirm(harmless(f"Delete {what} for good?"), abort=True, err=True)
+
+
+def check(repair: Repair = False, style: Format = "table", folder: Folder = None) -> None:
+    """Verify the database, the archive and the index."""
+    with deepsift.Workspace(folder) as workspace:
+        faults = workspace.check(repair=repair)
+    columns = ["part", "where", *(["repaired"] if repair else []), "problem"]
+    show(faults, Fault, style, columns, empty="The workspace is sound.")
+    if left := sum(not fault.repaired for fault in faults):
+        mend = f" To mend what can be mended: {command('check', '--repair', workspace=folder)}"
+        say(f"Faults that remain: {left:,}.{'' if repair else mend}")
+        raise typer.Exit(1)
+    if faults:
+        say("All is repaired. The next crawl fetches again any page that has lost its copy.")
+
+
+def move(database: Target, folder: Folder = None) -> None:
+    """Move the workspace from SQLite to PostgreSQL, whole."""
+    with deepsift.Workspace(folder) as workspace:
+        workspace.move(database)
+    say("The workspace is on PostgreSQL. Keep its folder, which holds the archive and the index.")
+    for old in workspace.path.glob("set-aside/*deepsift.db"):
+        say(f"{old} is no longer used. Delete it once the new database has a backup.")
