@@ -8,8 +8,7 @@ from pathlib import Path
 from warcio.warcwriter import WARCWriter
 
 from deepsift.report.gaps import Gap, notice
-from deepsift.store.archive import Location
-from deepsift.store.exports import read_record
+from deepsift.store.archive import Location, read_record
 
 _TEXT = "text/plain;charset=utf-8"
 

@@ -130,12 +130,17 @@ class ArchiveWriter:
 
 def read_capture(folder: Path, location: Location) -> Capture:
     """The capture as it was written, with the headers that the server sent."""
-    return _read(folder, location, _parse)
+    return _read(folder, location, lambda _, record: _parse(record))
 
 
 def read_view(folder: Path, location: Location) -> bytes:
     """What `write_view` was given."""
-    return _read(folder, location, lambda record: record.split(b"\r\n\r\n", 1)[1][:-4])
+    return _read(folder, location, lambda _, record: record.split(b"\r\n\r\n", 1)[1][:-4])
+
+
+def read_record(folder: Path, location: Location, *, compressed: bool) -> bytes:
+    """A whole record as it was written. It is always inflated, as that finds any damage."""
+    return _read(folder, location, lambda member, record: member if compressed else record)
 
 
 def _member(folder: Path, location: Location) -> bytes:
@@ -144,10 +149,12 @@ def _member(folder: Path, location: Location) -> bytes:
         return file.read(location.length)
 
 
-def _read(folder: Path, location: Location, parse: Callable[[bytes], T]) -> T:
+def _read(folder: Path, location: Location, parse: Callable[[bytes, bytes], T]) -> T:
+    """`parse` gets the record as it is stored, and inflated."""
     path = folder / location.file
     try:
-        return parse(isal_zlib.decompress(_member(folder, location), _GZIP))
+        member = _member(folder, location)
+        return parse(member, isal_zlib.decompress(member, _GZIP))
     except (OSError, isal_zlib.error, ValueError, LookupError) as error:  # type: ignore[misc]
         raise WorkspaceError(
             f"Cannot read the archived page at byte {location.offset} of {path}: {error}. "

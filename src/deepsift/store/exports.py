@@ -3,19 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from isal import isal_zlib
 from sqlalchemy import Row, exists, func, select
 
-from deepsift.errors import WorkspaceError
 from deepsift.store.archive import Location
 from deepsift.store.db.database import Transaction, stream
 from deepsift.store.db.schema import captures, fetches, pages, urls
 from deepsift.store.pages import ON_TOPIC
-
-_GZIP = 31  # zlib's number for the gzip container
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,19 +83,3 @@ def _by_refresh(tx: Transaction, topic: int) -> Iterator[Hop]:
         # A URL that was one of its parent's many links owes its `via` to some other page.
         if str(page) not in linked_from or len(links) == 1:
             yield Hop(*hop)
-
-
-def read_record(folder: Path, place: Location, *, compressed: bool) -> bytes:
-    """A whole record as it was written. It is always inflated, as that finds any damage."""
-    path = folder / place.file
-    try:
-        with path.open("rb") as file:
-            file.seek(place.offset)
-            member = file.read(place.length)
-        record = isal_zlib.decompress(member, _GZIP)
-    except (OSError, isal_zlib.error) as error:  # type: ignore[misc]
-        raise WorkspaceError(
-            f"Cannot read the archived page at byte {place.offset} of {path}: {error}. "
-            "Check the file's permissions, or restore it from a backup."
-        ) from error
-    return member if compressed else record
