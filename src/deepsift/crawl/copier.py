@@ -17,7 +17,7 @@ from deepsift.errors import Reason
 from deepsift.net.messages import Request
 from deepsift.options import CrawlOptions
 from deepsift.sites.difference import is_rewritten
-from deepsift.store import copies, frontier, pages, runs, saving, writers
+from deepsift.store import backfill, frontier, pages, runs, saving, writers
 from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.saving import Fetch
@@ -76,7 +76,7 @@ class _Copier:
         deadline = time.time() + _LONGEST_WAIT
         while time.time() < deadline:
             with self._context.transaction() as tx:
-                if (page := copies.owed(tx, id)) is None:
+                if (page := backfill.owed(tx, id)) is None:
                     return None
                 host = host_of(page.url)
                 if (rest := self._writer.hosts.borrow(tx, host, self._pacer)) is None:
@@ -99,7 +99,7 @@ class _Copier:
         """Under the lock, or the archive could gain a copy that a crawl has made meanwhile."""
         with self._context.transaction() as tx:
             self._writer.hosts.hold(tx, [], self._pacer)
-            if (page := copies.owed(tx, visit.lead.id)) is None:
+            if (page := backfill.owed(tx, visit.lead.id)) is None:
                 return PageResult(visit, "skipped")
             self._context.learner.reload_verdicts(tx)
             result = process(visit, self._context)
@@ -112,13 +112,13 @@ class _Copier:
     ) -> None:
         if (content := fetch.content) is None:
             saving.save(tx, page.topic_id, self._context.run, [fetch] * is_sent)
-            copies.settle(tx, [page.id], "queued", fetch.reason or Reason("no_longer_a_page"))
+            backfill.settle(tx, [page.id], "queued", fetch.reason or Reason("no_longer_a_page"))
         elif is_rewritten(page.text, content.page.text):
             # What stands there now is archived, but the verdict was not given on it.
             saving.save_aside(tx, self._context.run, fetch)
-            copies.settle(tx, [page.id], "failed", Reason("other", "replaced by another page"))
+            backfill.settle(tx, [page.id], "failed", Reason("other", "replaced by another page"))
         else:
             content = replace(content, score=page.score)  # so that the verdict can be undone
             saving.save(tx, page.topic_id, self._context.run, [replace(fetch, content=content)])
             pages.set_languages(tx, languages({page.id: content}))
-            copies.settle(tx, [page.id], "fetched")
+            backfill.settle(tx, [page.id], "fetched")

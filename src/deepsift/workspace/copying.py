@@ -7,7 +7,7 @@ from threading import Event, Thread
 
 from deepsift.errors import DeepsiftError, Reason
 from deepsift.report.rows import counted
-from deepsift.store import copies, writers
+from deepsift.store import backfill, writers
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
 from deepsift.workspace.lookup import (
@@ -33,7 +33,7 @@ class CopyThreads:
     def fetch(self, store: Store, name: str, site: str, page: int | None) -> None:
         """Those that are left after a while go on being fetched until they are stopped."""
         with writing(store, name) as (tx, topic):
-            ids = copies.request(tx, topic.id, site, page)
+            ids = backfill.request(tx, topic.id, site, page)
             is_crawling = writers.is_crawling(tx, store, topic.id)
         if not ids:
             return
@@ -59,17 +59,17 @@ def _fetch(store: Store, topic: Topic, ids: Sequence[int], stop: Event) -> None:
         fetch_copies(store, topic.id, settings, ids, stop)
     except DeepsiftError as error:  # the verdict stands all the same
         with suppress(DeepsiftError), store.database.write() as tx:
-            copies.settle(tx, ids, "queued", Reason("other", str(error).rstrip(".")))
+            backfill.settle(tx, ids, "queued", Reason("other", str(error).rstrip(".")))
 
 
 def _warn(store: Store, ids: Sequence[int]) -> None:
     with store.database.read() as tx:
-        left = [page for id in ids if (page := copies.owed(tx, id))]
+        left = [page for id in ids if (page := backfill.owed(tx, id))]
         if left:
             log.warning(
                 "The verdict stands, but there is no copy yet of %s, such as %s (%s). "
                 "The judged text is kept. To fetch the rest, run `crawl` or `watch --once`.",
                 counted(len(left), "page"),
                 left[0].url,
-                copies.last_failure(tx, left[0].id) or "still waiting for its turn",
+                backfill.last_failure(tx, left[0].id) or "still waiting for its turn",
             )

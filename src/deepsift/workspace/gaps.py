@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from deepsift.page.parse import Page
 from deepsift.report.gaps import Gap, Wording
 from deepsift.sites.difference import difference
-from deepsift.store import copies, exports, judged
+from deepsift.store import backfill, exports, judged
 from deepsift.store.db.database import Transaction
 from deepsift.store.saving import DISCARDED_TEXT
 from deepsift.workspace.reports import moment
@@ -36,6 +36,6 @@ def _gap(tx: Transaction, page: int, fetch_ids: set[int]) -> Gap:
         if row.id in fetch_ids and all(difference(shown[row.id], other) for other in archived)
     ]
     reason = (
-        _CHANGED if archived else copies.last_failure(tx, page) or "it has not been fetched again"
+        _CHANGED if archived else backfill.last_failure(tx, page) or "it has not been fetched again"
     )
     return Gap(rows[0].url, str(reason), bool(archived), lost)
