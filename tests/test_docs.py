@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from contextlib import chdir, contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -18,12 +19,14 @@ import typer
 from options_table import table
 
 import deepsift
+from deepsift import plugins
 from deepsift.cli import app
 from deepsift.demo.web import DemoWeb
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-GUIDES = [ROOT / "README.md", *sorted(DOCS.glob("guides/*.md"))]
+PLUGINS = DOCS / "guides/plugins.md"
+GUIDES = [ROOT / "README.md", *sorted(set(DOCS.glob("guides/*.md")) - {PLUGINS})]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
 COMMANDS = typer.main.get_command(app).commands
 BLOCK = re.compile(r"^(<!-- not run: .+? -->\n)?```(\w*)\n(.*?)^```\n", re.MULTILINE | re.DOTALL)
@@ -138,6 +141,24 @@ def test_a_guides_examples_run(page, desk, stand_ins, serve, tmp_path, request):
         run_examples(page, stand_ins)
 
 
+@pytest.mark.sqlite
+def test_the_guides_plug_ins_work(desk, stand_ins, serve, tmp_path, monkeypatch, capsys):
+    blocks = {language: code for _, language, code in BLOCK.findall(read(PLUGINS))}
+    (tmp_path / "shoptools.py").write_text(blocks["python"])
+    (installed := tmp_path / "shoptools-1.dist-info").mkdir()
+    (installed / "METADATA").write_text("Name: shoptools\nVersion: 1\n")
+    groups = tomllib.loads(blocks["toml"])["project"]["entry-points"]
+    points = [f"[{a}]\n{name} = {b}\n" for a in groups for name, b in groups[a].items()]
+    (installed / "entry_points.txt").write_text("".join(points))
+    monkeypatch.syspath_prepend(tmp_path)
+    shop = serve({"/": "<title>Replica watch outlet</title>"})
+    feed = {"https://feeds.example.org": serve({"/new.txt": shop.url}).url}
+    with terminal(shutil.copytree(desk, tmp_path / "desk")):
+        run_examples(PLUGINS, stand_ins | feed)
+        assert read(Path("blocked.txt")).split() == [stand_ins["shop.example"]]
+    assert "/" in shop.paths and '"source": "hosts"' in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_command_that_is_shown_parses(page):
     for _, language, code in BLOCK.findall(read(page)):
@@ -191,7 +212,8 @@ def test_the_table_of_options_is_the_generated_one():
 def test_the_reference_has_every_python_name():
     methods = [name for name in dir(deepsift.Workspace) if not name.startswith("_")]
     manual = read(DOCS / "python.md")
-    assert [name for name in deepsift.__all__ + methods if f"`{name}" not in manual] == []
+    names = deepsift.__all__ + plugins.__all__ + methods
+    assert [name for name in names if not re.search(rf"[`(]{name}\b", manual)] == []
 
 
 def test_the_reference_has_every_field():

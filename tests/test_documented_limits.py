@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from deepsift import InputError
+from deepsift.workspace.lookup import check_limit
+
 TABLE = (Path(__file__).parents[1] / "docs/limits.md").read_text("utf-8")
 UNITS = {"": 1, "KiB": 2**10, "MiB": 2**20}
 # How a row's name starts, its module, and its constants in the order of its numbers.
@@ -46,7 +49,7 @@ Requests in flight: crawl.loop _MOST_AT_ONCE
 Workers on a cluster: crawl.cluster.runner MOST_WORKERS
 Restarts of one: crawl.cluster.pool RESTARTS
 `Crawl-delay`: crawl.fetcher _LONGEST_REST
-Requests of one page: crawl.rendering MOST_REQUESTS
+Requests of one rendered: crawl.rendering MOST_REQUESTS
 Form requests: crawl.sources.forms MOST_FOR_SITE
 Forms remembered: crawl.sources.form_registry _MOST_OF_SITE
 A query to: engines.query MAX_WORDS MAX_LENGTH
@@ -55,14 +58,13 @@ A wait: engines.channel MAX_WAIT
 Different searches: engines.meta MAX_STRIKES
 Pages of Keyword: engines.planner MAX_PAGES
 Nesting of a query: text.query _DEEPEST
-`--limit`: workspace.watching _MOST_CHANGES
 A text to classify: compress.models LONGEST
 A text to cluster: compress.groups _LONGEST
 Texts in a tree: compress.trees MOST_TEXTS
 A text in a tree: compress.trees _LONGEST
 Expansion of a bank: compress.parcel _MOST_GROWTH _ALWAYS_ALLOWED
 A page's text: sites.contacts _LONGEST
-A request, with: web.guard LARGEST_BODY
+A request to the server: web.guard LARGEST_BODY
 Rows of an exported: report.xlsx MOST_ROWS _LARGEST_SHEET
 An exported: report.xlsx _LONGEST_CELL
 Time to post: report.alerts _TIMEOUT
@@ -73,7 +75,13 @@ Time to post: report.alerts _TIMEOUT
 def test_a_limit_is_as_documented(row):
     name, source = row.split(": ")
     module, *constants = source.split()
-    [limit] = re.findall(rf"^\|[^|]*\| {re.escape(name)}[^|]*\|([^|]*)\|", TABLE, re.MULTILINE)
+    [limit] = re.findall(rf"^\| {re.escape(name)}[^|]*\|([^|]*)\|", TABLE, re.MULTILINE)
     numbers = re.findall(r"(\d[\d,]*) ?([KM]iB)?", limit)
     stated = [int(digits.replace(",", "")) * UNITS[unit] for digits, unit in numbers]
     assert stated == [getattr(import_module(f"deepsift.{module}"), each) for each in constants]
+
+
+def test_the_most_rows_of_a_search_are_as_documented():
+    [most] = re.findall(r"^\| `--limit`[^|]*\| ([\d,]+)", TABLE, re.MULTILINE)
+    with pytest.raises(InputError, match=most):
+        check_limit(int(most.replace(",", "")) + 1)
