@@ -181,6 +181,8 @@ def test_an_enrichers_contacts_tie_sites_until_one_is_deleted(workspace, shops, 
     for _ in range(2):
         workspace.crawl("t", sources=[f"registry={registry.url}"])
     assert len(registry.hits) == 2  # once for each site
+    [contact], [campaign] = workspace.contacts("t"), workspace.campaigns("t")
+    assert (contact.kind, contact.sites, campaign.sites) == ("telegram", sites, sites)
     workspace.delete("t", site=sites[0])
     assert len({row.site_id for row in table(workspace, signals)}) == 1
     assert not workspace.campaigns("t") and workspace.check() == []
@@ -190,7 +192,7 @@ def test_only_an_installed_kind_can_be_named(workspace):
     plugins.check_source("feed=anything")
     plugins.check_source("registry")
     with pytest.raises(InputError, match="feed, greedy, registry"):
-        plugins.check_source("fed")
+        workspace.configure("t", sources=["fed"], **LOCAL)
 
 
 def test_a_format_works_by_name_and_by_suffix(workspace, shops, tmp_path, caplog):

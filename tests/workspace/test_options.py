@@ -96,3 +96,12 @@ def test_no_error_and_no_repr_shows_a_secret():
         with pytest.raises(InputError) as caught:
             plan("t", {}, {name: [b"s3cret"]})
         assert "s3cret" not in str(caught.value)
+
+
+def test_a_sources_lost_key_stops_neither_copies_nor_trying_engines(workspace, serve):
+    site, engine = serve({"/": "<p>A replica watch."}), serve({"*": '{"results": []}'})
+    workspace.crawl("u", keywords="tea", seeds=site.url, allow_net="127.0.0.1", delay=0)
+    workspace.configure("u", engines=f"searxng={engine.url}", sources=f"feed={site.url}?key=s3cret")
+    assert [each.works for each in workspace.check_engines("u")] == [True]
+    workspace.give_verdict("u", "relevant", url=f"{site.url}/")
+    assert "replica watch" in workspace.saved_copy("u", f"{site.url}/")

@@ -128,7 +128,7 @@ class _PluginRun:
             return Lead(found.url, "seed", discovered_by="seed")
         if (url := normalize(parse_url(found.url).href)) is None:
             raise InputError(f"{found.url[:200]!r} is not a web address.")
-        return Lead(url, "engine", _storable(found.text), discovered_by=self._point.name)
+        return Lead(url, "source", _storable(found.text), discovered_by=self._point.name)
 
     async def _enrich(self) -> None:
         """A site at which it fails is due again in the next run."""

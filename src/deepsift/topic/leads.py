@@ -7,6 +7,7 @@ from typing import Literal
 Via = Literal[
     "seed",
     "engine",
+    "source",
     "link",
     "menu",
     "next",

@@ -1,13 +1,15 @@
 """A topic's sites as grouping sees them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from deepsift.campaigns import owners
 from deepsift.campaigns.groups import Templates
-from deepsift.sites.signals import PageSighting
-from deepsift.store import site_memory
+from deepsift.sites.contacts import find_points
+from deepsift.sites.enrichment import SiteSignal
+from deepsift.sites.signals import PageSighting, PageSignals
+from deepsift.store import signals, site_memory
 from deepsift.store.db.database import Database
 from deepsift.store.signals import PageVersion
 from deepsift.store.site_memory import SiteLayout
@@ -27,15 +29,16 @@ def summarize_sites(database: Database, topic: int) -> SiteSummaries:
         for site, pages in histories(database, topic).items()
     }
     kept = {site: [page for page in pages if page.kept] for site, pages in by_site.items()}
-    sightings = (
+    sightings = [
         _sighting(site, page)
         for site, pages in by_site.items()
         for page in telling(pages)
         if page.latest.reading
-    )
+    ]
     discarded = {site: len(pages) - len(kept[site]) for site, pages in by_site.items()}
     with database.read() as tx:
         templates = {a: _templates(site_memory.load(tx, topic, a), b) for a, b in kept.items() if b}
+        _add_contacts(sightings, signals.enriched(tx, topic))
     return SiteSummaries(owners.study(sightings, discarded), kept, templates)
 
 
@@ -46,6 +49,16 @@ def _sighting(site: str, page: PageHistory) -> PageSighting:
         return PageSighting(site, version.url, page.kept, version.trace, records, *dates)
 
     return replace(seen(page.latest), earlier=[*map(seen, page.earlier)])
+
+
+def _add_contacts(pages: list[PageSighting], found: Iterable[SiteSignal]) -> None:
+    """An enricher's contact counts as once shown on a kept page, so the same doubts apply to it."""
+    places = {page.site: at for at, page in enumerate(pages) if page.kept}
+    for each in (a for a in found if a.kind == "contact" and a.site in places):
+        page, points = pages[places[each.site]], find_points(each.value, [each.value], each.site)
+        dates = each.first_seen.timestamp(), each.last_seen.timestamp()
+        shown = PageSighting(page.site, page.url, True, PageSignals(points), frozenset(), *dates)
+        pages[places[each.site]] = replace(page, earlier=[*page.earlier, shown])
 
 
 def _templates(layout: SiteLayout, kept: Sequence[PageHistory]) -> list[frozenset[int]]:

@@ -122,6 +122,7 @@ class Workspace:
 
         with self._reading(topic) as (tx, found):
             words = [each.word for each in topics.keywords(tx, found.id)]
+        options = {"sources": [], **options}  # none is run, so none of their keys is needed
         return probe(plan(topic, found.settings, options).settings, [*words, "test"][0])
 
     def watch(
