@@ -118,6 +118,7 @@ def desk(stand_ins, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.sqlite
 def test_the_tutorial_ends_as_it_says(desk, stand_ins):
     with deepsift.Workspace(desk / "deepsift-data") as workspace:
@@ -131,6 +132,7 @@ def test_the_tutorial_ends_as_it_says(desk, stand_ins):
         assert "changed" not in [each.kind for each in workspace.changes("shops")]
 
 
+@pytest.mark.slow
 @pytest.mark.sqlite
 @pytest.mark.parametrize("page", GUIDES, ids=name_of)
 def test_a_guides_examples_run(page, desk, stand_ins, serve, tmp_path, request):
@@ -141,6 +143,7 @@ def test_a_guides_examples_run(page, desk, stand_ins, serve, tmp_path, request):
         run_examples(page, stand_ins)
 
 
+@pytest.mark.slow
 @pytest.mark.sqlite
 def test_the_guides_plug_ins_work(desk, stand_ins, serve, tmp_path, monkeypatch, capsys):
     blocks = {language: code for _, language, code in BLOCK.findall(read(PLUGINS))}

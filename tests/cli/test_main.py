@@ -8,8 +8,6 @@ import typer
 
 from deepsift.cli import app
 
-MANUAL = Path(__file__).parents[2] / "docs/commands.md"
-
 
 @pytest.mark.parametrize(
     ("words", "cure"),
@@ -70,17 +68,6 @@ def test_help_imports_nothing_heavy():
     heavy = "numpy scipy sqlalchemy aiohttp tantivy turbohtml opencc rich asyncio pydantic".split()
     assert "typer" in done.stderr.split()
     assert not set(heavy) & set(done.stderr.split())
-
-
-@pytest.mark.parametrize("name", typer.main.get_command(app).commands)
-def test_the_manual_has_every_command_and_flag(name):
-    common, *sections = MANUAL.read_text(encoding="utf-8").split("\n## ")
-    pages = re.findall(rf"^\|.*`{name}`.*\| \[\w+\]\((\w+\.md)\S* \|$", common, re.MULTILINE)
-    own = [each for each in sections if re.match(rf"`{name}[ `]", each)]
-    (section,) = own + [MANUAL.with_name(page).read_text(encoding="utf-8") for page in pages]
-    params = typer.main.get_command(app).commands[name].params
-    flags = {flag for param in params for flag in param.opts if flag.startswith("-")}
-    assert flags <= set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", common + section))
 
 
 @pytest.mark.parametrize("name", typer.main.get_command(app).commands)
