@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote_from_bytes
 
-from deepsift.page.controls import MULTIPART, PLAIN, URLENCODED, Control, Form, Option
+from deepsift.page.controls import MULTIPART, PLAIN, URLENCODED, Control, Form, SelectOption
 from deepsift.text.urls import normalize
 
 _SEARCH = re.compile(
@@ -108,7 +108,7 @@ def choices(form: Form) -> dict[str, tuple[str, ...]]:
     return found
 
 
-def _selected(select: Control) -> list[Option]:
+def _selected(select: Control) -> list[SelectOption]:
     marked = [option for option in select.options if option.selected]
     if select.multiple:
         return marked

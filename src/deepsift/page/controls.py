@@ -8,7 +8,7 @@ PLAIN = "text/plain"
 
 
 @dataclass(frozen=True, slots=True)
-class Option:
+class SelectOption:
     value: str
     text: str
     selected: bool = False
@@ -24,7 +24,7 @@ class Control:
     hints: str = ""  # its id, class, role, autocomplete and the like
     checked: bool = False
     disabled: bool = False  # by itself or by a fieldset
-    options: tuple[Option, ...] = ()
+    options: tuple[SelectOption, ...] = ()
     multiple: bool = False
     list_box: bool = False  # a select that shows several rows, and so may have none chosen
     sealed: bool = False  # read-only or styled out of sight: nobody types in it or clicks it

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 from turbohtml import Element, Node, Text
 
 from deepsift.page import tree
-from deepsift.page.controls import MULTIPART, PLAIN, URLENCODED, Control, Form, Option
+from deepsift.page.controls import MULTIPART, PLAIN, URLENCODED, Control, Form, SelectOption
 from deepsift.page.owners import controls_by_form
 from deepsift.page.tree import Dom
 
@@ -159,9 +159,9 @@ def _label(element: Element, kind: str, labels: Mapping[str | None, Element]) ->
     return " ".join(" ".join(dict.fromkeys(filter(None, parts))).split())[:_LONGEST_LABEL]
 
 
-def _option(element: Element) -> Option:
+def _option(element: Element) -> SelectOption:
     value, text, group = element.attr("value"), element.text[1:-1], element.closest("optgroup")
-    return Option(
+    return SelectOption(
         value=_SPACES.sub(" ", text).strip(" ") if value is None else value,
         text=" ".join(text.split()),
         selected=element.attr("selected") is not None,
@@ -195,7 +195,7 @@ def form_from_json(data: Mapping[str, Any]) -> Form:
 
 
 def _control_from(data: Mapping[str, Any]) -> Control:
-    options = tuple(Option(**option) for option in data.get("options", ()))
+    options = tuple(SelectOption(**option) for option in data.get("options", ()))
     return Control(**{**data, "options": options})
 
 
