@@ -16,7 +16,6 @@ from typer.main import get_command
 import deepsift
 from deepsift import cli
 from deepsift.report.digest import digest_of
-from deepsift.web import reference
 from deepsift.web.app import create_app
 
 LINES = Path(__file__).with_name("public_names.txt").read_text("utf-8").splitlines()
@@ -100,13 +99,18 @@ def command_names():
 
 def route_names():
     schema = create_app(deepsift.Workspace("unused")).openapi()
-    shapes = {a: list(b["properties"]) for a, b in schema["components"]["schemas"].items()}
-    for route in reference._routes(schema):
-        name, (status, *answer) = f"{route.method} {route.path}", route.answer.split()
-        yield name, [each.name for each in route.parameters]
-        if body := shapes.get(route.body.split(" |")[0]):
-            yield f"{name} takes", body
-        yield f"{name} gives {status}", [field for a in answer for field in shapes.get(a, ())]
+
+    def fields_in(message):
+        shapes = re.findall(r"#/components/schemas/([\w-]+)", str(message))
+        return [a for shape in shapes for a in schema["components"]["schemas"][shape]["properties"]]
+
+    for path, operations in schema["paths"].items():
+        for method, operation in operations.items():
+            name, status = f"{method.upper()} {path}", min(operation["responses"])
+            yield name, [each["name"] for each in operation.get("parameters", ())]
+            if body := fields_in(operation.get("requestBody")):
+                yield f"{name} takes", body
+            yield f"{name} gives {status}", fields_in(operation["responses"][status])
 
 
 def other_names():
