@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import deepsift
 
 FIELDS = """
@@ -44,6 +46,7 @@ print(json.dumps(seen))
 """
 
 
+@pytest.mark.slow
 def test_a_new_field_reaches_every_interface_and_an_older_topic(tmp_path):
     with deepsift.Workspace(tmp_path / "data") as workspace:
         workspace.configure("t", keywords="watch", seeds="http://127.0.0.1:9/")

@@ -60,6 +60,7 @@ def test_an_unusable_workspace_exits_1(crawl, run, serve):
     assert blocked.status == 1 and "-w" in blocked.err
 
 
+@pytest.mark.slow
 def test_help_imports_nothing_heavy():
     code = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))\n"
     code += "import deepsift.__main__"

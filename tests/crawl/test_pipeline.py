@@ -40,6 +40,7 @@ def test_only_passing_faults_are_retried_and_each_try_is_charged(serve, crawl, p
     assert set(problems()) == {"/gone", "/image"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeded", [1, 99])
 @pytest.mark.parametrize("length", [1, 2, 3, 6, 15])
 def test_a_redirect_loop_is_reported(serve, crawl, problems, length, seeded):

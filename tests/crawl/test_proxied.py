@@ -36,6 +36,7 @@ def test_a_dead_proxy_costs_nothing(serve, crawl, workspace, page, kept, monkeyp
     assert not site.hits
 
 
+@pytest.mark.slow
 def test_the_model_is_asked_for_by_the_proxy(serve, tmp_path, monkeypatch):
     pytest.importorskip("huggingface_hub")
     hub, proxy = serve({}), serve({})

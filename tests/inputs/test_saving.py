@@ -78,6 +78,7 @@ def savings(rows, legacy):
     yield "gzip", gzip.compress(text.getvalue().encode(legacy))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("legacy", LANGUAGES)
 @pytest.mark.parametrize("kind", kinds("a", "b"))
 def test_every_way_of_saving_gives_the_same(kind, legacy):

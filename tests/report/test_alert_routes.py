@@ -61,6 +61,7 @@ def test_other_urls_get_ours(url):
     assert parse_address(url, 1).is_webhook
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["http", "json"])
 def test_alerts_go_by_the_proxy(serve, monkeypatch, scheme):
     hook, proxy, given = (serve({"*": ""}) for _ in range(3))
@@ -77,6 +78,7 @@ def test_alerts_go_by_the_proxy(serve, monkeypatch, scheme):
     assert (len(hook.hits), len(proxy.hits)) == (1, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["http", "json"])
 @pytest.mark.parametrize("kind", ["http", "socks5"])
 def test_no_alert_passes_a_useless_proxy(serve, monkeypatch, scheme, kind):

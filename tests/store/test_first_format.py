@@ -135,6 +135,7 @@ def assert_work_resumes(workspace, serve):
     assert workspace.check() == []
 
 
+@pytest.mark.slow
 def test_a_crawl_and_a_watch_resume(folder, serve):
     with Workspace(folder) as workspace:
         assert_work_resumes(workspace, serve)

@@ -158,6 +158,7 @@ def test_errors_are_json_with_a_fitting_status(call, site):
         assert (answer.status, list(answer.json)) == (status, ["error"]), answer.body
 
 
+@pytest.mark.slow
 def test_bad_input_is_never_a_server_error(call, site):
     good = {"topic": call.keywords["topic"], "url": f"{site.url}/a", "query": "a", "id": 1}
     for route, operation in operations().items():

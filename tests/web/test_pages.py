@@ -90,6 +90,7 @@ def test_every_screen_of_a_new_topic_opens(empty):
     assert "already" in error_in(empty.post("/settings", data=typed))
 
 
+@pytest.mark.slow
 def test_links_stay_in_the_workbench_and_twins_are_json(full, workspace):
     one = at("/page", url=next(workspace.pages(TOPIC)).url)
     twins = set()

@@ -70,6 +70,7 @@ def bundle(workspace, folder, topic="t", **scope):
     return json.loads((folder / "manifest.json").read_text()), (folder / "report.html").read_text()
 
 
+@pytest.mark.quick
 def test_the_three_tables_hold_the_same_pages(workspace, tmp_path):
     urls = [page.url for page in workspace.pages("t")]
     for suffix in ("jsonl", "CSV", "xlsx"):
@@ -103,6 +104,7 @@ def test_warc_records_are_those_of_the_archive(workspace, tmp_path, twin):
     assert record in gzip.decompress(next((workspace.path / "archive").iterdir()).read_bytes())
 
 
+@pytest.mark.quick
 def test_evidence_tells_how_each_version_was_reached(workspace, tmp_path, shop):
     url = f"{shop.url}/shop"
     shop.routes["/shop"] = newer = f"{SHOP} <p>New stock."
@@ -182,6 +184,7 @@ def test_a_saved_copy_is_decoded_as_in_the_crawl(workspace, twin):
         workspace.screenshot("t", twin.url)
 
 
+@pytest.mark.slow
 def test_a_rendered_page_has_its_dom_and_screenshot(serve, tmp_path):
     try:
         chromium.locate()

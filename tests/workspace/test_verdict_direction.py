@@ -48,6 +48,7 @@ def kept(workspace):
     return {*scores(workspace), *((each.url, each.text) for each in workspace.records("t"))}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_a_verdict_moves_fates_only_its_own_way_and_undoing_restores_them(tmp_path, serve, seed):
     dice = random.Random(seed)
@@ -71,6 +72,7 @@ def test_a_verdict_moves_fates_only_its_own_way_and_undoing_restores_them(tmp_pa
                 assert after >= before if said == "relevant" else after <= before
 
 
+@pytest.mark.slow
 def test_confirming_one_shop_lowers_no_others_score(tmp_path, serve):
     dice = random.Random(0)
     sites = [serve(shop(dice, WORDS[at : at + 10], n)) for at, n in ((0, 12), (10, 3), (20, 3))]
@@ -83,6 +85,7 @@ def test_confirming_one_shop_lowers_no_others_score(tmp_path, serve):
         assert all(scores(workspace).get(url, 0) >= score for url, score in before.items())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("others", [0, 2])
 def test_a_shop_in_other_words_than_the_dominant_one_is_kept(tmp_path, serve, others):
     dice = random.Random(0)
