@@ -26,8 +26,8 @@ ROWS = {
     "classify --explain": cli.classifying.Explained,
     "cluster": cli.clustering.Member,
     "extract": cli.extracting._Row,
-    "language": cli.identifying._Identified,
-    "verify": cli.identifying._Verified,
+    "language": cli.classifying.Classified,
+    "verify": cli.classifying._Verified,
 }
 OPTIONS = {
     "keywords": ["tea"],

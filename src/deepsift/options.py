@@ -74,6 +74,11 @@ def _option(default: Any, usage: str, label: str, help: str, **traits: Any) -> A
     return field
 
 
+def _file_option(default: Any, usage: str, help: str, stored: bool = False, **traits: Any) -> Any:
+    """No form shows it, so it has no label."""
+    return _option(default, usage, "", help, file=True, stored=stored, **traits)
+
+
 def _add_seeds(old: Mapping[str, float], given: Mapping[str, float | None]) -> dict[str, float]:
     """A weight belongs to the site, so all the seeds of a site share it."""
     new = [(_seed_url(text, weight), weight) for text, weight in given.items()]
@@ -127,23 +132,14 @@ class CrawlOptions(BaseModel, frozen=True, strict=True, defer_build=True):
         listed=_listed_keywords,
         list_help="Keywords, one a line.",
     )
-    examples: list[str] = _option(
-        [],
-        "--examples PATH",
-        "Examples",
-        "Texts or pages that are on topic.",
-        add=operator.add,
-        stored=False,
-        file=True,
+    examples: list[str] = _file_option(
+        [], "--examples PATH", "Texts or pages that are on topic.", add=operator.add
     )
-    planner: list[str] = _option(
+    planner: list[str] = _file_option(
         [],
         "--planner FILE",
-        "Keyword ideas",
         "A Google Keyword Planner export, whose ten most searched ideas are proposed.",
         add=operator.add,
-        stored=False,
-        file=True,
     )
     engines: list[str] = _option(
         [],
@@ -245,24 +241,13 @@ class CrawlOptions(BaseModel, frozen=True, strict=True, defer_build=True):
         "Rank links by meaning",
         "Rank links by meaning too. Needs the semantic extra.",
     )
-    form_model: str | None = _option(
-        None,
-        "--form-model MODEL",
-        "Form model",
-        "One that `train-forms` made.",
-        stored=False,
-        file=True,
+    form_model: str | None = _file_option(
+        None, "--form-model MODEL", "One that `train-forms` made."
     )
-    bank: str | None = _option(
-        None, "--bank BANK", "Bank", "Let a trained bank judge the pages.", stored=False, file=True
-    )
+    bank: str | None = _file_option(None, "--bank BANK", "Let a trained bank judge the pages.")
     # If there are any, the topic's bank judges its pages.
-    bank_labels: list[str] = _option(
-        [],
-        "--bank-label LABEL",
-        "Bank labels",
-        "With --bank, its class that is on topic.",
-        file=True,
+    bank_labels: list[str] = _file_option(
+        [], "--bank-label LABEL", "With --bank, its class that is on topic.", stored=True
     )
 
     @property

@@ -17,7 +17,6 @@ from deepsift.cli import (
     exporting,
     extracting,
     grouping,
-    identifying,
     listings,
     reviewing,
     serving,
@@ -25,7 +24,7 @@ from deepsift.cli import (
     watching,
 )
 from deepsift.cli.explaining import why
-from deepsift.cli.terminal import say
+from deepsift.cli.output import say
 from deepsift.errors import DeepsiftError, InputError
 
 app = typer.Typer(
@@ -67,8 +66,8 @@ for command in (
     extracting.train_forms,
     classifying.train,
     classifying.classify,
-    identifying.language,
-    identifying.verify,
+    classifying.language,
+    classifying.verify,
     clustering.cluster,
 ):
     app.command(cls=crawling.CrawlCommand if command is crawling.crawl else None)(command)

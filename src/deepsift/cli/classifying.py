@@ -1,21 +1,23 @@
-"""Commands that make a bank and use it."""
+"""Commands that label texts: by a bank that `train` makes, by language, or by their sender."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from deepsift.cli.flags import Format
-from deepsift.cli.output import show, styled, write
-from deepsift.cli.terminal import command, counted, harmless, say
-from deepsift.cli.texts import Input, all_texts, batches, empty_labels, read_texts
+from deepsift.cli.flags import Format, flag, switch
+from deepsift.cli.output import command, say, show, styled, write
+from deepsift.cli.texts import NO_TEXT, Input, all_texts, batches, empty_labels, read_texts
 from deepsift.errors import InputError
+from deepsift.report.rows import counted, harmless
 
 if TYPE_CHECKING:
-    from deepsift.compress.bank import Bank, Passage
+    from deepsift.compress.bank import Passage
+    from deepsift.compress.prediction import Prediction
 
 Method = Literal["auto", "context", "deflate", "huffman"]
 _FEW, _CONTEXT = 20, 80
@@ -34,13 +36,21 @@ class Explained(Classified):
     passages: list["Passage"]
 
 
+@dataclass(frozen=True, slots=True)
+class _Verified:
+    id: str
+    score: float
+    result: str
+    reason: str
+
+
 def train(
     source: Input,
-    out: Annotated[Path, typer.Option(metavar="BANK", help="The file to write.")],
+    out: Annotated[Path, flag("BANK", "The file to write.")],
     method: Annotated[
         Method | None, typer.Option(help="The coder.  [default: auto, or with --add the bank's]")
     ] = None,
-    add: Annotated[bool, typer.Option("--add", help="Keep the examples that BANK has.")] = False,
+    add: Annotated[bool, switch("--add", "Keep the examples that BANK has.")] = False,
 ) -> None:
     """Make a bank from labelled texts, and cross-validate it."""
     from deepsift.compress.bank import Bank
@@ -112,17 +122,15 @@ def _summarise(confusion: dict[str, dict[str, int]]) -> None:
 
 def classify(
     source: Input,
-    bank: Annotated[Path, typer.Option("--bank", metavar="BANK", help="A file that `train` made.")],
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Show the passages that decided.")
-    ] = False,
+    bank: Annotated[Path, flag("BANK", "A file that `train` made.", "--bank")],
+    explain: Annotated[bool, switch("--explain", "Show the passages that decided.")] = False,
     style: Format = "table",
 ) -> None:
     """Give each text the label of the class that codes it best."""
     from deepsift.compress.bank import Bank
 
     loaded = Bank.load(bank)
-    results = _classified(source, loaded)
+    results = _classified(source, loaded.classify)
     empty = "The input has no texts."
     if not explain:
         show((row for _, row in results), Classified, style, (), empty)
@@ -137,9 +145,11 @@ def classify(
         show((row for _, row in explained), Explained, style, (), empty)
 
 
-def _classified(source: Path, bank: "Bank") -> Iterator[tuple[str, Classified]]:
+def _classified(
+    source: Path, label: Callable[[list[str]], Sequence["Prediction"]]
+) -> Iterator[tuple[str, Classified]]:
     for batch in batches(read_texts(source)):
-        for each, found in zip(batch, bank.classify([a.text for a in batch]), strict=True):
+        for each, found in zip(batch, label([a.text for a in batch]), strict=True):
             numbers = round(found.probability, 4), round(found.bits, 3)
             yield each.text, Classified(each.id, found.label, *numbers)
 
@@ -165,3 +175,50 @@ def _highlighted(text: str, passages: Iterable["Passage"]) -> str:
 
 def _shortened(text: str) -> str:
     return text if len(text) <= 2 * _CONTEXT else f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}"
+
+
+def language(source: Input, style: Format = "table") -> None:
+    """Tell the language of each text."""
+    from deepsift.compress.language import identify_languages
+
+    rows = (row for _, row in _classified(source, identify_languages))
+    show(rows, Classified, style, empty=NO_TEXT)
+
+
+def verify(
+    source: Input,
+    known: Annotated[Path, flag("PATH", "Texts that the supposed sender did write.")],
+    background: Annotated[
+        Path | None, flag("PATH", "Texts by other writers. It halves the errors.")
+    ] = None,
+    method: Annotated[
+        Literal["auto", "paper"], typer.Option(help="paper is the plain DEFLATE ratio.")
+    ] = "auto",
+    style: Format = "table",
+) -> None:
+    """Tell whether each text reads like a sender's. A lead, never proof."""
+    from deepsift.compress.verification import Verifier
+
+    if [source, known, background].count(Path("-")) > 1:
+        raise InputError("Standard input can be read only once. Give the other texts as files.")
+    if background and method == "paper":
+        say("--method paper does not use the background.")
+    verifier = Verifier(
+        [each.text for each in all_texts(known)],
+        background=_writers(background) if background else None,
+        method=method,
+    )
+    rows = (
+        _Verified(text.id, found.score, found.result, found.reason)
+        for batch in batches(read_texts(source))
+        for text, found in zip(batch, verifier.verify([a.text for a in batch]), strict=True)
+    )
+    show(rows, _Verified, style, empty=NO_TEXT)
+
+
+def _writers(path: Path) -> dict[str, list[str]]:
+    """A text without a label is a writer of its own."""
+    writers = defaultdict(list)
+    for number, each in enumerate(all_texts(path)):
+        writers[f"label {each.label}" if each.label else f"text {number}"].append(each.text)
+    return writers

@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from deepsift.cli.flags import Format
-from deepsift.cli.output import show, table
-from deepsift.cli.terminal import say
+from deepsift.cli.flags import Format, Paths, flag, switch
+from deepsift.cli.output import say, show, table
 from deepsift.cli.texts import NO_TEXT, Input, Text, all_texts
 from deepsift.errors import DeepsiftError, InputError
 
@@ -33,23 +30,18 @@ def cluster(
     source: Input,
     distance: Annotated[
         float | None,
-        typer.Option(
-            metavar="D",
-            help="How far a text may be from its group's representative, from 0 (the same wording) "
+        flag(
+            "D",
+            "How far a text may be from its group's representative, from 0 (the same wording) "
             "to below 1.  [default: 0.6]",
         ),
     ] = None,
     trees: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--tree", metavar="FILE", help="Write the texts' tree as .svg or .nwk. Repeatable."
-        ),
+        Paths, flag("FILE", "Write the texts' tree as .svg or .nwk. Repeatable.", "--tree")
     ] = None,
-    by_label: Annotated[
-        bool, typer.Option("--by-label", help="Join each label's texts into one.")
-    ] = False,
+    by_label: Annotated[bool, switch("--by-label", "Join each label's texts into one.")] = False,
     transliterate: Annotated[
-        bool, typer.Option("--transliterate", help="Compare the texts in Latin letters.")
+        bool, switch("--transliterate", "Compare the texts in Latin letters.")
     ] = False,
     style: Format = "table",
 ) -> None:

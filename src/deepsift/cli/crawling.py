@@ -10,26 +10,16 @@ import typer
 from typer.core import TyperCommand
 
 import deepsift
-from deepsift.cli.flags import Folder, Format, Ray, Topic, Workers
-from deepsift.cli.output import show
-from deepsift.cli.terminal import command, say
+from deepsift.cli.flags import Folder, Format, Paths, Ray, Texts, Topic, Workers, flag, switch
+from deepsift.cli.output import command, say, show
 from deepsift.results import EngineCheck
-
-Texts = list[str] | None
-Paths = list[Path] | None
-
-
-def _option(metavar: str | None, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help)
 
 
 def crawl(
     topic: Topic,
-    save_only: Annotated[
-        bool, _option(None, "Save the settings; fetch nothing.", "--save-only")
-    ] = False,
+    save_only: Annotated[bool, switch("--save-only", "Save the settings; fetch nothing.")] = False,
     database: Annotated[
-        str | None, _option("URL", "A PostgreSQL database for a new workspace.")
+        str | None, flag("URL", "A PostgreSQL database for a new workspace.")
     ] = None,
     ray: Ray = None,
     workers: Workers = None,
@@ -90,9 +80,9 @@ def _flags() -> Iterator[tuple[str, Any]]:
         names = ["/".join(option.flags)] if option.type is bool else option.flags
         several = Paths if option.file and option.add else Texts
         kind = several if option.repeats else option.type | None
-        yield name, Annotated[kind, _option(option.metavar, help, *names)]
+        yield name, Annotated[kind, flag(option.metavar, help, *names)]
         if option.listed:
-            yield f"{name}_files", Annotated[Paths, _option("FILE", option.list_help, f"--{name}")]
+            yield f"{name}_files", Annotated[Paths, flag("FILE", option.list_help, f"--{name}")]
 
 
 def stop(topic: Topic, folder: Folder = None) -> None:
@@ -105,7 +95,7 @@ def stop(topic: Topic, folder: Folder = None) -> None:
 
 def engines(
     topic: Topic,
-    engine: Annotated[Texts, _option("KIND[=URL]", "Try this one instead.")] = None,
+    engine: Annotated[Texts, flag("KIND[=URL]", "Try this one instead.")] = None,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
@@ -120,9 +110,9 @@ def engines(
 
 
 def demo(
-    no_serve: Annotated[bool, _option(None, "Exit when the tour ends.", "--no-serve")] = False,
+    no_serve: Annotated[bool, switch("--no-serve", "Exit when the tour ends.")] = False,
     folder: Annotated[
-        Path | None, _option("DIR", "Keep the workspace here.", "--workspace", "-w")
+        Path | None, flag("DIR", "Keep the workspace here.", "--workspace", "-w")
     ] = None,
 ) -> None:
     """Run the whole job on a built-in fictional web."""

@@ -1,14 +1,12 @@
 """The command that accounts for one page."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 import deepsift
-from deepsift.cli.flags import Folder, Format, Topic
+from deepsift.cli.flags import Folder, Format, Topic, Url
 from deepsift.cli.output import show, styled, write
-from deepsift.cli.terminal import harmless
+from deepsift.report.rows import harmless
 from deepsift.results import Explanation, KeywordHit
 
 if TYPE_CHECKING:
@@ -19,12 +17,7 @@ _WIDEST = 80
 _INDENT = 10
 
 
-def why(
-    topic: Topic,
-    url: Annotated[str, typer.Argument(metavar="URL", help="A fetched page.")],
-    folder: Folder = None,
-    style: Format = "table",
-) -> None:
+def why(topic: Topic, url: Url, folder: Folder = None, style: Format = "table") -> None:
     """Say why a page was kept or discarded, and how it was found."""
     with deepsift.Workspace(folder) as workspace:
         found = workspace.why(topic, url)

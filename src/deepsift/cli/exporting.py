@@ -5,9 +5,8 @@ from typing import Annotated
 import typer
 
 import deepsift
-from deepsift.cli.flags import Folder, Topic
-from deepsift.cli.output import write
-from deepsift.cli.terminal import say
+from deepsift.cli.flags import Folder, Topic, flag
+from deepsift.cli.output import say, write
 
 
 def export(
@@ -23,22 +22,19 @@ def export(
     ] = "-",
     format: Annotated[
         str | None,
-        typer.Option(
-            "--format",
-            metavar="FORMAT",
-            help="jsonl, csv, xlsx, warc, evidence or a plug-in's."
+        flag(
+            "FORMAT",
+            "jsonl, csv, xlsx, warc, evidence or a plug-in's."
             "  [default: by the file's name, else jsonl]",
+            "--format",
         ),
     ] = None,
     listing: Annotated[
         str,
-        typer.Option(
-            metavar="NAME",
-            help="pages, records, sites, contacts, campaigns, verdicts, keywords or signals.",
-        ),
+        flag("NAME", "pages, records, sites, contacts, campaigns, verdicts, keywords or signals."),
     ] = "pages",
-    site: Annotated[str | None, typer.Option(metavar="DOMAIN", help="Only this site.")] = None,
-    campaign: Annotated[int | None, typer.Option(metavar="ID", help="Only this campaign.")] = None,
+    site: Annotated[str | None, flag("DOMAIN", "Only this site.")] = None,
+    campaign: Annotated[int | None, flag("ID", "Only this campaign.")] = None,
     folder: Folder = None,
 ) -> None:
     """Write a spreadsheet, a WARC file or an evidence bundle."""

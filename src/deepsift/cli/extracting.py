@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deepsift.cli.flags import Format
-from deepsift.cli.output import show, table
-from deepsift.cli.terminal import command, say
+from deepsift.cli.flags import Format, flag
+from deepsift.cli.output import command, say, show, table
 from deepsift.cli.texts import documents
 from deepsift.errors import InputError
 
@@ -53,9 +52,7 @@ def extract(
             "by naive Bayes. Repeatable.  [default: auto]"
         ),
     ] = None,
-    form_model: Annotated[
-        Path | None, typer.Option(metavar="MODEL", help="A file that `train-forms` made.")
-    ] = None,
+    form_model: Annotated[Path | None, flag("MODEL", "A file that `train-forms` made.")] = None,
     style: Format = "table",
 ) -> None:
     """Take the main text, records and forms out of saved pages."""
@@ -95,7 +92,7 @@ def train_forms(
             allow_dash=True,
         ),
     ],
-    out: Annotated[Path, typer.Option(metavar="MODEL", help="The file to write.")],
+    out: Annotated[Path, flag("MODEL", "The file to write.")],
 ) -> None:
     """Correct the built-in form model with your labelled forms."""
     from deepsift.forms.labels import read_examples

@@ -1,26 +1,38 @@
-"""Arguments that several commands share."""
+"""How commands declare their arguments, and those that several share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-Style = Literal["table", "jsonl", "csv"]
 
-Topic = Annotated[str, typer.Argument(metavar="TOPIC", help="The topic's name.")]
+def argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help)
+
+
+def flag(metavar: str | None, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help)
+
+
+def switch(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
+Style = Literal["table", "jsonl", "csv"]
+Texts = list[str] | None
+Paths = list[Path] | None
+
+Topic = Annotated[str, argument("TOPIC", "The topic's name.")]
+Url = Annotated[str, argument("URL", "A fetched page.")]
 Folder = Annotated[
     Path | None,
-    typer.Option(
+    flag(
+        "DIR",
+        "The workspace.  [default: $DEEPSIFT_WORKSPACE, else ./deepsift-data]",
         "--workspace",
         "-w",
-        metavar="DIR",
-        help="The workspace.  [default: $DEEPSIFT_WORKSPACE, else ./deepsift-data]",
     ),
 ]
 Format = Annotated[Style, typer.Option("--format", help="How to print the rows.")]
-Ray = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Fetch on a Ray cluster: HOST:PORT or auto.")
-]
-Workers = Annotated[
-    int | None, typer.Option(metavar="N", help="How many fetch on the cluster.  [one a node]")
-]
+Ray = Annotated[str | None, flag("ADDRESS", "Fetch on a Ray cluster: HOST:PORT or auto.")]
+Workers = Annotated[int | None, flag("N", "How many fetch on the cluster.  [one a node]")]

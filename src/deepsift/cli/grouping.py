@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
-import typer
-
 import deepsift
-from deepsift.cli.flags import Folder, Format, Topic
-from deepsift.cli.output import show, table, write
-from deepsift.cli.terminal import command, harmless, say
+from deepsift.cli.flags import Folder, Format, Topic, argument, flag
+from deepsift.cli.output import command, say, show, table, write
+from deepsift.report.rows import harmless
 from deepsift.results import Campaign, Contact
 
 _NAMED = 3  # sites in a table's cell
@@ -16,9 +14,7 @@ _NAMED = 3  # sites in a table's cell
 
 def contacts(
     topic: Topic,
-    site: Annotated[
-        str | None, typer.Option("--site", metavar="SITE", help="Only those on this site.")
-    ] = None,
+    site: Annotated[str | None, flag("SITE", "Only those on this site.", "--site")] = None,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
@@ -33,7 +29,7 @@ def contacts(
 
 def campaigns(
     topic: Topic,
-    id: Annotated[int | None, typer.Argument(metavar="ID", help="The campaign to show.")] = None,
+    id: Annotated[int | None, argument("ID", "The campaign to show.")] = None,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:

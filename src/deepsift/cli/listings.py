@@ -7,29 +7,16 @@ from typing import Annotated, Any, Literal
 import typer
 
 import deepsift
-from deepsift.cli.flags import Folder, Format, Topic
-from deepsift.cli.output import show, styled, write
-from deepsift.cli.terminal import command, harmless, say
-from deepsift.results import (
-    FormQuery,
-    FoundForm,
-    HarvestPoint,
-    KeptPage,
-    KeptRecord,
-    Keyword,
-    Match,
-    Problem,
-    Site,
-    Status,
-)
+from deepsift import results
+from deepsift.cli.flags import Folder, Format, Texts, Topic, argument, flag, switch
+from deepsift.cli.output import command, say, show, styled, write
+from deepsift.report.rows import harmless
 
 _STATUS = ("topic", "state", "fetched", "kept", "harvest", "queued", "failed", "skipped")
 
 
 def status(
-    topic: Annotated[
-        str | None, typer.Argument(metavar="TOPIC", help="The topic to look into.")
-    ] = None,
+    topic: Annotated[str | None, argument("TOPIC", "The topic to look into.")] = None,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
@@ -39,18 +26,18 @@ def status(
     with deepsift.Workspace(folder) as workspace:
         if topic is None:
             rows = map(workspace.status, workspace.topics())
-            show(rows, Status, style, _STATUS)
+            show(rows, results.Status, style, _STATUS)
             return
         if style == "table":
             write([*map(harmless, describe(workspace.status(topic))), ""])
-        problems = workspace.problems(topic)
-        show(problems, Problem, style, ("state", "url", "reason"), "No URL failed or was skipped.")
+        problems, columns = workspace.problems(topic), ("state", "url", "reason")
+        show(problems, results.Problem, style, columns, "No URL failed or was skipped.")
 
 
 def harvest(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
     """List how the kept pages grew with the fetched ones."""
     with deepsift.Workspace(folder) as workspace:
-        show(workspace.harvest(topic), HarvestPoint, style)
+        show(workspace.harvest(topic), results.HarvestPoint, style)
 
 
 def _day(help: str) -> Any:
@@ -58,30 +45,26 @@ def _day(help: str) -> Any:
 
 
 def search(
-    query: Annotated[
-        str, typer.Argument(metavar="QUERY", help='Words, "phrases", AND, OR, NOT, site:DOMAIN.')
-    ],
-    topic: Annotated[str | None, typer.Option(metavar="NAME", help="Only this topic.")] = None,
+    query: Annotated[str, argument("QUERY", 'Words, "phrases", AND, OR, NOT, site:DOMAIN.')],
+    topic: Annotated[str | None, flag("NAME", "Only this topic.")] = None,
     no_expand: Annotated[
-        bool, typer.Option("--no-expand", help="Add no words from the keyword library.")
+        bool, switch("--no-expand", "Add no words from the keyword library.")
     ] = False,
-    without: Annotated[
-        list[str] | None, typer.Option(metavar="WORD", help="Do not add this word.")
-    ] = None,
-    site: Annotated[str | None, typer.Option(metavar="DOMAIN", help="Only this site.")] = None,
-    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en or zh.")] = None,
+    without: Annotated[Texts, flag("WORD", "Do not add this word.")] = None,
+    site: Annotated[str | None, flag("DOMAIN", "Only this site.")] = None,
+    language: Annotated[str | None, flag("CODE", "Such as en or zh.")] = None,
     since: Annotated[datetime | None, _day("Fetched on this day (UTC) or later.")] = None,
     until: Annotated[datetime | None, _day("Fetched on this day or earlier.")] = None,
     verdict: Annotated[
         Literal["relevant", "irrelevant", "none"] | None, typer.Option(help="Only pages with it.")
     ] = None,
-    limit: Annotated[int, typer.Option(metavar="N", help="The most results to show.")] = 20,
+    limit: Annotated[int, flag("N", "The most results to show.")] = 20,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
     """Search the kept pages."""
     with deepsift.Workspace(folder) as workspace:
-        results = workspace.search(
+        found = workspace.search(
             query,
             topic=topic,
             expand=not no_expand,
@@ -93,15 +76,15 @@ def search(
             verdict=verdict,
             limit=limit,
         )
-    if results.added:
-        say(f"Also searched for: {', '.join(results.added)} (--no-expand turns this off)")
-    if style == "table" and results.matches:
-        write(_paragraphs(results.matches))
+    if found.added:
+        say(f"Also searched for: {', '.join(found.added)} (--no-expand turns this off)")
+    if style == "table" and found.matches:
+        write(_paragraphs(found.matches))
     else:
-        show(results.matches, Match, style, (), "No kept page matches.")
+        show(found.matches, results.Match, style, (), "No kept page matches.")
 
 
-def _paragraphs(matches: Iterable[Match]) -> Iterator[str]:
+def _paragraphs(matches: Iterable[results.Match]) -> Iterator[str]:
     from rich.text import Text
 
     for match in matches:
@@ -116,14 +99,14 @@ def pages(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
     """List the pages on topic, the surest first."""
     hint = f"No page is kept. To see why: {command('status', topic, workspace=folder)}"
     with deepsift.Workspace(folder) as workspace:
-        show(workspace.pages(topic), KeptPage, style, ("score", "url", "title"), hint)
+        show(workspace.pages(topic), results.KeptPage, style, ("score", "url", "title"), hint)
 
 
 def records(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
     """List the listings and posts on topic, each judged on its own."""
     with deepsift.Workspace(folder) as workspace:
         columns = ("score", "url", "text")
-        show(workspace.records(topic), KeptRecord, style, columns, "No record is kept.")
+        show(workspace.records(topic), results.KeptRecord, style, columns, "No record is kept.")
 
 
 def forms(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
@@ -131,30 +114,24 @@ def forms(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
     with deepsift.Workspace(folder) as workspace:
         found = workspace.forms(topic)
     columns = ("action", "method", "type", "probability", "sent", "results", "kept", "refusal")
-    show(found, FoundForm, style, columns, "No form was found.")
+    show(found, results.FoundForm, style, columns, "No form was found.")
     for form in (each for each in found if each.queries and style == "table"):
         write(["", f"Sent to {form.action}:"])
-        show(form.queries, FormQuery, style, ("words", "choice", "page", "results", "kept"))
+        show(form.queries, results.FormQuery, style, ("words", "choice", "page", "results", "kept"))
 
 
 def sites(topic: Topic, folder: Folder = None, style: Format = "table") -> None:
     """List the sites, those with the most kept pages first."""
     with deepsift.Workspace(folder) as workspace:
         columns = ("site", "kept", "fetched", "harvest", "weight", "verdict")
-        show(workspace.sites(topic), Site, style, columns, "No page has been fetched.")
+        show(workspace.sites(topic), results.Site, style, columns, "No page has been fetched.")
 
 
 def keywords(
     topic: Topic,
-    accept: Annotated[
-        list[str] | None, typer.Option(metavar="WORD", help="Let it count as your own keyword.")
-    ] = None,
-    reject: Annotated[
-        list[str] | None, typer.Option(metavar="WORD", help="Never search for it.")
-    ] = None,
-    propose: Annotated[
-        list[str] | None, typer.Option(metavar="WORD", help="Leave it to the crawl again.")
-    ] = None,
+    accept: Annotated[Texts, flag("WORD", "Let it count as your own keyword.")] = None,
+    reject: Annotated[Texts, flag("WORD", "Never search for it.")] = None,
+    propose: Annotated[Texts, flag("WORD", "Leave it to the crawl again.")] = None,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
@@ -166,5 +143,6 @@ def keywords(
             workspace.set_keywords(topic, reject, "rejected")
         if propose:
             workspace.set_keywords(topic, propose, "proposed")
-        columns = ("word", "state", "source", "parent", "weight", "w_ij")
-        show(workspace.keywords(topic), Keyword, style, columns, "This topic has no keywords.")
+        found = workspace.keywords(topic)
+    columns = ("word", "state", "source", "parent", "weight", "w_ij")
+    show(found, results.Keyword, style, columns, "This topic has no keywords.")

@@ -1,15 +1,15 @@
-"""Rows on standard output: a table for people, JSON Lines or CSV for programs."""
+"""What commands print: rows on standard output, and words for the person on standard error."""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from deepsift.cli.flags import Style
-from deepsift.cli.terminal import harmless, say
 from deepsift.errors import DeepsiftError
-from deepsift.report.rows import as_json, as_text, csv_lines, names_of
+from deepsift.report.rows import as_json, as_text, csv_lines, harmless, harmless_lines, names_of
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -90,3 +90,16 @@ def _aligned(rows: Iterable[Sequence[object]], columns: Sequence[str]) -> Iterat
     for line in chain(head, lines):
         padded = (a + " " * (width - cell_len(a)) for a, width in zip(line, widths, strict=True))
         yield "  ".join(padded).rstrip()
+
+
+def say(message: str = "") -> None:
+    try:
+        print(harmless_lines(message), file=sys.stderr, flush=True)
+    except BrokenPipeError:  # as after `2>&1 | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+def command(*words: str, workspace: object = None) -> str:
+    """A command that can be pasted into a shell."""
+    words = ("deepsift", *words, *(("-w", str(workspace)) if workspace else ()))
+    return " ".join(word if word.isalnum() else shlex.quote(word) for word in words)

@@ -12,7 +12,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from deepsift.cli.terminal import say
+from deepsift.cli.output import say
 from deepsift.errors import DeepsiftError
 from deepsift.results import Status
 from deepsift.workspace.workspace import Workspace

@@ -1,21 +1,18 @@
 """Commands for a person's part: the review queue, verdicts and exclusions."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-
 import deepsift
-from deepsift.cli.flags import Folder, Format, Topic
-from deepsift.cli.output import show, write
-from deepsift.cli.terminal import command, harmless, say
+from deepsift.cli.flags import Folder, Format, Paths, Texts, Topic, Url, argument, flag, switch
+from deepsift.cli.output import command, say, show, write
 from deepsift.errors import InputError
+from deepsift.report.rows import harmless
 from deepsift.results import PageDetail, PageRecord, PageSummary, Verdict
 
 
 def review(
     topic: Topic,
-    limit: Annotated[int, typer.Option(metavar="N", help="The most pages to show.")] = 20,
+    limit: Annotated[int, flag("N", "The most pages to show.")] = 20,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
@@ -27,12 +24,7 @@ def review(
         say(f"\nNext: {command('verdict', topic, queue[0].url, 'relevant', workspace=folder)}")
 
 
-def page(
-    topic: Topic,
-    url: Annotated[str, typer.Argument(metavar="URL", help="A fetched page.")],
-    folder: Folder = None,
-    style: Format = "table",
-) -> None:
+def page(topic: Topic, url: Url, folder: Folder = None, style: Format = "table") -> None:
     """Show the text and the records of a fetched page."""
     with deepsift.Workspace(folder) as workspace:
         found = workspace.page(topic, url)
@@ -47,15 +39,14 @@ def page(
 def verdict(
     topic: Topic,
     target: Annotated[
-        str | None, typer.Argument(metavar="URL", help="A fetched page, or with --site a domain.")
+        str | None, argument("URL", "A fetched page, or with --site a domain.")
     ] = None,
     said: Annotated[
-        Literal["relevant", "irrelevant"] | None,
-        typer.Argument(metavar="VERDICT", help="Whether it is on topic."),
+        Literal["relevant", "irrelevant"] | None, argument("VERDICT", "Whether it is on topic.")
     ] = None,
-    site: Annotated[bool, typer.Option("--site", help="Judge the URL's whole site.")] = False,
-    note: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")] = "",
-    undo: Annotated[bool, typer.Option("--undo", help="Withdraw the latest verdict.")] = False,
+    site: Annotated[bool, switch("--site", "Judge the URL's whole site.")] = False,
+    note: Annotated[str, flag("TEXT", "Why, for the log.")] = "",
+    undo: Annotated[bool, switch("--undo", "Withdraw the latest verdict.")] = False,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
@@ -74,14 +65,9 @@ def verdict(
 
 def exclude(
     topic: Topic,
-    domains: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="DOMAIN", help="Each stands for its subdomains too."),
-    ] = None,
-    files: Annotated[
-        list[Path] | None, typer.Option("--file", metavar="FILE", help="Domains, one a line.")
-    ] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Let these domains back in.")] = False,
+    domains: Annotated[Texts, argument("DOMAIN", "Each stands for its subdomains too.")] = None,
+    files: Annotated[Paths, flag("FILE", "Domains, one a line.", "--file")] = None,
+    undo: Annotated[bool, switch("--undo", "Let these domains back in.")] = False,
     folder: Folder = None,
 ) -> None:
     """Neither visit nor show some sites. It prints all that are excluded."""

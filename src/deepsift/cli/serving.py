@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import deepsift
-from deepsift.cli.flags import Folder
-from deepsift.cli.terminal import say
+from deepsift.cli.flags import Folder, Texts, flag
+from deepsift.cli.output import say
 from deepsift.errors import DeepsiftError
 
 if TYPE_CHECKING:
@@ -20,17 +20,13 @@ _HOST, _PORT = "127.0.0.1", 8420
 
 def serve(
     host: Annotated[
-        str,
-        typer.Option(
-            metavar="ADDRESS", help="Where to listen. Beyond loopback, set DEEPSIFT_PASSWORD."
-        ),
+        str, flag("ADDRESS", "Where to listen. Beyond loopback, set DEEPSIFT_PASSWORD.")
     ] = _HOST,
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free one.")
     ] = _PORT,
     names: Annotated[
-        list[str] | None,
-        typer.Option("--allow-host", metavar="NAME", help="A name to answer to, as of a proxy."),
+        Texts, flag("NAME", "A name to answer to, as of a proxy.", "--allow-host")
     ] = None,
     folder: Folder = None,
 ) -> None:

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 import typer
 
 from deepsift.cli import app
-from deepsift.cli.output import write
+from deepsift.cli.output import command, say, write
 from deepsift.cli.serving import serve_on_any_port
-from deepsift.cli.terminal import command, counted, say
 from deepsift.demo.web import DemoWeb
 from deepsift.errors import InputError
 from deepsift.net.proxies import exempt
+from deepsift.report.rows import counted
 from deepsift.store.folder import Store
 from deepsift.workspace.workspace import Workspace
 

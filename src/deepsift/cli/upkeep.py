@@ -7,36 +7,22 @@ import typer
 
 import deepsift
 from deepsift.cli import amounts
-from deepsift.cli.flags import Folder, Format, Topic
-from deepsift.cli.output import show
-from deepsift.cli.terminal import command, harmless, say
+from deepsift.cli.flags import Folder, Format, Topic, flag, switch
+from deepsift.cli.output import command, say, show
 from deepsift.errors import DeepsiftError, InputError
-from deepsift.report.rows import account
+from deepsift.report.rows import account, harmless
 from deepsift.results import Fault, Removal
 
-OlderThan = Annotated[
-    str | None, typer.Option(metavar="AGE", help="Remove what is older, such as 90d.")
-]
-MaxSize = Annotated[
-    str | None, typer.Option(metavar="SIZE", help="Shrink the workspace to this, such as 20GB.")
-]
-Repair = Annotated[
-    bool, typer.Option("--repair", help="Rebuild the index, and mend what else can be mended.")
-]
-Target = Annotated[
-    str,
-    typer.Option(
-        "--database", metavar="URL", help="An empty database: postgresql://user@host/name"
-    ),
-]
+OlderThan = Annotated[str | None, flag("AGE", "Remove what is older, such as 90d.")]
+MaxSize = Annotated[str | None, flag("SIZE", "Shrink the workspace to this, such as 20GB.")]
+Repair = Annotated[bool, switch("--repair", "Rebuild the index, and mend what else can be mended.")]
+Target = Annotated[str, flag("URL", "An empty database: postgresql://user@host/name", "--database")]
 
 
 def delete(
     topic: Topic,
-    site: Annotated[
-        str | None, typer.Option("--site", metavar="SITE", help="Only this site of the topic.")
-    ] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    site: Annotated[str | None, flag("SITE", "Only this site of the topic.", "--site")] = None,
+    yes: Annotated[bool, switch("--yes", "Do not ask first.")] = False,
     folder: Folder = None,
 ) -> None:
     """Remove a topic, or one of its sites, for good."""
@@ -53,7 +39,7 @@ def delete(
 def prune(
     older_than: OlderThan = None,
     max_size: MaxSize = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    dry_run: Annotated[bool, switch("--dry-run", "Only say what would go.")] = False,
     folder: Folder = None,
 ) -> None:
     """Remove old pages for good. What a verdict was given on stays."""

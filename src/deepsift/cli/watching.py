@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from threading import Event
 from typing import Annotated, Any
@@ -11,9 +12,8 @@ import typer
 
 import deepsift
 from deepsift.cli import amounts, upkeep
-from deepsift.cli.flags import Folder, Format, Ray, Topic, Workers
-from deepsift.cli.output import show
-from deepsift.cli.terminal import say
+from deepsift.cli.flags import Folder, Format, Ray, Texts, Topic, Workers, argument, flag, switch
+from deepsift.cli.output import say, show
 from deepsift.errors import DeepsiftError
 from deepsift.results import Change
 
@@ -21,16 +21,11 @@ _COLUMNS = ("seen_at", "kind", "url", "title", "detail")
 
 
 def watch(
-    topics: Annotated[
-        list[str] | None, typer.Argument(metavar="TOPIC", help="The topics to run again.")
-    ] = None,
-    every: Annotated[
-        str, typer.Option(metavar="TIME", help="From one round's start to the next.")
-    ] = "6h",
-    once: Annotated[bool, typer.Option("--once", help="One round, then exit.")] = False,
+    topics: Annotated[Texts, argument("TOPIC", "The topics to run again.")] = None,
+    every: Annotated[str, flag("TIME", "From one round's start to the next.")] = "6h",
+    once: Annotated[bool, switch("--once", "One round, then exit.")] = False,
     notify: Annotated[
-        list[str] | None,
-        typer.Option(metavar="URL", help="A webhook or an Apprise URL. Also $DEEPSIFT_NOTIFY."),
+        Texts, flag("URL", "A webhook or an Apprise URL. Also $DEEPSIFT_NOTIFY.")
     ] = None,
     older_than: upkeep.OlderThan = None,
     max_size: upkeep.MaxSize = None,
@@ -45,11 +40,10 @@ def watch(
     """
     from deepsift.cli.progress import stopping_on_signals
 
-    gap, limits = amounts.interval(every), (amounts.age(older_than), amounts.size(max_size))
+    gap, age, size = amounts.interval(every), amounts.age(older_than), amounts.size(max_size)
+    options = {"notify": notify or (), "ray": ray, "workers": workers}
     with deepsift.Workspace(folder) as workspace, stopping_on_signals() as stop:
-        rounds = _Rounds(
-            workspace, {"notify": notify or (), "ray": ray, "workers": workers}, limits, stop
-        )
+        rounds = _Rounds(workspace, options, age, size, stop)
         rounds.run(topics or ())
         while not once and not stop.is_set():
             wait = max(0, rounds.started + gap - time.monotonic())
@@ -65,8 +59,8 @@ def watch(
 
 def changes(
     topic: Topic,
-    url: Annotated[str | None, typer.Option("--url", metavar="URL", help="Only this page.")] = None,
-    limit: Annotated[int, typer.Option(metavar="N", help="The most marks to show.")] = 1000,
+    url: Annotated[str | None, flag("URL", "Only this page.", "--url")] = None,
+    limit: Annotated[int, flag("N", "The most marks to show.")] = 1000,
     folder: Folder = None,
     style: Format = "table",
 ) -> None:
@@ -76,34 +70,32 @@ def changes(
     show(found, Change, style, _COLUMNS, "No change has been seen.")
 
 
+@dataclass
 class _Rounds:
-    def __init__(
-        self,
-        workspace: "deepsift.Workspace",
-        options: Mapping[str, Any],
-        limits: tuple[timedelta | None, int | None],
-        stop: Event,
-    ) -> None:
-        self._workspace, self._options, self._stop = workspace, options, stop
-        self._age, self._size = limits
-        self.started, self.has_failed = 0.0, False
+    workspace: "deepsift.Workspace"
+    options: Mapping[str, Any]
+    age: timedelta | None
+    size: int | None
+    stop: Event
+    started: float = 0.0
+    has_failed: bool = False
 
     def run(self, topics: Sequence[str]) -> None:
         self.started = time.monotonic()
-        found = self._workspace.watch(
-            topics, stop=self._stop, on_problem=self._complain, **self._options
+        found = self.workspace.watch(
+            topics, stop=self.stop, on_problem=self._complain, **self.options
         )
         show(found, Change, "table", ("topic", *_COLUMNS[1:]))
         counts = Counter(change.kind for change in found)
         say(f"This round: {', '.join(f'{n} {kind}' for kind, n in counts.items()) or 'no change'}.")
-        if (self._age or self._size) and not self._stop.is_set():
+        if (self.age or self.size) and not self.stop.is_set():
             self._prune()
 
     def run_again(self, topics: Sequence[str]) -> None:
         """By now the arguments are known to be good, so no error ends the watch."""
         self.started = time.monotonic()
         try:
-            existing = self._workspace.topics()
+            existing = self.workspace.topics()
             for name in (name for name in topics if name not in existing):
                 self._complain(f"{name}: This topic has been deleted.")
             if (left := [name for name in topics if name in existing]) or not topics:
@@ -113,7 +105,7 @@ class _Rounds:
 
     def _prune(self) -> None:
         try:
-            removal = self._workspace.prune(older_than=self._age, max_bytes=self._size)
+            removal = self.workspace.prune(older_than=self.age, max_bytes=self.size)
             say(upkeep.describe(removal))
         except DeepsiftError as error:
             self._complain(str(error))

@@ -5,10 +5,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import quote
 
+from deepsift.results import Change
 from deepsift.text.urls import defang
 
 _NEWS = ("new", "down", "back", "changed")
@@ -22,21 +22,6 @@ _DOT = re.compile(r"(?<=\w)[.。．｡](?=[^\W\d])|(?<=\d)\.(?=\d+\.\d)")
 _MARKUP_IN_URL = re.compile(r"[^\w/:?=&%.,;+-]")
 
 
-class DigestItem(Protocol):
-    @property
-    def topic(self) -> str: ...
-    @property
-    def url(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-    @property
-    def kind(self) -> str: ...
-    @property
-    def detail(self) -> str: ...
-    @property
-    def seen_at(self) -> datetime: ...
-
-
 @dataclass(frozen=True, slots=True)
 class Digest:
     title: str
@@ -46,8 +31,8 @@ class Digest:
     omitted: int  # from `changes`
 
 
-def digest_of(items: Sequence[DigestItem]) -> Digest:
-    counted = Counter(item.kind for item in items)
+def digest_of(items: Sequence[Change]) -> Digest:
+    counted: Counter[str] = Counter(item.kind for item in items)
     summary = ", ".join(f"{counted[kind]} {kind}" for kind in _KINDS if counted[kind])
     chosen = sorted(items, key=lambda item: _KINDS.index(item.kind))[:_MOST_LISTED]
     listed = list(map(_entry, chosen))
@@ -56,7 +41,7 @@ def digest_of(items: Sequence[DigestItem]) -> Digest:
     return Digest(f"Deepsift: {summary}", text, counts, listed, len(items) - len(listed))
 
 
-def _entry(item: DigestItem) -> dict[str, Any]:
+def _entry(item: Change) -> dict[str, Any]:
     return {
         "topic": _words(item.topic),
         "kind": item.kind,

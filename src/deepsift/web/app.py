@@ -1,18 +1,21 @@
-"""The workbench as one ASGI application."""
+"""The workbench as one ASGI application. An error is JSON under /api, and a page elsewhere."""
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
+from deepsift.errors import DeepsiftError, InputError, NotFoundError
 from deepsift.web import api, pages, reference
 from deepsift.web.crawls import Crawls
-from deepsift.web.failures import answer_failures
 from deepsift.web.guard import LARGEST_BODY, RequestGuard, host_names
 from deepsift.workspace.workspace import Workspace
 
@@ -36,7 +39,9 @@ def create_app(
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), name="static")
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_BODY)
     app.add_middleware(RequestGuard, password=password, names=host_names(hosts))
-    answer_failures(app)
+    app.exception_handler(DeepsiftError)(_on_error)
+    app.exception_handler(RequestValidationError)(_on_invalid)
+    app.exception_handler(HTTPException)(_on_refusal)
     return app
 
 
@@ -44,3 +49,27 @@ def create_app(
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     yield
     await run_in_threadpool(app.state.crawls.close)
+
+
+def _on_error(request: Request, error: DeepsiftError) -> Response:
+    if not isinstance(error, InputError):
+        return _answer(request, 409, str(error))
+    return _answer(request, 404 if isinstance(error, NotFoundError) else 400, str(error))
+
+
+def _on_invalid(request: Request, error: RequestValidationError) -> Response:
+    faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()]
+    return _answer(request, 400, " ".join(faults[:5]))
+
+
+def _on_refusal(request: Request, error: HTTPException) -> Response:
+    response = _answer(request, error.status_code, error.detail)
+    response.headers.update(error.headers or {})
+    return response
+
+
+def _answer(request: Request, status: int, message: str) -> Response:
+    message = message.encode(errors="replace").decode()  # it may quote half a surrogate pair
+    if request.scope["path"].startswith("/api/"):
+        return JSONResponse({"error": message}, status)
+    return pages.error_page(request, status, message)

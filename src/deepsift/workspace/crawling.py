@@ -12,9 +12,7 @@ from deepsift.inputs.lists import split_keywords
 from deepsift.store import topics
 from deepsift.store.folder import Store
 from deepsift.topic.keywords import State, key_of
-from deepsift.workspace.lookup import (
-    writing,
-)
+from deepsift.workspace.lookup import writing
 from deepsift.workspace.options import Plan, keyword, plan, several
 
 if TYPE_CHECKING:

@@ -9,9 +9,7 @@ from deepsift.topic import model, reasons
 from deepsift.topic.judge import KEEP
 from deepsift.topic.leads import Lead
 from deepsift.topic.text_features import Vectorizer
-from deepsift.workspace.lookup import (
-    find_page,
-)
+from deepsift.workspace.lookup import find_page
 
 
 def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:

@@ -8,22 +8,13 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
+from deepsift import results
 from deepsift.errors import InputError, NotFoundError
 from deepsift.plugins import Exporter, contained, exporters, installed, load_exporter
 from deepsift.report.exporters import LinesExporter
 from deepsift.report.files import replacing
 from deepsift.report.gaps import Gap, notice
 from deepsift.report.rows import names_of
-from deepsift.results import (
-    Campaign,
-    Contact,
-    KeptPage,
-    KeptRecord,
-    Keyword,
-    MissingCopy,
-    Site,
-    Verdict,
-)
 from deepsift.sites.enrichment import SiteSignal
 from deepsift.store import exports, pages, signals
 from deepsift.store.archive import Location, read_view
@@ -32,21 +23,17 @@ from deepsift.store.folder import OWN_FILES, Store
 from deepsift.text.urls import site_of, site_of_url
 from deepsift.workspace import reports
 from deepsift.workspace.gaps import gaps
-from deepsift.workspace.lookup import (
-    find_page,
-    find_site,
-    reading,
-)
+from deepsift.workspace.lookup import find_page, find_site, reading
 from deepsift.workspace.reviewing import verdict_log
 
 _LISTINGS = {
-    "pages": KeptPage,
-    "records": KeptRecord,
-    "sites": Site,
-    "contacts": Contact,
-    "campaigns": Campaign,
-    "verdicts": Verdict,
-    "keywords": Keyword,
+    "pages": results.KeptPage,
+    "records": results.KeptRecord,
+    "sites": results.Site,
+    "contacts": results.Contact,
+    "campaigns": results.Campaign,
+    "verdicts": results.Verdict,
+    "keywords": results.Keyword,
     "signals": SiteSignal,
 }
 _MOST_NAMED = 50  # in a warning
@@ -60,7 +47,7 @@ class _Scope:
 
     topic: str
     site: str | None = None
-    campaign: Campaign | None = None
+    campaign: results.Campaign | None = None
 
     def covers(self, sites: Collection[str]) -> bool:
         if self.campaign:
@@ -162,14 +149,11 @@ def export_lines(
 
 def missing_copies(
     store: Store, topic: str, site: str | None, campaign: int | None
-) -> list[MissingCopy]:
+) -> list[results.MissingCopy]:
     scope = _scope(store, topic, "pages", site, campaign)
     with reading(store, topic) as (tx, found):
         lacking = gaps(tx, found.id, _findings(tx, found.id, scope)).values()
-    return [
-        MissingCopy(url=gap.url, reason=gap.reason, has_later_copy=gap.has_later_copy)
-        for gap in lacking
-    ]
+    return [reports.as_row(results.MissingCopy, gap) for gap in lacking]
 
 
 def saved_copy(store: Store, topic: str, url: str) -> str:
@@ -277,11 +261,11 @@ def exporter_of(format: str, listing: str) -> Exporter:
 
 
 def _sites_of(row: object) -> Collection[str]:
-    if isinstance(row, KeptPage | KeptRecord):
+    if isinstance(row, results.KeptPage | results.KeptRecord):
         return [site_of_url(row.url)]
-    if isinstance(row, Site | SiteSignal | Verdict):
+    if isinstance(row, results.Site | SiteSignal | results.Verdict):
         return [row.site]
-    return row.sites if isinstance(row, Contact | Campaign) else []
+    return row.sites if isinstance(row, results.Contact | results.Campaign) else []
 
 
 def _findings(tx: Transaction, topic: int, scope: _Scope) -> list[int]:

@@ -11,7 +11,7 @@ from deepsift.store.topics import Topic
 from deepsift.text.urls import site_of_url
 from deepsift.topic import reasons
 from deepsift.workspace.explaining import judge_of, path_to, reason_for
-from deepsift.workspace.reports import moment
+from deepsift.workspace.reports import as_row, moment
 
 _EXCERPT = 500
 _ONLY_RECORDS = "The page as a whole is not on topic, but some of the listings or posts on it are."
@@ -53,7 +53,4 @@ def _redirects(hops: Mapping[str, Sequence[Hop]], url: str) -> list[Redirect]:
         if hop.url not in seen:
             seen.add(hop.url)
             waiting += hops.get(hop.url, ())
-    return [
-        Redirect(hop.url, hop.status, hop.target, hop.address or None, moment(hop.first_seen))
-        for hop in reversed(chain)
-    ]
+    return [as_row(Redirect, hop, address=hop.address or None) for hop in reversed(chain)]

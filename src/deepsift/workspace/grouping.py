@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from deepsift.campaigns.groups import SiteGroup, SiteTie, group
+from deepsift.campaigns.groups import SiteGroup, group
 from deepsift.campaigns.ids import CampaignEntry, inherit, survivor
 from deepsift.campaigns.owners import SiteSummary
 from deepsift.errors import NotFoundError, WorkspaceError
@@ -14,12 +14,8 @@ from deepsift.sites.signals import PageSighting
 from deepsift.store import campaigns, topics
 from deepsift.store.db.database import Database
 from deepsift.store.folder import Store
-from deepsift.workspace.lookup import (
-    find_site,
-    find_topic,
-    reading,
-)
-from deepsift.workspace.reports import moment
+from deepsift.workspace.lookup import find_site, find_topic, reading
+from deepsift.workspace.reports import as_row, moment
 from deepsift.workspace.summaries import SiteSummaries, summarize_sites
 
 
@@ -127,18 +123,7 @@ def _campaign(
         pages=sum(page.is_stored for page in pages),
         first_seen=moment(min(each.first_seen for each in versions)),
         last_seen=moment(max(each.first_seen for each in versions)),
-        ties=tuple(map(_tie, found.ties)),
+        ties=tuple(as_row(Tie, tie) for tie in found.ties),
         contacts=tuple(contacts),
         advertised_on=tuple(sorted(carriers.difference(found.sites))),
-    )
-
-
-def _tie(tie: SiteTie) -> Tie:
-    return Tie(
-        sites=tie.sites,
-        kind=tie.kind,
-        reason=tie.reason,
-        urls=tie.urls,
-        first_seen=moment(tie.first_seen),
-        last_seen=moment(tie.last_seen),
     )

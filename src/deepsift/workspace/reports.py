@@ -1,25 +1,15 @@
 """Stored rows as the listings that users see."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import accumulate
+from typing import Any, TypeVar, cast
 
+from deepsift import results
 from deepsift.engines.protocol import PLANNER
 from deepsift.page.repeats import pruned
-from deepsift.results import (
-    FormQuery,
-    FoundForm,
-    HarvestPoint,
-    KeptPage,
-    KeptRecord,
-    Keyword,
-    Problem,
-    RunState,
-    Site,
-    Status,
-)
 from deepsift.store import (
     forms,
     frontier,
@@ -38,10 +28,27 @@ from deepsift.store.topics import Topic
 from deepsift.text.urls import site_of_url
 from deepsift.workspace import credentials
 
+T = TypeVar("T")
 _CURVE_STEPS = 100
+_TIMES = (datetime, datetime | None)
 
 
-def status(tx: Transaction, store: Store, topic: Topic) -> Status:
+def as_row(kind: type[T], stored: object, **given: object) -> T:
+    """A field that is not `given` is the stored one of the same name, in its public form."""
+    for field in fields(cast(Any, kind)):
+        if field.name not in given:
+            value = getattr(stored, field.name)
+            if field.type in _TIMES and value is not None:
+                value = moment(value)
+            given[field.name] = round(value, 3) if field.name == "score" else value
+    return kind(**given)
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(seconds), UTC)
+
+
+def status(tx: Transaction, store: Store, topic: Topic) -> results.Status:
     # First, or a crawl that ends during the counting would pass for an interrupted one.
     crawling = writers.is_crawling(tx, store, topic.id)
     run, states = runs.latest(tx, topic.id), frontier.count(tx, topic.id)
@@ -53,7 +60,7 @@ def status(tx: Transaction, store: Store, topic: Topic) -> Status:
         causes = (f"{name}: {why}" for name, why in failures.items() if name != PLANNER)
         ending = "the search engines failed"
         error = " ".join([f"Nothing was fetched, because {ending}.", *causes])
-    return Status(
+    return results.Status(
         topic=topic.name,
         state=state,
         fetched=fetched,
@@ -72,7 +79,7 @@ def status(tx: Transaction, store: Store, topic: Topic) -> Status:
     )
 
 
-def _state(run: runs.Run | None, fetched: int, failed: int) -> RunState:
+def _state(run: runs.Run | None, fetched: int, failed: int) -> results.RunState:
     """A run has failed if its engines did and no page came from anywhere else."""
     if run is None:
         return "new"
@@ -82,48 +89,34 @@ def _state(run: runs.Run | None, fetched: int, failed: int) -> RunState:
     return "failed" if is_barren and run.engine_failures.keys() - {PLANNER} else "finished"
 
 
-def problems(tx: Transaction, topic: Topic) -> Iterator[Problem]:
+def problems(tx: Transaction, topic: Topic) -> Iterator[results.Problem]:
     for url, state, reason in frontier.problems(tx, topic.id):
-        yield Problem(url=url, state=state, reason=str(reason))
+        yield results.Problem(url=url, state=state, reason=str(reason))
 
 
-def kept_pages(tx: Transaction, topic: Topic) -> Iterator[KeptPage]:
+def kept_pages(tx: Transaction, topic: Topic) -> Iterator[results.KeptPage]:
     @lru_cache(maxsize=1000)
     def repeats(site: str) -> frozenset[int]:
         return frozenset(site_memory.load(tx, topic.id, site).repeats)
 
     for page in pages.kept(tx, topic.id):
-        yield KeptPage(
-            url=page.url,
-            title=page.title,
-            text=page.text,
-            score=round(page.score, 3),
-            language=page.language,
-            fetched_at=moment(page.fetched_at),
-            # Pruned only now, so that a site's first pages gain from what later ones taught.
-            main_text=pruned(page.main_text, repeats(site_of_url(page.url))),
-            verdict=page.ruling,
-        )
+        # Pruned only now, so that a site's first pages gain from what later ones taught.
+        main_text = pruned(page.main_text, repeats(site_of_url(page.url)))
+        yield as_row(results.KeptPage, page, main_text=main_text, verdict=page.ruling)
 
 
-def kept_records(tx: Transaction, topic: Topic) -> Iterator[KeptRecord]:
+def kept_records(tx: Transaction, topic: Topic) -> Iterator[results.KeptRecord]:
     for record in records.kept(tx, topic.id):
-        yield KeptRecord(
-            url=record.url,
-            title=record.title,
-            text=record.text,
-            score=round(record.score, 3),
-            links=tuple(record.links),
-            fields=record.fields,
-            fetched_at=moment(record.fetched_at),
-        )
+        yield as_row(results.KeptRecord, record, links=tuple(record.links))
 
 
-def found_forms(tx: Transaction, topic: Topic, site: str | None = None) -> Iterator[FoundForm]:
+def found_forms(
+    tx: Transaction, topic: Topic, site: str | None = None
+) -> Iterator[results.FoundForm]:
     yields = forms.yields(tx, topic.id)
     for form in (each for each in forms.every(tx, topic.id) if site in (None, each.site)):
         queries = tuple(
-            FormQuery(
+            results.FormQuery(
                 words=trial.query.words,
                 choice=trial.query.choice,
                 page=trial.query.page,
@@ -133,7 +126,7 @@ def found_forms(tx: Transaction, topic: Topic, site: str | None = None) -> Itera
             for trial in forms.trials_of(tx, form.id)
             if trial.answer
         )
-        yield FoundForm(
+        yield results.FoundForm(
             url=form.seen.url,
             action=form.seen.form.action,
             method=form.seen.form.method,
@@ -145,19 +138,15 @@ def found_forms(tx: Transaction, topic: Topic, site: str | None = None) -> Itera
         )
 
 
-def moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(int(seconds), UTC)
+def keywords(tx: Transaction, topic: Topic) -> list[results.Keyword]:
+    return [results.Keyword(**asdict(each)) for each in topics.keywords(tx, topic.id)]
 
 
-def keywords(tx: Transaction, topic: Topic) -> list[Keyword]:
-    return [Keyword(**asdict(each)) for each in topics.keywords(tx, topic.id)]
-
-
-def sites(tx: Transaction, topic: Topic) -> list[Site]:
+def sites(tx: Transaction, topic: Topic) -> list[results.Site]:
     weights = {site_of_url(url): weight for url, weight in topic.settings["seeds"].items()}
     overrides = verdicts.overrides(tx, topic.id)
     return [
-        Site(
+        results.Site(
             site=site,
             fetched=fetched,
             kept=count,
@@ -170,10 +159,10 @@ def sites(tx: Transaction, topic: Topic) -> list[Site]:
     ]
 
 
-def harvest(tx: Transaction, topic: Topic) -> list[HarvestPoint]:
+def harvest(tx: Transaction, topic: Topic) -> list[results.HarvestPoint]:
     kept = list(accumulate(pages.fates(tx, topic.id), initial=0))
     steps = sorted({(len(kept) - 1) * step // _CURVE_STEPS for step in range(_CURVE_STEPS + 1)})
-    return [HarvestPoint(fetched=step, kept=kept[step]) for step in steps]
+    return [results.HarvestPoint(fetched=step, kept=kept[step]) for step in steps]
 
 
 def _share(part: int, whole: int) -> float:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from deepsift.crawl.filters import UrlFilter
 from deepsift.errors import InputError, NotFoundError
@@ -20,13 +20,10 @@ from deepsift.text.urls import site_of_url
 from deepsift.topic.judge import KEEP
 from deepsift.topic.overrides import VerdictValue
 from deepsift.workspace import explaining, reports
-from deepsift.workspace.lookup import (
-    check_limit,
-    find_page,
-    find_site,
-)
+from deepsift.workspace.lookup import check_limit, find_page, find_site
 from deepsift.workspace.options import check_decoded
 
+_Row = TypeVar("_Row", bound=PageSummary)
 _LONGEST_QUEUE, _LONGEST_NOTE = 1000, 10_000
 _SAME_SITE = 0.03  # how much less doubtful a page counts for each earlier one of its site
 
@@ -34,17 +31,15 @@ _SAME_SITE = 0.03  # how much less doubtful a page counts for each earlier one o
 def queue(tx: Transaction, topic: Topic, limit: int) -> list[PageSummary]:
     check_limit(limit, _LONGEST_QUEUE)
     chosen = _varied(pages.doubtful(tx, topic.id, KEEP, 500 + limit))[:limit]
-    return [PageSummary(**_summary(page)) for page in pages.in_order(tx, chosen)]
+    return [_page_row(PageSummary, page) for page in pages.in_order(tx, chosen)]
 
 
 def page_detail(tx: Transaction, topic: Topic, url: str) -> PageDetail:
     page = find_page(tx, topic, url)[1]
     places, parts = pages.places(tx, page.fetch_id), records.of_page(tx, page.id)
-    return PageDetail(
-        **_summary(page),
-        text=page.text,
-        language=page.language,
-        fetched_at=reports.moment(page.fetched_at),
+    return _page_row(
+        PageDetail,
+        page,
         records=tuple(map(_record, parts)),
         forms=tuple(reports.found_forms(tx, topic, site_of_url(page.url))),
         why=explaining.explain(tx, topic, page.url),
@@ -123,15 +118,9 @@ def _check_verdict(verdict: str, url: str | None, site: str | None, note: str) -
     check_decoded(note, "The note")
 
 
-def _summary(page: pages.StoredPage) -> dict[str, Any]:
-    return {
-        "url": page.url,
-        "site": site_of_url(page.url),
-        "title": page.title,
-        "score": round(page.score, 3),
-        "kept": page.kept,
-        "verdict": None if page.ruling == "excluded" else page.ruling,
-    }
+def _page_row(kind: type[_Row], page: pages.StoredPage, **given: object) -> _Row:
+    verdict = None if page.ruling == "excluded" else page.ruling
+    return reports.as_row(kind, page, site=site_of_url(page.url), verdict=verdict, **given)
 
 
 def _record(row: Sequence[Any]) -> PageRecord:
@@ -142,12 +131,4 @@ def _record(row: Sequence[Any]) -> PageRecord:
 
 
 def verdict_row(entry: StoredVerdict) -> Verdict:
-    return Verdict(
-        id=entry.id,
-        site=entry.site,
-        url=entry.url,
-        verdict=entry.verdict,
-        note=entry.note,
-        given_at=reports.moment(entry.given_at),
-        undone_at=None if entry.undone_at is None else reports.moment(entry.undone_at),
-    )
+    return reports.as_row(Verdict, entry)

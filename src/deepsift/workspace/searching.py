@@ -30,9 +30,7 @@ from deepsift.text.snippet import snippet
 from deepsift.text.tokens import RUN
 from deepsift.topic.disguises import disguised
 from deepsift.topic.keywords import related
-from deepsift.workspace.lookup import (
-    find_topic,
-)
+from deepsift.workspace.lookup import find_topic
 from deepsift.workspace.reports import moment
 
 _Source = pages.StoredPage | records.StoredRecord

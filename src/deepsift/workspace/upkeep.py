@@ -8,6 +8,7 @@ from deepsift.results import Fault
 from deepsift.store.db.address import SETTLED
 from deepsift.store.folder import Store
 from deepsift.store.upkeep import inspecting, moving, repairing
+from deepsift.workspace.reports import as_row
 
 
 def check(store: Store, *, repair: bool) -> list[Fault]:
@@ -17,10 +18,7 @@ def check(store: Store, *, repair: bool) -> list[Fault]:
             repairing.repair(store, found)
             left = inspecting.findings(store) if found else []
     unmended = set(left)
-    return [
-        Fault(part=each.part, where=each.where, problem=each.problem, repaired=each not in unmended)
-        for each in dict.fromkeys([*found, *left])
-    ]
+    return [as_row(Fault, a, repaired=a not in unmended) for a in dict.fromkeys([*found, *left])]
 
 
 def move(folder: Path, open_store: Callable[[], Store], database: str) -> Store:

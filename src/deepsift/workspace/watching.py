@@ -17,12 +17,7 @@ from deepsift.store import frontier, marks
 from deepsift.store.folder import Store
 from deepsift.text.urls import normalize
 from deepsift.workspace import reports
-from deepsift.workspace.lookup import (
-    check_limit,
-    find_topic,
-    reading,
-    writing,
-)
+from deepsift.workspace.lookup import check_limit, find_topic, reading, writing
 from deepsift.workspace.options import check_decoded, plan, several
 
 if TYPE_CHECKING:
@@ -53,7 +48,7 @@ def watch(
         marks.settle(tx, [] if addresses else found)
     if addresses and not stop.is_set():
         _announce(store, ids, addresses, proxy, on_problem)
-    return list(map(_change, found))
+    return _rows(found)
 
 
 def changes(store: Store, topic: str, url: str | None, limit: int) -> list[Change]:
@@ -63,7 +58,7 @@ def changes(store: Store, topic: str, url: str | None, limit: int) -> list[Chang
     if url is not None and (url := normalize(refang(url.strip()))) is None:
         raise InputError("--url needs a whole URL, as `pages` lists them.")
     with reading(store, topic) as (tx, found):
-        return list(map(_change, marks.newest(tx, found.id, url and url + results, limit)))
+        return _rows(marks.newest(tx, found.id, url and url + results, limit))
 
 
 def _round(store: Store, runner: "LocalRunner", names: Sequence[str], stop: Event) -> Iterator[str]:
@@ -114,7 +109,7 @@ def _announce(
             news = [each for each in marks.owed(tx, ids) if key not in each.sent_to]
         try:
             if news:
-                send(address, digest_of(list(map(_change, news))), proxy and expand(proxy))
+                send(address, digest_of(_rows(news)), proxy and expand(proxy))
         except (FetchError, InputError) as error:
             on_problem(
                 f"The digest to {address.label} failed: {error}. "
@@ -134,12 +129,5 @@ def parse_addresses(given: Iterable[str]) -> list["Address"]:
     return [parse_address(url, number) for number, url in enumerate(dict.fromkeys(urls), 1)]
 
 
-def _change(stored: marks.StoredChange) -> Change:
-    return Change(
-        topic=stored.topic,
-        url=stored.url,
-        title=stored.title,
-        kind=stored.kind,
-        detail=stored.detail,
-        seen_at=reports.moment(stored.seen_at),
-    )
+def _rows(stored: Iterable[marks.StoredChange]) -> list[Change]:
+    return [reports.as_row(Change, each) for each in stored]

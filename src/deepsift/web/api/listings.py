@@ -6,18 +6,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
-from deepsift.results import (
-    Campaign,
-    Change,
-    Contact,
-    FoundForm,
-    HarvestPoint,
-    KeptPage,
-    KeptRecord,
-    Problem,
-    Results,
-    Site,
-)
+from deepsift import results
 from deepsift.web.api.arguments import Id, Space, Window
 
 router = APIRouter(tags=["Findings"])
@@ -36,7 +25,7 @@ def search(
     since: date | None = None,
     until: date | None = None,
     verdict: Literal["relevant", "irrelevant", "none"] | None = None,
-) -> Results:
+) -> results.Results:
     """The kept pages that match best. `without` names words that must not widen the query."""
     found = workspace.search(
         query,
@@ -54,37 +43,37 @@ def search(
 
 
 @router.get("/harvest")
-def harvest(workspace: Space, topic: str) -> list[HarvestPoint]:
+def harvest(workspace: Space, topic: str) -> list[results.HarvestPoint]:
     """How the kept pages grew with the fetched ones, in up to a hundred steps."""
     return workspace.harvest(topic)
 
 
 @router.get("/problems")
-def problems(workspace: Space, topic: str, window: Window) -> list[Problem]:
+def problems(workspace: Space, topic: str, window: Window) -> list[results.Problem]:
     """The URLs that failed or were skipped, with the reason."""
     return window.of(workspace.problems(topic))
 
 
 @router.get("/pages")
-def pages(workspace: Space, topic: str, window: Window) -> list[KeptPage]:
+def pages(workspace: Space, topic: str, window: Window) -> list[results.KeptPage]:
     """The pages on topic, the surest first."""
     return window.of(workspace.pages(topic))
 
 
 @router.get("/records")
-def records(workspace: Space, topic: str, window: Window) -> list[KeptRecord]:
+def records(workspace: Space, topic: str, window: Window) -> list[results.KeptRecord]:
     """The listings and posts on topic, the surest first."""
     return window.of(workspace.records(topic))
 
 
 @router.get("/forms")
-def forms(workspace: Space, topic: str, window: Window) -> list[FoundForm]:
+def forms(workspace: Space, topic: str, window: Window) -> list[results.FoundForm]:
     """The forms found, with the queries sent through them and their yield."""
     return window.of(workspace.forms(topic))
 
 
 @router.get("/sites")
-def sites(workspace: Space, topic: str, window: Window) -> list[Site]:
+def sites(workspace: Space, topic: str, window: Window) -> list[results.Site]:
     """The sites visited, with their harvest."""
     return window.of(workspace.sites(topic))
 
@@ -92,24 +81,26 @@ def sites(workspace: Space, topic: str, window: Window) -> list[Site]:
 @router.get("/contacts")
 def contacts(
     workspace: Space, topic: str, window: Window, site: str | None = None
-) -> list[Contact]:
+) -> list[results.Contact]:
     """The contact and payment points that kept pages advertise."""
     return window.of(workspace.contacts(topic, site=site))
 
 
 @router.get("/campaigns")
-def campaigns(workspace: Space, topic: str, window: Window) -> list[Campaign]:
+def campaigns(workspace: Space, topic: str, window: Window) -> list[results.Campaign]:
     """Groups of sites, with the reason for each tie."""
     return window.of(workspace.campaigns(topic))
 
 
 @router.get("/campaign")
-def campaign(workspace: Space, topic: str, id: Id) -> Campaign:
+def campaign(workspace: Space, topic: str, id: Id) -> results.Campaign:
     """One campaign. An id that was merged into another campaign leads to that one."""
     return workspace.campaign(topic, id)
 
 
 @router.get("/changes")
-def changes(workspace: Space, topic: str, window: Window, url: str | None = None) -> list[Change]:
+def changes(
+    workspace: Space, topic: str, window: Window, url: str | None = None
+) -> list[results.Change]:
     """What watching has seen, the newest first."""
     return window.of(workspace.changes(topic, url=url, limit=window.end))

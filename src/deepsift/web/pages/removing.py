@@ -10,7 +10,7 @@ from deepsift.web.pages import fields
 from deepsift.web.pages.screens import Field, attempt, show, workspace
 from deepsift.web.pages.sites import sites
 from deepsift.web.pages.topics import home
-from deepsift.workspace.pruning import refusal
+from deepsift.workspace.removing import refusal
 
 router = APIRouter()
 _OLDEST = 36_500  # days

@@ -1,17 +1,20 @@
-"""The topics, one topic's crawl, and its keyword library."""
+"""The topics, and one topic's crawl, keyword library and settings."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response
 
-from deepsift.options import SECRET
+from deepsift.errors import InputError
+from deepsift.options import SECRET, SERVED, CrawlOptions
 from deepsift.topic.keywords import State
 from deepsift.web.pages import drawings, fields
 from deepsift.web.pages.screens import (
     Field,
     PageNumber,
     attempt,
+    go,
     sheet,
     show,
     topic_names,
@@ -103,3 +106,26 @@ def set_keywords(
         workspace(request).set_keywords(topic, [words], to)
         outcome.notice = f"“{words}” is {to}."
     return keywords(request, topic, state, page)
+
+
+@router.get("/settings")
+def settings_form(request: Request, topic: str = "") -> Response:
+    return _form(request, topic, {})
+
+
+@router.post("/settings")
+def save_settings(request: Request, typed: fields.Typed, topic: str = "") -> Response:
+    name = topic or typed.get("name", "").strip()
+    with attempt(request, "settings") as outcome:
+        if not topic and name in topic_names(request):
+            raise InputError(f"There is a topic {name!r} already. Choose another name.")
+        save = request.app.state.crawls.start if "start" in typed else workspace(request).configure
+        save(name, **fields.options(typed))
+    return _form(request, topic, typed) if outcome.error else go("/topic", topic=name)
+
+
+def _form(request: Request, topic: str, typed: Mapping[str, str]) -> Response:
+    settings = workspace(request).settings(topic) if topic else CrawlOptions().stored()
+    values = {name: "" if each.add else each.text(settings[name]) for name, each in SERVED.items()}
+    values |= {"name": "", **typed}
+    return show(request, "settings", topic, options=SERVED, values=values, seeds=settings["seeds"])
