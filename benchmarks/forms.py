@@ -10,8 +10,7 @@ from harness import check, shared
 
 from deepsift.forms.recognition import Recognizer
 from deepsift.forms.safety import lack
-from deepsift.forms.shape import fillable
-from deepsift.forms.verdict import HARMFUL, SEARCH
+from deepsift.forms.shape import HARMFUL, SEARCH, fillable
 from deepsift.text.tokens import script_of
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "scripts"))

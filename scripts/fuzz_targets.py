@@ -17,7 +17,7 @@ import tantivy
 
 from deepsift.cli import amounts
 from deepsift.compress.bank import Bank
-from deepsift.engines import brave, description, mediawiki, opensearch, planner, searxng
+from deepsift.engines import brave, mediawiki, opensearch, planner, searxng
 from deepsift.engines.secrets import Secrets
 from deepsift.engines.spec import EngineSpec
 from deepsift.errors import DeepsiftError
@@ -240,7 +240,7 @@ def feed(data):
 def described(data):
     if form := declared.read_description(data, URL):
         fill(form, "高仿 😀")
-    description.read_description(Response(URL, 200, body=data)).results.request("高仿 😀", 2, 20)
+    opensearch.read_description(Response(URL, 200, body=data)).results.request("高仿 😀", 2, 20)
 
 
 ITEM = (

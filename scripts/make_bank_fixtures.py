@@ -15,10 +15,9 @@ from deepsift.compress import bankfile
 from deepsift.compress.bank import Bank
 from deepsift.compress.models import METHODS
 from deepsift.forms import recognition
-from deepsift.forms.features import WIDTH
-from deepsift.forms.recognition import Recognizer
+from deepsift.forms.recognition import WIDTH, Recognizer
+from deepsift.forms.shape import SEARCH, TYPES
 from deepsift.forms.training import Example, adapt
-from deepsift.forms.verdict import SEARCH, TYPES
 from deepsift.page.controls import Form
 from deepsift.page.forms import read_forms
 from deepsift.page.tree import read_dom

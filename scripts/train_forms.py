@@ -19,11 +19,10 @@ from made_up_forms import made_up
 from sklearn.linear_model import LogisticRegression
 
 from deepsift.forms.bayes import Bayes, features
-from deepsift.forms.features import WIDTH
-from deepsift.forms.recognition import Recognizer
+from deepsift.forms.recognition import WIDTH, Recognizer
 from deepsift.forms.safety import refusal
+from deepsift.forms.shape import HARMFUL, OTHER, SEARCH, TYPES
 from deepsift.forms.training import Example, fit
-from deepsift.forms.verdict import HARMFUL, OTHER, SEARCH, TYPES
 from deepsift.page.forms import read_forms
 from deepsift.page.tree import read_dom
 

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 
 from deepsift.compress import language
 from deepsift.compress.context import ContextCoder
-from deepsift.compress.letters import sample, words
+from deepsift.compress.language import sample, words
 from deepsift.compress.ngrams import Level, Ngrams, count
 
 CREDIT = (

@@ -20,7 +20,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from deepsift.page import cues
-from deepsift.page.blocks import layout_of
+from deepsift.page.cues import layout_of
 from deepsift.page.main_text import WEIGHTS, Weights, evidence, main_lines
 from deepsift.page.parse import title_of
 from deepsift.page.tree import read_dom

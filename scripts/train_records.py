@@ -21,10 +21,9 @@ from score_pages import score_records
 from sklearn.ensemble import GradientBoostingClassifier
 
 from deepsift.page.records import text_of
-from deepsift.page.records.choice import MODEL, Chooser
+from deepsift.page.records.choice import MODEL, Chooser, signals_of
 from deepsift.page.records.groups import groups_in
 from deepsift.page.records.outline import Outline
-from deepsift.page.records.signals import signals_of
 from deepsift.page.tree import read_dom
 
 ARTICLES = ("news", "article", "documentation", "zh-article", "made-up article")

@@ -52,7 +52,7 @@ Restarts of one: crawl.cluster.pool RESTARTS
 Requests of one rendered: crawl.rendering MOST_REQUESTS
 Form requests: crawl.sources.forms MOST_FOR_SITE
 Forms remembered: crawl.sources.form_registry _MOST_OF_SITE
-A query to: engines.query MAX_WORDS MAX_LENGTH
+A query to: engines.meta MAX_WORDS MAX_LENGTH
 A result's title: engines.meta MAX_TEXT
 A wait: engines.channel MAX_WAIT
 Different searches: engines.meta MAX_STRIKES
@@ -62,7 +62,7 @@ A text to classify: compress.models LONGEST
 A text to cluster: compress.groups _LONGEST
 Texts in a tree: compress.trees MOST_TEXTS
 A text in a tree: compress.trees _LONGEST
-Expansion of a bank: compress.parcel _MOST_GROWTH _ALWAYS_ALLOWED
+Expansion of a bank: compress.bankfile _MOST_GROWTH _ALWAYS_ALLOWED
 A page's text: sites.contacts _LONGEST
 A request to the server: web.guard LARGEST_BODY
 Rows of an exported: report.xlsx MOST_ROWS _LARGEST_SHEET

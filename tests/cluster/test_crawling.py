@@ -17,7 +17,7 @@ import ray
 from warcio.archiveiterator import ArchiveIterator
 
 from deepsift import DeepsiftError, Workspace, WorkspaceError
-from deepsift.crawl.cluster.coordinator import Coordinator
+from deepsift.crawl.cluster.runner import Coordinator
 from deepsift.store.writers import author_of
 from deepsift.web.server import listen, serving
 

@@ -11,11 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deepsift.compress import parcel
+from deepsift.compress import bankfile
 from deepsift.compress.bank import Bank
-from deepsift.compress.bankfile import VERSION
+from deepsift.compress.bankfile import VERSION, array_bytes, array_from, unzipped, zipped
 from deepsift.compress.models import METHODS
-from deepsift.compress.parcel import array_bytes, array_from, unzipped, zipped
 from deepsift.errors import DeepsiftError, InputError
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/banks"
@@ -133,7 +132,7 @@ def test_a_bomb_is_refused_in_little_memory(make, cause, tmp_path):
 
 
 def test_a_repetitive_bank_is_not_taken_for_a_bomb(monkeypatch):
-    monkeypatch.setattr(parcel, "_ALWAYS_ALLOWED", 0)
+    monkeypatch.setattr(bankfile, "_ALWAYS_ALLOWED", 0)
     bank = Bank.train([("a" * 90_000, "x"), ("b" * 90_000, "y")], method="huffman")
     assert Bank.from_bytes(bank.to_bytes()).labels == ("x", "y")
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from deepsift.compress.joining import join_neighbours
+from deepsift.compress.trees import join_neighbours
 
 
 def path_lengths(branch, found):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deepsift.engines.query import clean_query
+from deepsift.engines.meta import clean_query
 
 
 @pytest.mark.parametrize(

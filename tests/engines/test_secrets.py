@@ -10,8 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deepsift import Workspace
-from deepsift.engines.parameters import without_secrets
-from deepsift.engines.secrets import Secrets
+from deepsift.engines.secrets import Secrets, without_secrets
 from deepsift.errors import InputError
 from deepsift.store import runs, topics
 

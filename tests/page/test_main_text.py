@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deepsift.page.blocks import layout_of
+from deepsift.page.cues import layout_of
 from deepsift.page.main_text import main_text
 from deepsift.page.parse import page_of
 from deepsift.page.tree import read_dom

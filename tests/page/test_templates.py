@@ -1,6 +1,5 @@
 from deepsift.page.parse import parse_page
-from deepsift.page.repeats import Repeats, pruned, repeated_links
-from deepsift.page.templates import ALIKE, fingerprint, likeness
+from deepsift.page.templates import ALIKE, Repeats, fingerprint, likeness, pruned, repeated_links
 from deepsift.page.tree import read_dom
 
 

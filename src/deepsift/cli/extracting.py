@@ -95,9 +95,8 @@ def train_forms(
     out: Annotated[Path, flag("MODEL", "The file to write.")],
 ) -> None:
     """Correct the built-in form model with your labelled forms."""
-    from deepsift.forms.labels import read_examples
     from deepsift.forms.recognition import Recognizer
-    from deepsift.forms.training import adapt
+    from deepsift.forms.training import adapt, read_examples
 
     examples = list(read_examples(source))
     if not examples:

@@ -1,7 +1,12 @@
-"""A bank as bytes: a ZIP file, and so checksummed, of JSON and NumPy arrays."""
+"""A bank as bytes: a ZIP file, and so checksummed, of JSON and NumPy arrays.
 
+Both are read without trusting the sizes that they claim.
+"""
+
+import io
 import json
 import math
+import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -10,12 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deepsift.compress.calibration import Calibration
-from deepsift.compress.familiarity import Familiarity
-from deepsift.compress.linear import Linear
-from deepsift.compress.models import METHODS, Model
+from deepsift.compress.calibration import Calibration, Familiarity
+from deepsift.compress.models import METHODS, Linear, Model
 from deepsift.compress.ngrams import Ints, Level, Ngrams
-from deepsift.compress.parcel import BombError, array_bytes, array_from, unzipped, zipped
 from deepsift.compress.training import Trained
 from deepsift.errors import InputError
 
@@ -25,6 +27,7 @@ _HIGHEST_ORDER = 16
 _LARGEST = 1e12  # no trained number comes near it, and products of a few stay finite
 _CURE = "Restore it from a copy, or make a new one with `deepsift train`."
 _Members = Mapping[str, bytes]
+_ALWAYS_ALLOWED, _MOST_GROWTH = 16_000_000, 50  # bytes unpacked, and times the file's size
 
 
 def is_bank(path: Path) -> bool:
@@ -176,3 +179,57 @@ def _calibration(members: _Members, orders: int, linear_models: int, classes: in
 def _familiarity(scripts: list[str], most_bits: float) -> Familiarity:
     _require(_are_texts(scripts) and math.fabs(most_bits) < _LARGEST)
     return Familiarity(tuple(scripts), float(most_bits))
+
+
+class BombError(Exception):
+    """The file would unpack to far more than its size suggests."""
+
+
+def zipped(members: Mapping[str, bytes]) -> bytes:
+    """What is so repetitive that it would be taken for a bomb is left unpacked."""
+    data = _zipped(members, zipfile.ZIP_DEFLATED)
+    fits = sum(map(len, members.values())) <= _allowance(data)
+    return data if fits else _zipped(members, zipfile.ZIP_STORED)
+
+
+def _zipped(members: Mapping[str, bytes], method: int) -> bytes:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, method, compresslevel=1)
+    return data.getvalue()
+
+
+def _allowance(data: bytes) -> int:
+    return _ALWAYS_ALLOWED + _MOST_GROWTH * len(data)
+
+
+def unzipped(data: bytes) -> dict[str, bytes]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > _allowance(data):
+            raise BombError
+        return {entry.filename: _member(archive, entry) for entry in archive.infolist()}
+
+
+def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    # zipfile heeds a limit only for these methods, and only if `read` is given one.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is packed by another method")
+    with archive.open(entry) as member:
+        return member.read(entry.file_size + 1)
+
+
+def array_bytes(array: NDArray[Any]) -> bytes:
+    file = io.BytesIO()
+    np.save(file, array, allow_pickle=False)
+    return file.getvalue()
+
+
+def array_from(data: bytes) -> NDArray[Any]:
+    """Unlike `np.load`, it sets no memory aside for a shape that the bytes cannot fill."""
+    file = io.BytesIO(data)
+    np.lib.format.read_magic(file)
+    shape, by_columns, kind = np.lib.format.read_array_header_1_0(file)
+    return np.frombuffer(data, kind, offset=file.tell()).reshape(
+        shape, order="F" if by_columns else "C"
+    )

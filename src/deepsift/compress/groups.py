@@ -4,14 +4,15 @@ Texts are taken from the most typical to the least. Each joins the closest repre
 becomes one. A text is compared only with representatives, so no chain of texts can join two groups.
 """
 
+import lzma
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from deepsift.compress.distances import compression_distance
 from deepsift.compress.minhash import Hashes, Neighbours, signature
 from deepsift.errors import InputError
 from deepsift.text.fold import fold
@@ -22,6 +23,8 @@ _LONGEST = 500_000  # characters
 _LEAST_WORDING = 12  # bytes
 _LINK = re.compile(r"(?:h(?:tt|xx)ps?://|www\.)[!-~]+|(?<![a-z0-9.-])[a-z0-9.-]+\.[a-z]{2,}/[!-~]*")
 _NUMBER = re.compile(r"\d+(?:[ .,:-]\d+)*")
+_WINDOW = 30_000  # DEFLATE cannot refer to anything much further back
+_EMPTY_STREAM = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +79,7 @@ def _gather(wordings: Sequence[bytes], copies: Sequence[int], distance: float) -
     groups: dict[int, list[int]] = {}
     for row in _typical_first(signatures, copies):
         candidates = representatives.nearest(row, _CANDIDATES, _LEAST_SIMILARITY)
-        gaps = ((compression_distance(wordings[row], wordings[each]), each) for each in candidates)
+        gaps = ((_compression_distance(wordings[row], wordings[each]), each) for each in candidates)
         gap, closest = min(gaps, default=(1.0, row))
         if gap <= distance:
             groups[closest].append(row)
@@ -93,3 +96,25 @@ def _typical_first(signatures: Hashes, copies: Sequence[int]) -> list[int]:
         _, values = np.unique(column, return_inverse=True)
         agreements += np.bincount(values, copies)[values]
     return [int(row) for row in np.argsort(-agreements, kind="stable")]
+
+
+def _compression_distance(a: bytes, b: bytes) -> float:
+    """max(C(a|b), C(b|a)) / max(C(a), C(b)): near 0 for copies, near 1 for unrelated texts."""
+    if a == b:
+        return 0.0
+    if max(len(a), len(b)) > _WINDOW:
+        smaller, larger = sorted((_lzma_size(a), _lzma_size(b)))
+        return (_lzma_size(a + b) - smaller) / larger
+    alone = max(_deflate_size(a), _deflate_size(b), 1)
+    return max(_deflate_size(a, after=b), _deflate_size(b, after=a)) / alone
+
+
+def _deflate_size(data: bytes, after: bytes = b"") -> int:
+    # With fixed codes, a message pays for no table of its own, so only shared passages count.
+    coder = zlib.compressobj(wbits=-15, memLevel=5, strategy=zlib.Z_FIXED, zdict=after)
+    return len(coder.compress(data) + coder.flush()) - _EMPTY_STREAM
+
+
+def _lzma_size(data: bytes) -> int:
+    settings = {"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": max(len(data), 4096)}
+    return len(lzma.compress(data, lzma.FORMAT_RAW, filters=[settings]))

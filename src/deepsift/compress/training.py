@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deepsift.compress.calibration import Calibration, calibrate
+from deepsift.compress.calibration import Calibration, Familiarity, calibrate, measure_familiarity
 from deepsift.compress.deflate import as_bytes
-from deepsift.compress.familiarity import Familiarity, measure_familiarity
 from deepsift.compress.models import (
     LONGEST,
     METHODS,

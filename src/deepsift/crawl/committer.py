@@ -65,11 +65,8 @@ class Committer:
 
     def _enqueue(self, tx: Transaction, results: Sequence[PageResult]) -> None:
         """The pages' links, then the forms' results and their next queries."""
-        take, traps, forms = (
-            self._context.prioritizer.take,
-            self._context.traps,
-            self._context.forms,
-        )
+        context = self._context
+        take, traps, forms = context.prioritizer.take, context.traps, context.forms
         buttons = {url: _SIDE_EFFECT for each in results for url in each.buttons}
         found = (lead for each in results for lead in each.leads)
         take(tx, found, lambda lead: buttons.get(lead.url) or traps.refusal(lead))

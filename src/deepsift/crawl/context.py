@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
 
+from cachetools import FIFOCache
+
+from deepsift.crawl.fetcher import Visit
 from deepsift.crawl.filters import TrapFilter, UrlFilter
-from deepsift.crawl.learning.discards import DiscardCache
 from deepsift.crawl.learning.learner import Learner
 from deepsift.crawl.prioritizer import Prioritizer
 from deepsift.crawl.site_memory import SiteMemoryCache
@@ -17,6 +19,8 @@ from deepsift.store import pages, verdicts
 from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.writers import LEASE_SECONDS, Writer
+
+_ROOM = 64_000_000  # bytes
 
 
 class CrawlContext:
@@ -62,3 +66,18 @@ class CrawlContext:
     def _is_leased(self) -> bool:
         """After a stall, nothing is sent until it is certain that the hosts are still ours."""
         return time.time() - self.renewed_at < LEASE_SECONDS / 2
+
+
+class DiscardCache(FIFOCache[int, Visit]):
+    """Discarded pages, held for a while in case a better judge wants them after all."""
+
+    def __init__(self) -> None:
+        super().__init__(_ROOM, _size)
+
+    def put(self, visit: Visit) -> None:
+        self[visit.lead.id] = visit
+
+
+def _size(visit: Visit) -> int:
+    views = len(visit.rendered.html) + len(visit.rendered.screenshot) if visit.rendered else 0
+    return min(_ROOM, 4000 + views + len(visit.response.body if visit.response else b""))

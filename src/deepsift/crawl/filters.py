@@ -135,12 +135,12 @@ class TrapFilter:
         referrers = map(self._batch.get, lead.referrers)
         if not all(each and each.site == site and each.news < NEWS for each in referrers):
             return None
-        trap_counters = self._sites.of(lead.url).trap_counters
-        shape = _account(trap_counters, lead.url)
-        if _has_credit(trap_counters, shape):
-            trap_counters.owed[shape] = trap_counters.owed.get(shape, 0) + 1
+        counters = self._sites.of(lead.url).trap_counters
+        shape = _account(counters, lead.url)
+        if _has_credit(counters, shape):
+            counters.owed[shape] = counters.owed.get(shape, 0) + 1
             return None
-        trap_counters.held.add(shape)
+        counters.held.add(shape)
         return _reason(site, shape)
 
     def settle(self, tx: Transaction) -> None:
@@ -150,11 +150,11 @@ class TrapFilter:
         ]
         parents = frontier.addresses(tx, [a.lead.parent for a in reads if a.lead.parent])
         for read in reads:
-            trap_counters = self._sites.of(read.page.url).trap_counters
+            counters = self._sites.of(read.page.url).trap_counters
             parent = parents.get(read.lead.parent or 0, read.page.url)
             for url in self._paying(read, parent):
-                self._pay(tx, read.site, trap_counters, _account(trap_counters, url))
-            if trap_counters.held and read.news >= NEWS:
+                self._pay(tx, read.site, counters, _account(counters, url))
+            if counters.held and read.news >= NEWS:
                 frontier.free(tx, self._topic, (link.url for link in read.page.links))
         self._batch, self._leading_on = {}, set()
         self._sites.save(tx)
@@ -167,15 +167,15 @@ class TrapFilter:
             return [read.page.url, parent] if is_listed and is_home else [read.page.url]
         return [read.page.url] if is_listed and read.lead.id not in self._leading_on else []
 
-    def _pay(self, tx: Transaction, site: str, trap_counters: TrapCounters, shape: str) -> None:
-        owed = max(trap_counters.owed.pop(shape, 0) - _PAID_BACK, 0)
-        if shape in trap_counters.held:
+    def _pay(self, tx: Transaction, site: str, counters: TrapCounters, shape: str) -> None:
+        owed = max(counters.owed.pop(shape, 0) - _PAID_BACK, 0)
+        if shape in counters.held:
             freed = frontier.free_some(tx, self._topic, _reason(site, shape), _PAID_BACK)
             owed += freed
             if freed < _PAID_BACK:
-                trap_counters.held.remove(shape)
+                counters.held.remove(shape)
         if owed:
-            trap_counters.owed[shape] = owed
+            counters.owed[shape] = owed
 
 
 def shape_of(url: str) -> str:
@@ -189,16 +189,14 @@ def shape_of(url: str) -> str:
     return f"/{first[:40]}{deeper and '/*'}{query and '?*'}"
 
 
-def _account(trap_counters: TrapCounters, url: str) -> str:
+def _account(counters: TrapCounters, url: str) -> str:
     shape = shape_of(url)
-    return (
-        shape if shape in trap_counters.owed or len(trap_counters.owed) < _MOST_SHAPES else _OTHERS
-    )
+    return shape if shape in counters.owed or len(counters.owed) < _MOST_SHAPES else _OTHERS
 
 
-def _has_credit(trap_counters: TrapCounters, shape: str) -> bool:
-    most = _FOR_SHAPE if sum(trap_counters.owed.values()) < _FOR_SITE else _AT_LEAST
-    return trap_counters.owed.get(shape, 0) < most
+def _has_credit(counters: TrapCounters, shape: str) -> bool:
+    most = _FOR_SHAPE if sum(counters.owed.values()) < _FOR_SITE else _AT_LEAST
+    return counters.owed.get(shape, 0) < most
 
 
 def _reason(site: str, shape: str) -> Reason:

@@ -28,17 +28,9 @@ def from_page(lead: Lead, content: Content, vias: Mapping[str, Via]) -> Iterator
     holders = {link.url: each for each in content.records for link in each.record.links[:_MAX_OWN]}
     for link in content.page.links:
         if holder := holders.get(link.url):
-            link_text, in_off_topic_record = (
-                holder.record.text[:_LONGEST_LINK_TEXT],
-                holder.score < _OFF_TOPIC,
-            )
+            text, is_off = holder.record.text[:_LONGEST_LINK_TEXT], holder.score < _OFF_TOPIC
             yield Lead(
-                link.url,
-                "link",
-                link_text,
-                referrers,
-                parent=lead.id,
-                in_off_topic_record=in_off_topic_record,
+                link.url, "link", text, referrers, parent=lead.id, in_off_topic_record=is_off
             )
         else:
             # A page that is linked by name too must not go by the label of its button.

@@ -26,9 +26,8 @@ from deepsift.page.forms import read_forms
 from deepsift.page.paging import next_page
 from deepsift.page.parse import Page, looks_binary, page_of, refresh_in
 from deepsift.page.records import Record
-from deepsift.page.repeats import repeated_links
 from deepsift.page.shell import is_shell
-from deepsift.page.templates import fingerprint
+from deepsift.page.templates import fingerprint, repeated_links
 from deepsift.page.tree import Dom, is_markup
 from deepsift.sites.difference import difference, is_rewritten
 from deepsift.store.frontier import State

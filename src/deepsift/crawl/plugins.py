@@ -9,8 +9,7 @@ from importlib.metadata import EntryPoint
 from threading import Event
 
 from deepsift.crawl.context import CrawlContext
-from deepsift.engines.parameters import secrets_of, without_secrets
-from deepsift.engines.variables import expand, values_in
+from deepsift.engines.secrets import expand, secrets_of, values_in, without_secrets
 from deepsift.errors import FetchError, InputError, PluginError, Reason
 from deepsift.inputs.addresses import parse_url
 from deepsift.net.client import Client, follow

@@ -65,10 +65,8 @@ class Prioritizer:
         """Bring the head of the frontier in line with what has been learned since."""
         leads = frontier.best(tx, self._topic, _RERANKED)
         known = self._learner.ranker.scores  # of pages that wait to be fetched again
-        pairs = [
-            (a, max(b, known.get(a.id, 0)))
-            for a, b in zip(leads, self._priorities(leads), strict=True)
-        ]
+        fresh = zip(leads, self._priorities(leads), strict=True)
+        pairs = [(lead, max(priority, known.get(lead.id, 0))) for lead, priority in fresh]
         frontier.reprioritize(tx, {a.id: new for a, new in pairs if abs(new - a.priority) > 0.005})
 
     def _close(self, url: str) -> None:

@@ -4,8 +4,7 @@ import secrets
 from collections import OrderedDict
 
 from deepsift.page.records import Record, find_records
-from deepsift.page.repeats import Repeats
-from deepsift.page.templates import ALIKE, likeness
+from deepsift.page.templates import ALIKE, Repeats, likeness
 from deepsift.page.tree import Dom
 from deepsift.store import site_memory
 from deepsift.store.db.database import Database, Transaction

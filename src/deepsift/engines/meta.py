@@ -1,25 +1,24 @@
-"""Asks every engine at once, and keeps track of which ones still work."""
+"""Asks every engine at once, fuses their orders by reciprocal rank, and tracks which still work."""
 
 import asyncio
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from typing import Self, TypeVar
 
 from deepsift.engines.brave import Brave
 from deepsift.engines.channel import Budget, BudgetSpentError, Channel
-from deepsift.engines.fusion import Ranking, fuse
 from deepsift.engines.mediawiki import MediaWiki
 from deepsift.engines.opensearch import OpenSearch
-from deepsift.engines.parameters import secrets_of
 from deepsift.engines.planner import Account, Planner, read_account
 from deepsift.engines.protocol import PLANNER, DoubtfulAnswerError, Engine, EngineAnswer, EngineHit
-from deepsift.engines.query import clean_query
 from deepsift.engines.replies import text
 from deepsift.engines.searxng import Searxng
+from deepsift.engines.secrets import secrets_of
 from deepsift.engines.spec import EngineSpec, parse_engine
 from deepsift.errors import EngineError, InputError
 from deepsift.net.client import Client
@@ -40,6 +39,11 @@ _ADAPTERS: dict[str, Callable[[EngineSpec, Channel], Engine]] = {
 }
 
 log = logging.getLogger(__name__)
+DAMPING = 60  # the customary constant
+USUAL_PAGE_SIZE = 10
+MAX_WORDS, MAX_LENGTH = 50, 400  # Brave's limits, the tightest
+_OPERATORS = re.compile(r'["“”„«»():|*\\~^<>\[\]{}!?\x00-\x1f\x7f-\x9f\ud800-\udfff]')
+_CONNECTIVES = frozenset({"AND", "OR", "NOT", "NEAR", "XOR"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -234,3 +238,54 @@ def _named(specs: Sequence[EngineSpec]) -> Iterator[tuple[str, EngineSpec]]:
     labels = [spec.label for spec in specs]
     for number, spec in enumerate(specs, 1):
         yield (f"{spec.label} #{number}" if labels.count(spec.label) > 1 else spec.label), spec
+
+
+class Ranking:
+    """One engine's results for one query, over the pages seen so far."""
+
+    def __init__(self) -> None:
+        self._pages: dict[int, set[str]] = {}
+        self._last_page: int | None = None
+
+    def may_have(self, page: int) -> bool:
+        return self._last_page is None or page <= self._last_page
+
+    def add(self, page: int, hits: Iterable[EngineHit], *, more: bool) -> list[EngineHit]:
+        """Score the hits that no earlier page had. A page without any is the last."""
+        earlier = [urls for number, urls in self._pages.items() if number < page]
+        seen: set[str] = set().union(*earlier)
+        fresh: dict[str, EngineHit] = {}
+        for hit in hits:
+            if hit.url not in seen:
+                fresh.setdefault(hit.url, hit)
+        self._pages[page] = set(fresh)
+        if not (more and fresh):
+            self._last_page = page
+        unseen_pages = page - 1 - len(earlier)  # an earlier run may have read them
+        first = 1 + len(seen) + unseen_pages * max(len(fresh), USUAL_PAGE_SIZE)
+        return [
+            replace(hit, score=1 / (DAMPING + rank))
+            for rank, hit in enumerate(fresh.values(), first)
+        ]
+
+
+def fuse(hits: Iterable[EngineHit]) -> tuple[EngineHit, ...]:
+    """One hit a URL, with its scores added up and its fullest snippet, best first."""
+    fused: dict[str, EngineHit] = {}
+    for hit in hits:
+        known = fused.get(hit.url, EngineHit(hit.url, "", ""))
+        snippet = max(known.snippet, hit.snippet, key=len)
+        fused[hit.url] = EngineHit(
+            hit.url, known.title or hit.title, snippet, known.score + hit.score
+        )
+    return tuple(sorted(fused.values(), key=lambda hit: -hit.score))
+
+
+def clean_query(query: str) -> str:
+    """Plain words: no `!bang`, `:language`, `<timeout`, `site:`, `-word`, quotes or `OR`.
+
+    Keywords come from crawled pages too, so no engine may read one as a command.
+    """
+    words = (word.lstrip("-+&") for word in _OPERATORS.sub(" ", query).split())
+    plain = [word.lower() if word in _CONNECTIVES else word for word in words if word]
+    return " ".join(plain[:MAX_WORDS])[:MAX_LENGTH].strip()

@@ -6,8 +6,7 @@ from base64 import b64encode
 from dataclasses import dataclass, field
 from urllib.parse import unquote_plus, unquote_to_bytes, urlencode
 
-from deepsift.engines.parameters import split, without_password
-from deepsift.engines.variables import VARIABLE, expand, values_in
+from deepsift.engines.secrets import VARIABLE, expand, split, values_in, without_password
 from deepsift.errors import InputError
 from deepsift.text.urls import normalize
 

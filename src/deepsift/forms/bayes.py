@@ -10,8 +10,7 @@ from importlib.resources import files
 from typing import Self
 
 from deepsift.forms.safety import lack, refusal
-from deepsift.forms.shape import BOXES, fillable, target_of
-from deepsift.forms.verdict import OTHER, SEARCH, Recognition
+from deepsift.forms.shape import BOXES, OTHER, SEARCH, Recognition, fillable, target_of
 from deepsift.page.controls import Form
 from deepsift.text.fold import fold
 from deepsift.text.tokens import word_counts

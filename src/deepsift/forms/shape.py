@@ -1,15 +1,37 @@
-"""What a form is made of, in the terms that its classifiers and safety rules share."""
+"""What a form is made of and may be, in the terms that its classifiers and safety rules share."""
 
 import re
+from dataclasses import dataclass
 
 from deepsift.page.controls import Control, Form
 from deepsift.text.fold import fold
 
+SEARCH, OTHER = "search", "other"
+HARMFUL = (
+    "login",
+    "registration",
+    "password/login recovery",
+    "contact/comment",
+    "join mailing list",
+    "order/add to cart",
+)
+TYPES = (SEARCH, *HARMFUL, OTHER)
 BUTTONS = frozenset({"submit", "image", "button"})
 BOXES = frozenset({"text", "search"})
 _UNFILLED = BUTTONS | {"hidden", "reset"}
 _GAPS = re.compile(r"[\W\d_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+@dataclass(frozen=True, slots=True)
+class Recognition:
+    """What a recogniser says of a form."""
+
+    type: str
+    probability: float  # of being a search
+    search: bool
+    query_interface: bool  # a search with two or more controls to fill in
+    refusal: str | None  # why a crawl may not submit it
 
 
 def fillable(form: Form) -> list[Control]:

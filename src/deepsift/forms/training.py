@@ -1,19 +1,27 @@
-"""Correcting a recogniser with a few more labels. scripts/train_forms.py makes the first."""
+"""Correcting a recogniser with a user's labels. scripts/train_forms.py makes the first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deepsift.forms.features import FormVector, vector_of
-from deepsift.forms.recognition import Recognizer
-from deepsift.forms.verdict import TYPES
+from deepsift.forms.recognition import FormVector, Recognizer, vector_of
+from deepsift.forms.shape import OTHER, TYPES
+from deepsift.inputs.files import name_of, open_bytes
+from deepsift.inputs.jsonlines import read_objects
+from deepsift.inputs.tables import Row
 from deepsift.page.controls import Form
+from deepsift.page.forms import read_forms
+from deepsift.page.tree import read_dom
 
 _USERS_COST, _PASSES = 10.0, 8
 _GRAIN = 512  # weights are rounded to this fraction, so that the file packs well
+_CURE = 'Write one object a line, such as {"html": "<form>...</form>", "label": "search"}.'
+# The rarer types of the public data set, so that it can be given as it is.
+_MINOR = ("poll", "display options", "navigation", "captcha")
 
 
 @dataclass(frozen=True)
@@ -53,3 +61,25 @@ def fit(
             np.add.at(weights[:, column], places, values * (step[column] * signs[row, column]))
     rounded: NDArray[np.float16] = (np.round(weights * _GRAIN) / _GRAIN + 0.0).astype(np.float16)
     return rounded
+
+
+def read_examples(path: Path) -> Iterator[Example]:
+    """A user's labelled forms, read from JSON Lines."""
+    with open_bytes(path) as stream:
+        for row in read_objects(stream, name_of(path), ("html", "url", "label", "type"), _CURE):
+            yield Example(_form(row), _type(row))
+
+
+def _form(row: Row) -> Form:
+    forms = read_forms(read_dom(row.fields.get("html", ""), row.fields.get("url", "")))
+    if len(forms) != 1:
+        raise row.error(f'"html" holds {len(forms)} forms, and must hold one. {_CURE}')
+    return forms[0]
+
+
+def _type(row: Row) -> str:
+    label = (row.fields.get("label") or row.fields.get("type", "")).strip().lower()
+    if label not in TYPES + _MINOR:
+        cause = f"there is no type {label!r}" if label else 'the form has no "label"'
+        raise row.error(f"{cause}. Choose one of: {', '.join(TYPES)}.")
+    return OTHER if label in _MINOR else label

@@ -1,16 +1,19 @@
 """The one reader of tables and lists: delimited text or an Excel workbook."""
 
 import csv
+import io
 import re
 import unicodedata
+import warnings
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from deepsift.errors import InputError
 from deepsift.inputs import limits
-from deepsift.inputs.files import Stream, peek, read_lines
-from deepsift.inputs.workbooks import Numbered, read_sheets
+from deepsift.inputs.files import Stream, check_expansion, peek, read_lines, read_whole, too_large
 
 # Each wanted column and its headings, best first. A header is a row that has the first column.
 Columns = Mapping[str, Sequence[str]]
@@ -20,6 +23,8 @@ _LONGEST_HEADING = 200
 _DELIMITERS = "\t;,"
 _SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE)  # Excel's hint, as a first line
 FENCE = re.compile(r"^```\w*$")  # around a table copied from a chat
+Numbered = tuple[int, list[str]]
+_AT_ONCE = 100  # rows
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ def read_table(
     if magic == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{name}: this is an old or locked Office file. Save it as .xlsx or CSV.")
     if magic == b"PK\x03\x04":
-        rows = _from_workbook(read_sheets(stream, name), name, columns)
+        rows = _from_workbook(_read_sheets(stream, name), name, columns)
     else:
         rows = _from_text(read_lines(stream, name, limits.LONGEST_ROW), name, columns)
     return (row for row in rows if titles or not row.above_header)
@@ -202,3 +207,56 @@ def _plain(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Row]:
     for number, line in lines:
         if re.search(r'[^\s,;"]', line) and not FENCE.match(line):
             yield Row(name, number, {}, line.strip())
+
+
+def _read_sheets(stream: Stream, name: str) -> list[Iterator[Numbered]]:
+    """The visible sheets of an Excel workbook, a row at a time."""
+    import openpyxl
+
+    packed = read_whole(stream, name, limits.LARGEST_WORKBOOK)
+    with _reading(name):
+        _check_size(packed, name)
+        book = openpyxl.load_workbook(
+            io.BytesIO(packed), read_only=True, data_only=True, keep_links=False
+        )
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some writers misstate them
+        return [_rows(iter(sheet.values), name) for sheet in sheets]
+
+
+def _check_size(packed: bytes, name: str) -> None:
+    """`zipfile` unpacks no more than the sizes that a file states."""
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    check_expansion(name, len(packed), size)
+    if size > limits.LARGEST_UNPACKED_WORKBOOK:
+        raise too_large(f"{name}, unpacked", limits.LARGEST_UNPACKED_WORKBOOK)
+
+
+def _rows(values: Iterator[Iterable[object]], name: str) -> Iterator[Numbered]:
+    numbered = enumerate(values, 1)
+    while True:
+        with _reading(name):
+            batch = list(islice(numbered, _AT_ONCE))
+        if not batch:
+            return
+        if batch[-1][0] > limits.MOST_SHEET_ROWS:
+            raise InputError(
+                f"{name}: a sheet has more than {limits.MOST_SHEET_ROWS:,} rows. Save it as CSV."
+            )
+        for line, row in batch:
+            yield line, ["" if value is None else str(value) for value in row]
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+            yield
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets its zip and XML parsers' errors through
+        raise InputError(
+            f"{name}: this is not a readable Excel workbook. Save it again as .xlsx or CSV."
+        ) from error

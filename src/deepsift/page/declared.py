@@ -4,10 +4,14 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from urllib.parse import quote
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml.ElementTree import fromstring
 
 from deepsift.page.controls import Form
-from deepsift.page.opensearch import PLACEHOLDER, Endpoint, read_endpoints
+from deepsift.page.decoding import decode_data, is_wide
 from deepsift.page.tree import Dom, sending_codec
 from deepsift.text.urls import host_of, normalize
 
@@ -16,6 +20,22 @@ _STAND_IN = "0searchterms0"  # unlike braces, it passes through URL normalising 
 _VARIABLE = re.compile(r"\{([?&]?)([\w.-]+)\}")
 _PAGES = ("text/html", "application/xhtml+xml")
 _MOST = 8
+PLACEHOLDER = re.compile(r"\{([^{}?]*)(\??)\}")  # its name, and a mark if it is optional
+_ROOT = "OpenSearchDescription"
+
+
+@dataclass(frozen=True, slots=True, repr=False)  # a template may hold a key
+class Endpoint:
+    """One <Url>, as it is written."""
+
+    template: str
+    media_type: str = ""
+    relations: frozenset[str] = frozenset()
+    post: bool = False
+    parameters: tuple[tuple[str, str], ...] = ()
+    encodings: tuple[str, ...] = ()
+    first_index: str = "1"
+    first_page: str = "1"
 
 
 def declared_searches(dom: Dom) -> tuple[Form, ...]:
@@ -127,3 +147,39 @@ def _with_parameters(endpoint: Endpoint, codec: str) -> str:
     )
     mark = "&" if "?" in PLACEHOLDER.sub("", endpoint.template) else "?"
     return endpoint.template + (query and mark + query)
+
+
+def read_endpoints(body: bytes, charset: str | None = None) -> tuple[Endpoint, ...] | None:
+    """A description's endpoints, or None for any other document."""
+    root = _parse(body, charset)
+    if root is None or root.tag.rpartition("}")[2] != _ROOT:
+        return None
+    encodings = tuple((node.text or "").strip() for node in root.iterfind("{*}InputEncoding"))
+    return tuple(
+        _endpoint(url, encodings) for url in root.iterfind("{*}Url") if url.get("template")
+    )
+
+
+def _parse(body: bytes, charset: str | None) -> Element | None:
+    """Decoded here, because the XML parser knows no multi-byte legacy encoding."""
+    if not is_wide(body) and body.find(_ROOT.encode(), 0, 16384) < 0:
+        return None
+    try:
+        return fromstring(decode_data(body, charset).lstrip("\ufeff \t\r\n"))
+    except (ParseError, ValueError):
+        return None
+
+
+def _endpoint(url: Element, encodings: tuple[str, ...]) -> Endpoint:
+    methods = (value for name, value in url.items() if name.rpartition("}")[2] == "method")
+    fields = [*url.iterfind("{*}Param"), *url.iterfind("{*}Parameter")]
+    return Endpoint(
+        template=url.get("template", "").strip(),
+        media_type=url.get("type", "").partition(";")[0].strip().lower(),
+        relations=frozenset(url.get("rel", "").split() or ["results"]),
+        post=next(methods, "").upper() == "POST",
+        parameters=tuple((field.get("name", ""), field.get("value", "")) for field in fields),
+        encodings=encodings,
+        first_index=url.get("indexOffset", "1"),
+        first_page=url.get("pageOffset", "1"),
+    )

@@ -11,8 +11,7 @@ from operator import mul
 from pathlib import Path
 
 from deepsift.page import cues
-from deepsift.page.blocks import Layout, layout_of
-from deepsift.page.cues import Markup
+from deepsift.page.cues import Layout, Markup, layout_of
 from deepsift.page.parse import title_of
 from deepsift.page.tree import Dom
 

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from urllib.parse import unquote
 
-from deepsift.sites.addresses import disguised_urls, emails
+from deepsift.sites.addresses import chat_of, chats, disguised_urls, emails
 from deepsift.sites.commonplace import without_credits
 from deepsift.sites.handles import handles
-from deepsift.sites.links import chat_of, chats
 from deepsift.sites.phones import GAP, phones, regions_of
 from deepsift.sites.points import Point, PointHit
 from deepsift.sites.wallets import wallets

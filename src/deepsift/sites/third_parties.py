@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from deepsift.page.parse import Page
-from deepsift.sites import companies
-from deepsift.sites.phones import line_of
+from deepsift.sites.phones import is_country, line_of
 from deepsift.sites.points import WALLETS, Key, Point
 from deepsift.text.fold import fold
 from deepsift.text.urls import host_of, site_of
@@ -83,6 +82,65 @@ _MEANS = re.compile(
 )
 _TOKEN = re.compile(r"(?=.*(?:usd[tc]|tether))(?=.*(?:contract|контракт|合约))")
 
+# Companies and offices that sites of every kind refer their customers to.
+# As in their domains. None gives mailboxes to the public.
+_CARRIERS = (
+    "dhl|fedex|ups|usps|dpd|gls|gls-group|evri|hermes|myhermes|royalmail|parcelforce|deutschepost"
+    "|colissimo|chronopost|postnl|bpost|inpost|correos|canadapost|auspost|indiapost|bluedart"
+    "|delhivery|aramex|purolator|yodel|17track|cainiao|yunexpress|sf-express|zto|cdek|boxberry"
+    "|pochta|russianpost|novaposhta|ukrposhta"
+)
+_PAYEES = (  # a customer may be found in these by a phone number
+    "paypal|zelle|zellepay|venmo|alipay|paytm|revolut|skrill|qiwi|yoomoney|sberbank|tinkoff"
+)
+_OTHERS = (
+    "stripe|klarna|adyen|worldpay|payoneer|neteller|paysafecard|afterpay|razorpay|squareup|visa"
+    "|mastercard|americanexpress|unionpay|westernunion|moneygram|webmoney|yookassa|robokassa"
+    "|coinbase|binance|bitpay|coingate|coinpayments|nowpayments|cryptomus|moonpay|bybit|okx"
+    "|amazon|ebay|etsy|walmart|alibaba|aliexpress|taobao|tmall|pinduoduo|temu|shopee|lazada"
+    "|flipkart|ozon|wildberries|avito|trustpilot|shopify|woocommerce|wix|godaddy|namecheap"
+    "|mollie|paddle|2checkout|payu|paystack|allegro|kaufland|rakuten|mercadolibre|dhgate|mercari"
+    "|cloudflare|microsoft|facebook|instagram|tiktok"
+)
+_SPELT = (
+    r"royal mail|western union|american express|sf express|blue dart|deutsche post|la poste"
+    r"|сд[эе]к|почт(?:[аыуе]|ой) россии|боксберри|нов\w\w пошт\w|озон|вайлдберриз|авито|юкасс\w"
+    r"|顺丰|[圆中申]通|韵达|菜鸟|德邦|京东|淘宝|天猫|拼多多|银联|中国邮政"
+)
+_PAYEE = re.compile(rf"{_PAYEES}|cash ?app|сбер\w*|тинькофф|юmoney|киви|支付宝|微信支付")
+_COMPANY = re.compile(
+    rf"(?<![a-zа-я])(?:{_CARRIERS}|{_OTHERS}|{_SPELT}|{_PAYEE.pattern})(?![a-zа-я])"
+)
+_COMPANY_LABEL = re.compile(f"{_CARRIERS}|{_PAYEES}|{_OTHERS}")
+# Their names are everyday words, or other domains of theirs hold the public's mail.
+_DOMAINS = re.compile(
+    r"(?:apple|google|wise|jd|whatsapp|payeer|kraken)\.com|telegram\.org|cash\.app|ems\.com\.cn"
+    r"|europa\.eu|(?:.*\.)?(?:gov|(?:gov|gouv|gob|police|nhs)\.\w\w)"
+)
+_NUMBERS = frozenset(
+    {
+        *("+492284333112", "+18002255345"),  # DHL
+        *("+18004633339", "+18007425877", "+18887425877"),  # FedEx, UPS
+        *("+18002758777", "+18002221811"),  # USPS
+        *("+443457740740", "+18666076301"),  # Royal Mail, Canada Post
+        *("+78001000000", "+78002005888", "+380800500609"),  # Russian Post, Nova Poshta
+        *("+78002500405", "+78002228000"),  # CDEK, Boxberry
+        *("+864008111111", "+864006065500"),  # SF Express, JD
+        *("+18882211161", "+14029352050"),  # PayPal
+        *("+18003256000", "+18009269400"),  # Western Union, MoneyGram
+        *("+18008472911", "+18006278372", "+18005284800"),  # Visa, Mastercard, American Express
+        *("+74955005550", "+78005555550"),  # Sberbank
+        *("+18882804331", "+18665403229", "+18002752273"),  # Amazon, eBay, Apple
+        *("+18003321088", "+18884636332", "+18002221222"),  # FDA, poison control
+        *("+18773824357", "+443001232040"),  # FTC, Action Fraud
+    }
+)
+_BOTS = re.compile(
+    r"@(?:cryptobot|cryptotestnetbot|send|wallet|xrocket|tonrocketbot|tribute|donate|premiumbot"
+    r"|spambot|notoscam|userinfobot|getmyid_bot|combot|missrose_bot|livegrambot|controllerbot"
+    r"|btc_change_bot|bitpapa_bot|chatex_bot)"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class _Setting:
@@ -94,7 +152,7 @@ class _Setting:
 
 
 def third_parties(points: Sequence[Point], page: Page) -> set[Key]:
-    found = {point.key for point in points if companies.is_well_known(point.key)}
+    found = {point.key for point in points if _is_well_known(point.key)}
     title = fold(f"{page.title} {host_of(page.url)}")
     is_alarming = bool(points) and bool(_ALARM.search(fold(page.text[:2000])))
     for point, setting in _settings(points, page):
@@ -173,7 +231,7 @@ def _is_their_mailbox(address: str, setting: _Setting, title: str) -> bool:
 
 def _last_name(text: str, setting: _Setting, title: str) -> re.Match[str] | None:
     """None if the page goes by that name itself, or only lists it among others."""
-    known = list(companies.NAME.finditer(text))
+    known = list(_COMPANY.finditer(text))
     if known[1:] and text[known[-2].end() : known[-1].start()].strip(" ,/&") in ("", "and", "и"):
         return None
     suppliers = (a for name in setting.suppliers for a in re.finditer(re.escape(name), text))
@@ -190,5 +248,24 @@ def _is_label(name: re.Match[str], text: str) -> bool:
         return False
     if _ADDRESSED.search(text, 0, name.start()):
         return True
-    is_vague = name.re is _ROLE or companies.PAYEE.fullmatch(name[0])  # "Zelle:" names an account
+    is_vague = name.re is _ROLE or _PAYEE.fullmatch(name[0])  # "Zelle:" names an account
     return not _OURS.search(text) and bool(_IS_SERVICE.search(gap) or not is_vague)
+
+
+def _is_well_known(key: Key) -> bool:
+    kind, value = key
+    if kind == "email":
+        return _is_their_host(value.partition("@")[2])
+    if kind == "url":  # a longer path may lead to a seller's own account
+        host, _, path = value.partition("/")
+        return _is_their_host(host) and path in ("", "help", "contact", "track", "tracking")
+    if kind == "telegram":
+        return bool(_BOTS.fullmatch(value) or _COMPANY_LABEL.fullmatch(value[1:]))
+    return value in _NUMBERS
+
+
+def _is_their_host(host: str) -> bool:
+    """Under an ending that anybody can have, a famous name is more likely an impostor's."""
+    label, _, suffix = (domain := site_of(host)).partition(".")
+    is_usual = suffix == "com" or is_country(suffix.rpartition(".")[2])
+    return bool(_DOMAINS.fullmatch(domain) or (is_usual and _COMPANY_LABEL.fullmatch(label)))

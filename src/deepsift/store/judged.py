@@ -38,9 +38,8 @@ def evidence(tx: Transaction, topic: int) -> set[JudgedVersion]:
 
 def redirects(tx: Transaction, topic: int, page_ids: Collection[int]) -> set[int]:
     """The fetches that first showed each redirect on the way to these pages."""
-    query = select(fetches.c.redirect_to, urls.c.url, func.min(fetches.c.id)).join_from(
-        urls, fetches
-    )
+    query = select(fetches.c.redirect_to, urls.c.url, func.min(fetches.c.id))
+    query = query.join_from(urls, fetches)
     query = query.where(urls.c.topic_id == topic, fetches.c.reason_code == "redirect")
     sources = defaultdict(list)
     for target, url, fetch in tx.execute(query.group_by(fetches.c.redirect_to, urls.c.url)):

@@ -91,12 +91,7 @@ def examples(tx: Transaction, topic: int) -> list[tuple[str, bool]]:
 
 def save_examples(tx: Transaction, topic: int, texts: Iterable[tuple[str, bool]]) -> None:
     rows = [
-        {
-            "topic_id": topic,
-            "digest": _digest(text),
-            "text": text,
-            "relevant": relevant,
-        }
+        {"topic_id": topic, "digest": _digest(text), "text": text, "relevant": relevant}
         for text, relevant in texts
     ]
     upsert(tx, schema.examples, rows, "relevant")
@@ -110,11 +105,7 @@ def has_subject(tx: Transaction, topic: int) -> bool:
 
 def file(tx: Transaction, topic: int, kind: FileKind) -> bytes:
     """Empty if the topic has none."""
-    table = schema.files
-    return (
-        tx.scalar(select(table.c.data).where(table.c.topic_id == topic, table.c.kind == kind))
-        or b""
-    )
+    return tx.scalar(select(schema.files.c.data).filter_by(topic_id=topic, kind=kind)) or b""
 
 
 def save_files(tx: Transaction, topic: int, files: Mapping[FileKind, bytes]) -> None:

@@ -1,4 +1,7 @@
-"""A sentence model of the BERT family, run on NumPy: PyTorch would add gigabytes to an install."""
+"""What an anchor or a title means, for ranking leads whose words the topic has never met.
+
+A sentence model of the BERT family, run on NumPy: PyTorch would add gigabytes to an install.
+"""
 
 import json
 from collections.abc import Sequence
@@ -8,11 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepsift.errors import InputError
+from deepsift.topic.vectors import Floats
 
 Matrix = NDArray[np.float32]
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _MOST_TOKENS = 64
 _BATCH = 32
+_MOST_CACHED = 50_000
+_LONGEST = 100  # characters
 
 
 class Encoder:
@@ -90,3 +96,29 @@ class Encoder:
 
 def _gelu(x: Matrix) -> Matrix:
     return np.asarray(0.5 * x * (1 + np.tanh(x * (0.7978846 + 0.0356774 * x * x))), np.float32)
+
+
+class Meanings:
+    """Sentence vectors of the first lines of link texts, made in batches and cached."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._cache: dict[str, Matrix] = {}
+
+    def of(self, links: Sequence[str]) -> Matrix:
+        texts = [link.partition("\n")[0][:_LONGEST] for link in links]
+        if len(self._cache) > _MOST_CACHED:
+            self._cache = {}
+        cache = self._cache
+        new = [text for text in dict.fromkeys(texts) if text not in cache]
+        cache.update(zip(new, self._encoder.encode(new), strict=True))
+        return np.array([cache[text] for text in texts])
+
+    def direction(self, links: Sequence[str], scores: Floats, keywords: Sequence[str]) -> Floats:
+        """Weights and an offset that give how like the topic a link is, in standard deviations."""
+        vectors = self.of([*links, *keywords])
+        good = np.append(scores, np.ones(len(keywords)))
+        shares = good / (good.sum() + 1) - (1 - good) / ((1 - good).sum() + 1)
+        weights = shares @ vectors
+        usual = np.array(list(self._cache.values())[-5000:]) @ weights
+        return np.asarray(np.append(weights, -usual.mean()) / max(float(usual.std()), 0.01))

@@ -11,8 +11,8 @@ import numpy as np
 
 from deepsift.text.fold import fold
 from deepsift.text.tokens import CJK, Script, is_cjk, script_of, word_counts
+from deepsift.topic.encoder import Meanings
 from deepsift.topic.matching import Pattern
-from deepsift.topic.meaning import Meanings
 from deepsift.topic.vectors import Vector, Vocabulary
 
 HIT = 0.4  # the least count that is a hit: a homophone or leetspeak on its own is too weak

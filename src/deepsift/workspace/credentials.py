@@ -4,10 +4,16 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from deepsift.engines.parameters import secrets_of, without_password, without_secrets
-from deepsift.engines.secrets import HIDDEN
+from deepsift.engines.secrets import (
+    HIDDEN,
+    UnsetVariableError,
+    expand,
+    secrets_of,
+    values_in,
+    without_password,
+    without_secrets,
+)
 from deepsift.engines.spec import parse_engine, refuse_password
-from deepsift.engines.variables import UnsetVariableError, expand, values_in
 from deepsift.errors import InputError
 from deepsift.net.guard import Guard
 from deepsift.net.routes import Router

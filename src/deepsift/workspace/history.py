@@ -8,7 +8,7 @@ from functools import partial
 
 from deepsift.campaigns.owners import is_front
 from deepsift.errors import WorkspaceError
-from deepsift.page.repeats import pruned
+from deepsift.page.templates import pruned
 from deepsift.sites.signals import VERSION, PageSignals, find_signals
 from deepsift.store import campaigns, frontier, signals, site_memory, verdicts
 from deepsift.store.campaigns import StoredVersion

@@ -17,7 +17,7 @@ from deepsift.store import topics, verdicts, writers
 from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
-from deepsift.store.upkeep import erasing, retention, scrubbing, sizing
+from deepsift.store.upkeep import erasing, retention, scrubbing
 from deepsift.store.upkeep.retention import RetentionItem
 from deepsift.text.urls import site_of, without_port
 from deepsift.workspace.lookup import find_topic
@@ -163,7 +163,7 @@ def _learn_afresh(tx: Transaction, topic: int) -> None:
 
 
 def _scrubbed_size(tx: Transaction, store: Store) -> int:
-    return math.ceil(sizing.scrubbed_size(tx, store) * _MARGIN)
+    return math.ceil(scrubbing.scrubbed_size(tx, store) * _MARGIN)
 
 
 def _idle(tx: Transaction, store: Store) -> list[int]:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from deepsift import results
 from deepsift.engines.protocol import PLANNER
-from deepsift.page.repeats import pruned
+from deepsift.page.templates import pruned
 from deepsift.store import (
     forms,
     frontier,

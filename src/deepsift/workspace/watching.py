@@ -9,7 +9,7 @@ from os import environ
 from threading import Event
 from typing import TYPE_CHECKING
 
-from deepsift.engines.variables import expand
+from deepsift.engines.secrets import expand
 from deepsift.errors import DeepsiftError, FetchError, InputError
 from deepsift.inputs.addresses import refang
 from deepsift.results import Change

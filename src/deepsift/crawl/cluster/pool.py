@@ -13,7 +13,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from deepsift.crawl.cluster.actor import Job, WorkerActor
+from deepsift.crawl.cluster.worker import Job, WorkerActor
 from deepsift.errors import DeepsiftError
 
 log = logging.getLogger(__name__)

@@ -1,21 +1,96 @@
-"""The scheduler of one worker on a cluster."""
+"""One worker on a cluster: what Ray runs on a node, and its scheduler."""
 
+import gc
 import hashlib
+import logging
+import os
+import socket
+import sys
 import time
+from contextlib import closing
+from dataclasses import dataclass, field
 from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+from threading import Event
 
 from deepsift.crawl.archiving import supply
 from deepsift.crawl.context import CrawlContext
+from deepsift.crawl.loop import work
 from deepsift.crawl.scheduler import IN_STEP, Scheduler, next_refit
+from deepsift.errors import DeepsiftError, WorkspaceError
+from deepsift.net.proxies import adopt, proxy_variables
+from deepsift.options import CrawlOptions
 from deepsift.store import pages, pools, topics
-from deepsift.store.db.database import Transaction
+from deepsift.store.db.database import Disconnected, Transaction
+from deepsift.store.folder import Store
 from deepsift.store.queue import HostCapacity
 from deepsift.store.runs import Run
+from deepsift.store.writers import StalledError, Writer
 from deepsift.text.urls import host_of, site_of
 from deepsift.topic.leads import Lead
 
+log = logging.getLogger(__name__)
+# Python's usual 5 ms would be spent at each statement, waiting for a thread that reads pages,
+# while all other workers wait for their turn at the database.
+SWITCH_INTERVAL = 0.0002
 _LONGEST_TICK = 2
 _ABSENT = 10  # seconds without a write, after which a worker's sites go to the others
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    database: str = field(repr=False)
+    topic: int
+    run: int
+    options: CrawlOptions
+    pool: str
+    workers: int
+    release: str = field(default_factory=lambda: version("deepsift"))
+    proxies: dict[str, str] = field(default_factory=proxy_variables, repr=False)  # the command's
+
+
+class WorkerActor:
+    """It remembers nothing that matters, so Ray may start it again anywhere."""
+
+    def check(self, job: Job) -> None:
+        _open(job).database.close()
+
+    def work(self, job: Job, worker_index: int) -> None:
+        gc.set_threshold(200_000, 20, 20)  # as the command line does, and for the same reason
+        sys.setswitchinterval(SWITCH_INTERVAL)
+        while True:  # if the database stays away, the coordinator ends the crawl
+            try:
+                return _work(job, worker_index)
+            except (Disconnected, StalledError) as error:
+                log.info("Worker %d starts afresh. %s", worker_index, error)
+                time.sleep(1)
+
+
+def _work(job: Job, worker_index: int) -> None:
+    store = _open(job)
+    with closing(store.database):
+        with store.database.write() as tx:
+            writer = Writer(tx, store, job.topic, job.options.delay, job.pool, worker_index)
+        with closing(writer):
+            context = CrawlContext(store, writer, job.options, job.run)
+            work(Worker(context, job.workers), Event(), lambda: None)
+
+
+def _open(job: Job) -> Store:
+    if (here := version("deepsift")) != job.release:
+        raise DeepsiftError(
+            f"{socket.gethostname()} has Deepsift {here}. Install {job.release} on every node."
+        )
+    if not Store.exists(job.folder):
+        raise WorkspaceError(
+            f"{socket.gethostname()} does not see the workspace in {job.folder}. "
+            "Mount that folder at the same path on every node."
+        )
+    os.environ["DEEPSIFT_DATABASE"] = job.database  # as an argument, it would be remembered
+    adopt(job.proxies)
+    return Store(job.folder, create=False)
 
 
 class Worker(Scheduler):

@@ -17,11 +17,10 @@ from deepsift.store.pages import PageState
 from deepsift.store.saving import DISCARDED_TEXT
 from deepsift.topic.banks import bank_scores
 from deepsift.topic.disguises import disguises
-from deepsift.topic.encoder import Encoder
+from deepsift.topic.encoder import Encoder, Meanings
 from deepsift.topic.judge import KEEP, Judge
 from deepsift.topic.keywords import TopicKeyword
 from deepsift.topic.leads import Lead
-from deepsift.topic.meaning import Meanings
 from deepsift.topic.page_features import FeatureExtractor, PageFeatures, Rule
 from deepsift.topic.text_features import TextFeatures, Vectorizer
 

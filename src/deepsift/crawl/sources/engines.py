@@ -4,12 +4,11 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from deepsift.crawl.context import CrawlContext
-from deepsift.engines.fusion import DAMPING
-from deepsift.engines.meta import EngineHit, MetaSearch
+from deepsift.engines.meta import DAMPING, EngineHit, MetaSearch
 from deepsift.store import runs, topics
 from deepsift.topic.keywords import LEAST_WEIGHT, Source, TopicKeyword
 from deepsift.topic.leads import Lead
@@ -26,7 +25,7 @@ class EngineReply:
     question: Question
     asked: Asked
     hits: Sequence[EngineHit] = ()
-    words: Sequence[TopicKeyword] = field(default=())
+    words: Sequence[TopicKeyword] = ()
 
 
 class EngineSource:

@@ -1,15 +1,17 @@
 """Brings up what lies behind search forms. Each form has one query in the frontier at a time."""
 
+import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from deepsift.crawl.fetcher import Visit
 from deepsift.crawl.learning.learner import Learner
 from deepsift.crawl.sources.form_registry import FormRegistry
-from deepsift.crawl.sources.query_filter import QueryFilter
 from deepsift.errors import Reason
 from deepsift.forms import echo
+from deepsift.forms.discretion import Glossary
 from deepsift.forms.filling import choices, fill
 from deepsift.forms.queries import FormAnswer, Query, QueryCandidates, next_queries
 from deepsift.forms.recognition import Recognizer
@@ -18,12 +20,13 @@ from deepsift.net.messages import Request
 from deepsift.page.controls import Form
 from deepsift.page.parse import Page
 from deepsift.page.records import Record
-from deepsift.store import forms, frontier, paths, topics
+from deepsift.sites.contacts import find_points
+from deepsift.store import forms, frontier, pages, paths, topics
 from deepsift.store.db.database import Transaction
 from deepsift.store.forms import FormSighting
 from deepsift.store.saving import Content
 from deepsift.text.tokens import script_of
-from deepsift.text.urls import origin_of, site_of_url
+from deepsift.text.urls import host_of, origin_of, site_of_url
 from deepsift.topic.judge import KEEP
 from deepsift.topic.keywords import TopicKeyword, usable
 from deepsift.topic.leads import Lead
@@ -37,6 +40,7 @@ _SAME_METHOD = (307, 308)
 _INDISCREET = Reason("query_refused", "its words could warn a suspect")
 _ELSEWHERE = Reason("query_refused", "the form's query would be posted to another site")
 _BOXLESS = Reason("query_refused", "the form has no named text box")
+_MOST_OF_SITE, _MOST = 30, 600  # kept pages that are read
 
 
 class FormSource:
@@ -125,9 +129,7 @@ class FormSource:
         if lead.hops and not content.records:
             results = _jumped_to(content.page, trial.query.words) or results
         earlier = {a for b in forms.trials_of(tx, form.id) if b.answer for a in b.answer.results}
-        marked = {
-            _mark(url, link_text, trial.query.words): (url, link_text) for url, link_text in results
-        }
+        marked = {_mark(*result, trial.query.words): result for result in results}
         new = [result for mark, result in marked.items() if mark not in earlier]
         new = self._as_known(tx, new, trial.query.words)
         found = [Lead(a, "result", b, query=trial.query.words, parent=lead.id) for a, b in new if a]
@@ -197,9 +199,7 @@ class FormSource:
         """A known page may come back with the query added to its address."""
         plain = {url: echo.without_words(url, words) for url, _ in results}
         known = frontier.look_up(tx, self._topic, plain.values())
-        return [
-            (plain[url] if plain[url] in known else url, link_text) for url, link_text in results
-        ]
+        return [(plain[url] if plain[url] in known else url, text) for url, text in results]
 
     def _promise(
         self, tx: Transaction, new: Results, leads: Sequence[Lead]
@@ -209,10 +209,8 @@ class FormSource:
         known = frontier.look_up(tx, self._topic, (lead.url for lead in leads))
         unseen = [lead for lead in leads if lead.url not in known]
         chances = learner.ranker.priorities(unseen, learner.vectorizer).tolist() if unseen else []
-        chances += [learner.snippet_score(link_text) for url, link_text in new if not url]
-        good = " ".join(
-            link_text for _, link_text in new if learner.snippet_score(link_text) >= KEEP
-        )
+        chances += [learner.snippet_score(text) for url, text in new if not url]
+        good = " ".join(text for _, text in new if learner.snippet_score(text) >= KEEP)
         gain = sum(each for each in chances if each >= learner.ranker.margin)
         return gain, learner.telling_words(good)
 
@@ -224,9 +222,8 @@ def _offer(
     if not url or site_of_url(url) != form.site:
         return None  # its button, or the next page, leads elsewhere
     expected_yield = gain / (1 + gain)  # each page gained takes a request of its own too
-    return Lead(
-        url, "form", kind, parent=form.seen.page_id, trial=0, expected_yield=expected_yield
-    ), query
+    lead = Lead(url, "form", kind, parent=form.seen.page_id, trial=0, expected_yield=expected_yield)
+    return lead, query
 
 
 def _jumped_to(page: Page, words: str) -> Results:
@@ -248,3 +245,48 @@ def _mark(url: str, link_text: str, words: str) -> int:
 def _after(anchor: str, page: Page) -> str:
     start = page.text.rfind(anchor) if anchor else -1
     return page.text[start : start + _SNIPPET // 2] if start >= 0 else anchor
+
+
+class QueryFilter:
+    """Keeps out of a site's search form whatever could warn a suspect."""
+
+    def __init__(self, topic: int, learner: Learner) -> None:
+        self._topic, self._learner = topic, learner
+        self._glossary = Glossary()
+        self._read: set[int] = set()
+        self._of_site: Counter[str] = Counter()
+        self._version = -1
+
+    def permits_word(self, tx: Transaction, word: str, site: str) -> bool:
+        """For a word that the crawl has learned."""
+        self._catch_up(tx)
+        return self._glossary.permits(word, site)
+
+    def permits(
+        self, tx: Transaction, query: str, site: str, library: Sequence[TopicKeyword]
+    ) -> bool:
+        """For a whole query, which may hold the user's keywords too."""
+        own = [each.word for each in library if each.state == "accepted"]
+        if " " in query and query not in own and any(each.word == query for each in library):
+            return False  # a learned phrase
+        for word in sorted((each for each in own if each in query), key=len, reverse=True):
+            query = re.sub(rf"(?<!\S){re.escape(word)}(?!\S)", " ", query)
+        return all(self.permits_word(tx, word, site) for word in query.split())
+
+    def _catch_up(self, tx: Transaction) -> None:
+        """New words come with a new model, so pages are read only then."""
+        if self._version == self._learner.version or len(self._read) == _MOST:
+            return
+        self._version, new = self._learner.version, []
+        for url, id in pages.kept_urls(tx, self._topic).items():
+            site = site_of_url(url)
+            has_room = self._of_site[site] < _MOST_OF_SITE and len(self._read) < _MOST
+            if has_room and id not in self._read and not echo.asked_in(url):
+                self._of_site[site] += 1
+                self._read.add(id)
+                new.append(id)
+        stored = pages.by_id(tx, new)
+        for id, url, links in pages.links(tx, new):
+            text, host = f"{stored[id].title}\n{stored[id].text}", host_of(url)
+            contacts = [point.value for point in find_points(text, links, host)]
+            self._glossary.read(site_of_url(url), text, [host, *contacts])

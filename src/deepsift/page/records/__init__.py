@@ -7,13 +7,12 @@ from typing import Literal
 from turbohtml import Element, Node, Text
 
 from deepsift.page.parse import Link, links_in
-from deepsift.page.records.choice import fitted_chooser
+from deepsift.page.records.choice import fitted_chooser, signals_of
 from deepsift.page.records.dvf import dvf_records
 from deepsift.page.records.fields import align
 from deepsift.page.records.groups import groups_in
 from deepsift.page.records.outline import Outline
 from deepsift.page.records.paths import describe, follow
-from deepsift.page.records.signals import signals_of
 from deepsift.page.tree import Dom
 
 

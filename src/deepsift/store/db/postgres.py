@@ -1,24 +1,45 @@
 """The database on a PostgreSQL server, where it behaves as it does in SQLite."""
 
+import re
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
-from sqlalchemy import JSON, Connection, LargeBinary, Text, exists, func, inspect, select, text
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import (
+    JSON,
+    URL,
+    Column,
+    Connection,
+    LargeBinary,
+    MetaData,
+    NullPool,
+    Table,
+    Text,
+    create_engine,
+    exists,
+    func,
+    inspect,
+    select,
+    text,
+    types,
+)
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from deepsift.errors import WorkspaceError
-from deepsift.store.db import address, dump, schema, server
+from deepsift.store.db import address, columns, schema, server
 from deepsift.store.db.database import (
     FORMAT,
     PATIENCE,
     Database,
     Disconnected,
     Transaction,
+    chunks,
     create,
     format_of,
     still_read,
+    stream,
 )
 
 STALL = 60  # seconds that a writer may sit idle before the server ends its turn
@@ -39,6 +60,19 @@ _MAY_ALTER = text("""
     AND NOT CAST(current_setting('default_transaction_read_only') AS boolean)
     FROM pg_class WHERE oid = CAST('topics' AS regclass)
 """)
+
+_COLUMNS = """
+    SELECT table_name, column_name, data_type FROM information_schema.columns
+    WHERE table_schema = current_schema() ORDER BY ordinal_position
+"""
+_INDEXES = "SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema()"
+_PLAIN_INDEX = re.compile(r'(CREATE (?:UNIQUE )?INDEX \w+ ON) \S+\.(\w+) USING btree ([(\w", ]+\))')
+_TYPES = {
+    "bigint": types.Integer,
+    "boolean": types.Boolean,
+    "bytea": types.LargeBinary,
+    "double precision": types.Double,
+}
 
 
 class Postgres(Database):
@@ -131,7 +165,7 @@ class Postgres(Database):
 
     def copy_to(self, file: Path) -> None:
         with self.read() as tx:
-            dump.to_sqlite(tx, file)
+            _to_sqlite(tx, file)
 
     def close(self) -> None:
         self._engine.dispose()
@@ -226,3 +260,28 @@ def _rewrite(alone: Connection) -> None:
             "The data is deleted, but only the tables' owner can wipe it from the server's files. "
             "Run `deepsift prune` as that user to finish."
         )
+
+
+def _to_sqlite(tx: Transaction, file: Path) -> None:
+    """A copy in any format, only to be read. It lacks the constraints that the original upheld."""
+    engine = create_engine(URL.create("sqlite", database=str(file)), poolclass=NullPool)
+    try:
+        with engine.begin() as copy:
+            for table in _tables(tx):
+                table.create(copy)
+                for rows in chunks(stream(tx, select(table)), 200):
+                    copy.execute(table.insert(), [row._asdict() for row in rows])
+            for definition in tx.exec_driver_sql(_INDEXES).scalars():
+                if index := _PLAIN_INDEX.fullmatch(definition):
+                    copy.exec_driver_sql(" ".join(index.groups()))
+    except OperationalError as error:
+        raise WorkspaceError(
+            f"Cannot copy the database to {file}: {error.orig}. Check the disk's free space."
+        ) from error
+
+
+def _tables(tx: Transaction) -> list[Table]:
+    found = defaultdict(list)
+    for table, name, kind in tx.exec_driver_sql(_COLUMNS):
+        found[table].append(Column(name, _TYPES.get(kind, columns.Text)))
+    return [Table(name, MetaData(), *fields) for name, fields in found.items()]

@@ -37,9 +37,8 @@ def _changes(tx: Transaction, sequences: dict[int, int]) -> Iterator[IndexChange
     every = records.every_id(tx, sequences)
     alone = records.kept_alone(tx, [id for _, id in every])
     for page_id, id in every:
-        yield IndexChange(
-            sequences[page_id], -id, _document(-id, alone[id]) if id in alone else None
-        )
+        document = _document(-id, alone[id]) if id in alone else None
+        yield IndexChange(sequences[page_id], -id, document)
 
 
 def _document(id: int, source: pages.StoredPage | records.StoredRecord) -> IndexDocument:
