@@ -188,6 +188,7 @@ def test_an_enrichers_contacts_tie_sites_until_one_is_deleted(workspace, shops, 
     assert not workspace.campaigns("t") and workspace.check() == []
 
 
+@pytest.mark.slow
 def test_only_an_installed_kind_can_be_named(workspace):
     plugins.check_source("feed=anything")
     plugins.check_source("registry")
@@ -222,6 +223,7 @@ def test_a_format_works_in_the_workbench_and_its_api(workspace, shops):
             assert "t-sites.hosts.csv" in file.headers["Content-Disposition"]
 
 
+@pytest.mark.slow
 def test_the_command_line_shows_failures_without_a_traceback(target, shops, tmp_path):
     def run(*words):
         env = os.environ | {"PYTHONPATH": os.pathsep.join([str(target), *sys.path])}

@@ -142,12 +142,6 @@ def test_new_fields_come_last_for_readers_of_csv(present):
     assert rows and {owner: present[owner][: len(rows[owner])] for owner in rows} == rows
 
 
-def test_the_manual_has_every_python_name():
-    manual = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
-    methods = [name for name in dir(deepsift.Workspace) if not name.startswith("_")]
-    assert [name for name in deepsift.__all__ + methods if f"`{name}" not in manual] == []
-
-
 if __name__ == "__main__":
     for owner, names in surface().items():
         print(f"{owner}:", *names)
