@@ -183,9 +183,9 @@ def test_a_dead_writer_leaves_no_lock_and_no_half_batch(tmp_path):
     index = follow(Index(tmp_path), LOG[:1])
     script = """
 import os, pathlib, sys
-from deepsift.store.index.fulltext import Among, Change, Index
+from deepsift.store.index.fulltext import Index, IndexChange
 def changes(reached):
-    yield Change(2, 1, None)
+    yield IndexChange(2, 1, None)
     os._exit(9)
 Index(pathlib.Path(sys.argv[1])).catch_up(changes, wait=True)
 """

@@ -27,7 +27,8 @@ ROUTES = [
 KILLED = """
 import os, sys
 from deepsift import Workspace
-from deepsift.store import moving, opening
+from deepsift.store.db import opening
+from deepsift.store.upkeep import moving
 setattr(globals()[sys.argv[1]], sys.argv[2], lambda *arguments: os._exit(9))
 Workspace(sys.argv[3]).move(sys.argv[4])
 """

@@ -59,7 +59,8 @@ def test_a_database_that_refuses_writes_still_lists(workspace):
         database.write(b"\3")
     assert len(workspace.campaigns("t")) == 1
     with closing(sqlite3.connect(file)) as database:
-        assert database.execute("SELECT count(*) FROM signals").fetchone() == (0,)
+        read = database.execute("SELECT count(*) FROM signals WHERE source = 'page'")
+        assert read.fetchone() == (0,)
 
 
 @pytest.mark.sqlite

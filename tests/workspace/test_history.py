@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from deepsift import Workspace
-from deepsift.workspace import grouping
+from deepsift.workspace import grouping, reports
 
 LOCAL = {"allow_net": ["127.0.0.1"], "delay": 0, "render": "never", "scope": "seeds"}
 OLD, NEW = "+12025550148", "+12025550177"
@@ -28,7 +28,8 @@ def shop(name, number, text=""):
 
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
-    monkeypatch.setattr(grouping, "moment", float)  # rows round their dates to seconds
+    for module in (grouping, reports):  # rows round their dates to seconds
+        monkeypatch.setattr(module, "moment", float)
     with Workspace(tmp_path / "w") as opened:
         yield opened
 
@@ -97,7 +98,8 @@ def test_deleting_removes_them_for_good(workspace, ring, whole):
     workspace.close()
     assert NEW.encode() not in (workspace.path / "deepsift.db").read_bytes()
     with closing(sqlite3.connect(workspace.path / "deepsift.db")) as database:
-        sites = {site for (site,) in database.execute("SELECT site FROM signals")}
+        rows = database.execute("SELECT name FROM signals LEFT JOIN sites ON sites.id = site_id")
+        sites = {site for (site,) in rows}
     assert sites == (set() if whole else {ring.b.host})
 
 

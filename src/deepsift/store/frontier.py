@@ -20,7 +20,7 @@ from deepsift.topic.leads import Lead
 State = Literal["queued", "claimed", "fetched", "redirected", "skipped", "failed"]
 _BY_HOST: tuple[Code, ...] = ("excluded", "out_of_scope")
 # A new run changes nothing about these skips.
-_LASTING: tuple[Code, ...] = (*_BY_HOST, "too_many_redirects", "trap", "held", "pruned")
+_LASTING: tuple[Code, ...] = (*_BY_HOST, "too_many_redirects", "file", "trap", "held", "pruned")
 _LASTING += ("side_effect", "query_refused")
 COLUMNS = [urls.c[field.name] for field in fields(Lead)]
 _FIXED = ("url", "query", "parent", "trial", "expected_yield", "attempts", "discovered_by")
