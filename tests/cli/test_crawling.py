@@ -17,6 +17,7 @@ def answer(value):
     return 200, {"Content-Type": "application/json"}, json.dumps(value)
 
 
+@pytest.mark.slow
 @pytest.mark.quick
 def test_settings_are_remembered_and_the_next_commands_work(crawl, run, rows, serve):
     site = serve({"/robots.txt": "", "*": SHOP + LINKS})

@@ -39,6 +39,7 @@ def test_a_shared_word_is_less_sure_than_a_sentence():
     assert word.probability < 0.7 < 0.95 < sentence.probability
 
 
+@pytest.mark.slow
 @given(st.lists(st.text(), max_size=4))
 def test_a_text_does_not_depend_on_its_batch(texts):
     found = identify_languages(texts)

@@ -74,6 +74,7 @@ def test_nothing_to_compare_with():
         verify(["a"], KNOWN, method="zip")
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.text(), st.text(min_size=1).filter(str.split))
 def test_there_is_always_a_score(text, known):

@@ -25,6 +25,7 @@ def test_the_budget_is_exact(serve, crawl, page, budget):
     assert status.ending == "the budget is spent"
 
 
+@pytest.mark.slow
 def test_only_passing_faults_are_retried_and_each_try_is_charged(serve, crawl, page, problems):
     image = (200, {"Content-Type": "image/png"}, b"\x89PNG")
     site = serve({"/": page("down", "gone", "image"), "/down": (503, {}, ""), "/image": image})

@@ -157,6 +157,7 @@ def status(code):
     return b"HTTP/1.1 %d No\r\nContent-Length: 0\r\nConnection: close\r\n\r\n" % code
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["http", "https"])
 @pytest.mark.parametrize("reply", [None, b"", b"\x05\xff", status(407)])
 def test_a_proxy_that_serves_nobody(reply, scheme, monkeypatch):

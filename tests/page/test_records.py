@@ -105,6 +105,7 @@ def test_a_useless_path_falls_back_on_the_search(path):
     assert find_records(page(cards()), path=path) == find_records(page(cards()))
 
 
+@pytest.mark.slow
 def test_a_table_of_ten_thousand_rows():
     rows = items("<tr><td>{link}<td>{price}<td>{date}", [f"Lot number {n}" for n in range(10_000)])
     records = find_records(page(f"<table>{''.join(rows)}</table>")).records

@@ -51,6 +51,7 @@ def test_a_bad_address_is_refused_without_being_shown(tmp_path, url):
     assert "s3cret" not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_a_digest_takes_its_topics_proxy_and_a_dead_one_marks_nothing(serve, tmp_path):
     proxy, problems = serve({"http://shop.test/": "Offers", "http://hook.test/": ""}), []
     with Workspace(tmp_path) as workspace:

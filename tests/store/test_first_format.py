@@ -21,6 +21,8 @@ from deepsift.store.db.address import SETTLED, Pointer, without_password
 from deepsift.store.db.schema import fetches, urls
 from deepsift.store.folder import Store
 
+pytestmark = pytest.mark.slow
+
 DUMPS = {"workspace": "postgresql-0001.sql.gz", "reasons": "reasons-0001.sql.gz"}
 # A real kill, which runs no handler, when the reasons have been split already.
 KILLED = """

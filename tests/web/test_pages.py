@@ -15,6 +15,8 @@ from deepsift.results import HarvestPoint, Keyword
 from deepsift.web.pages import drawings
 from deepsift.web.pages.markup import link, templates
 
+pytestmark = pytest.mark.slow
+
 TOPIC = "часы/高仿 <b>&#?"
 SCREENS = (
     "topic keywords search review pages records sites verdicts campaigns contacts changes exports "
