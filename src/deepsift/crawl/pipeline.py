@@ -51,7 +51,7 @@ class PageResult:
     dom: Dom | None = None  # dropped after the last step, as a batch of them could be huge
     page: Page | None = None
     feed: Feed | None = None
-    forms: Sequence[Form] = ()
+    forms: Sequence[Form] = ()  # if the response is the description of a search
     change: str = ""  # since the previous version
     content: Content | None = None  # the page with its score, records, fate and copy
     keeps_previous: bool = False  # the content must not take the stored version's place
@@ -210,9 +210,9 @@ def find_forms(result: PageResult, context: CrawlContext) -> PageResult:
     forms = [*read_forms(dom), *declared_searches(dom)] if dom else result.forms
     context.forms.note(lead, forms, result.page)
     if not (dom and result.content) or context.forms.can_search(lead.url):
-        return replace(result, forms=forms)
+        return result
     described = leads.from_descriptions(lead, description_links(dom), result.content.score)
-    return replace(result, forms=forms, leads=described)
+    return replace(result, leads=described)
 
 
 def find_leads(result: PageResult, context: CrawlContext) -> PageResult:

@@ -11,7 +11,7 @@ def state_after(url: str, reason: Reason | None, *, has_page: bool) -> SiteState
     """None if the visit speaks only of its own URL."""
     if has_page:
         return "live"
-    if reason is None or url.split("/", 3)[3]:  # another host of the site may be well
+    if reason is None or url.split("/", 3)[3]:  # only a front page speaks for its site
         return None
     if reason.code == "robots_forbids":
         return "forbidden"
