@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from sqlalchemy import select, text
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import frontier, pages, topics
+from deepsift.store import frontier, pages, subjects, topics
 from deepsift.store.db import schema
 from deepsift.store.db.database import FORMAT, clock, stream, upsert
 from deepsift.store.db.schema import commits, hosts
@@ -124,8 +124,8 @@ def test_a_keyword_too_long_for_an_index_is_left_out(opened):
     endless = "".join(chr(0x4E00 + n * 7919 % 20_000) for n in range(3000))
     with opened.write() as tx:
         topic = topics.save(tx, "t", {}).id
-        topics.save_keywords(tx, topic, [TopicKeyword(endless), TopicKeyword(endless[:200])])
-        assert [each.word for each in topics.keywords(tx, topic)] == [endless[:200]]
+        subjects.save_keywords(tx, topic, [TopicKeyword(endless), TopicKeyword(endless[:200])])
+        assert [each.word for each in subjects.keywords(tx, topic)] == [endless[:200]]
 
 
 def test_every_host_that_a_link_can_name_fits_an_index(opened):

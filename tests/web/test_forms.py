@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from deepsift import Bank, Workspace
 from deepsift.forms.recognition import Recognizer
-from deepsift.store import topics
+from deepsift.store import subjects, topics
 from deepsift.web.app import create_app
 from deepsift.web.pages.wording import worded
 
@@ -50,7 +50,7 @@ def test_all_that_names_a_file_can_be_uploaded(client, workspace):
     settings = workspace.settings("表")
     assert settings["bank_labels"] == ["假货"] and sorted(settings["seeds"].values()) == [1, 2]
     with workspace._reading("表") as (tx, found):
-        assert sorted(each.relevant for each in topics.examples(tx, found.id)) == [0, 1, 1]
+        assert sorted(each.relevant for each in subjects.examples(tx, found.id)) == [0, 1, 1]
         assert topics.file(tx, found.id, "form model")
 
     client.post("/settings?topic=表", data={"bank_labels": "", "budget": "9"}).raise_for_status()
@@ -71,7 +71,7 @@ def test_a_typed_path_is_never_read(client, workspace, tmp_path):
     (secret := tmp_path / "secret.txt").write_text("not for clients")
     client.post("/settings", data=NEW | dict.fromkeys(["examples", "bank"], str(secret)))
     with workspace._reading("表") as (tx, found):
-        assert not topics.examples(tx, found.id)
+        assert not subjects.examples(tx, found.id)
 
 
 @pytest.mark.parametrize(

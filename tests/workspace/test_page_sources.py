@@ -4,8 +4,8 @@ import pytest
 
 import deepsift
 from deepsift.page.source import PageSource
-from deepsift.store import topics
-from deepsift.store.topics import TopicExample
+from deepsift.store import subjects
+from deepsift.store.subjects import TopicExample
 from deepsift.workspace.lookup import find_page, reading
 
 LOCAL = {"allow_net": ["127.0.0.1"], "delay": 0}
@@ -36,7 +36,7 @@ def test_examples_keep_their_title_and_source(space, serve, tmp_path):
     (path := tmp_path / "e.jsonl").write_text("\n".join(map(json.dumps, rows)))
     space.crawl("t", examples=[str(path)], seeds=[serve({"/": "<p>Hello"}).url], **LOCAL)
     with reading(space._store(), "t") as (tx, topic):
-        assert set(topics.examples(tx, topic.id)) == {
+        assert set(subjects.examples(tx, topic.id)) == {
             TopicExample("Shop", "Replica bags\nCheap", SOURCE, True),
             TopicExample("", "Bird news", PageSource(), False),
         }

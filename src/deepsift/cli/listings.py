@@ -10,6 +10,7 @@ import deepsift
 from deepsift import results
 from deepsift.cli.flags import Folder, Format, Texts, Topic, argument, flag, switch
 from deepsift.cli.output import command, say, show, styled, write
+from deepsift.cli.standing import describe
 from deepsift.report.rows import harmless
 
 _STATUS = ("topic", "state", "fetched", "kept", "harvest", "queued", "failed", "skipped")
@@ -21,9 +22,9 @@ def status(
     style: Format = "table",
 ) -> None:
     """List the topics, or why one topic's URLs failed."""
-    from deepsift.cli.progress import describe
+    from deepsift.workspace.overview import Overview
 
-    with deepsift.Workspace(folder) as workspace:
+    with Overview(folder) as workspace:
         if topic is None:
             rows = map(workspace.status, workspace.topics())
             show(rows, results.Status, style, _STATUS)

@@ -20,6 +20,7 @@ from rich.progress import (
 )
 
 from deepsift.cli.output import say
+from deepsift.cli.standing import describe, figures
 from deepsift.errors import DeepsiftError
 from deepsift.results import Status
 from deepsift.workspace.workspace import Workspace
@@ -43,32 +44,6 @@ def _check_done(workspace: Workspace, status: Status) -> None:
         raise DeepsiftError(f"Nothing was fetched, because {status.ending} (see above).")
     if not status.fetched and (problem := next(workspace.problems(status.topic), None)):
         raise DeepsiftError(f"No page could be fetched. {problem.url}: {problem.reason}")
-
-
-def figures(status: Status) -> str:
-    return (
-        f"fetched {status.fetched}, kept {status.kept}, harvest {status.harvest:.0%}, "
-        f"queue {status.queued}, errors {status.failed + status.unreachable}"
-    )
-
-
-def describe(status: Status) -> list[str]:
-    state = "has failed" if status.error else f"is {status.state}"
-    ending = f": {status.ending}" if status.ending else ""
-    return [
-        f"{status.topic} {state}{ending}.",
-        f"Pages: {figures(status)}, skipped {status.skipped - status.unreachable}.",
-        f"Requests in this run: {status.spent} of {status.budget} to sites, "
-        f"{status.engine_spent} of {status.engine_budget} to engines.",
-        *describe_sources(status),
-    ]
-
-
-def describe_sources(status: Status) -> Iterator[str]:
-    for name, counts in status.sources.items():
-        yield f"Source {name}: {', '.join(f'{b:,} {a}' for a, b in counts.items())}."
-    for name, why in status.engine_failures.items():
-        yield f"{'Source' if name in status.sources else 'Engine'} failed, {name}: {why}"
 
 
 @contextmanager

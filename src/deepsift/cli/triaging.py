@@ -33,7 +33,8 @@ def triage(
     Each gets a row, as do the new sites of the topic's sources. It needs no keyword and no budget.
     Ctrl-C stops, and the same command goes on from there.
     """
-    from deepsift.cli.progress import counting, describe_sources, stopping_on_signals
+    from deepsift.cli.progress import counting, stopping_on_signals
+    from deepsift.cli.standing import describe_sources
 
     options = given_options(flags)
     with deepsift.Workspace(folder, database=database) as workspace:

@@ -21,7 +21,7 @@ from deepsift.crawl.sources.forms import FormSource
 from deepsift.crawl.views import ViewFilter
 from deepsift.net.pacer import Pacer
 from deepsift.options import CrawlOptions
-from deepsift.store import frontier, pages, runs, sources, verdicts
+from deepsift.store import counts, frontier, runs, sources, verdicts
 from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.writers import LEASE_SECONDS, Writer
@@ -40,7 +40,7 @@ class CrawlContext:
         with store.database.read() as tx:
             self.learner = Learner(tx, topic, options)
             self.forms = FormSource(tx, topic, run, self.learner)
-            self.fetched = pages.count(tx, topic)[0]
+            self.fetched = counts.of(tx, topic).pages
         self.pacer = Pacer(options.delay, self._is_leased)
         self.url_filter = UrlFilter(options)
         self.prioritizer = Prioritizer(topic, options, self.learner, self.url_filter)

@@ -35,7 +35,7 @@ from deepsift.plugins import (
     installed,
     is_built_in,
 )
-from deepsift.store import roles, runs, signals, sources, topics, verdicts
+from deepsift.store import roles, runs, signals, sources, subjects, topics, verdicts
 from deepsift.store.db.database import Database
 from deepsift.text.urls import host_of, normalize, origin_of, site_of_url
 from deepsift.topic.leads import Lead
@@ -79,7 +79,7 @@ def run_plugins(crawl: CrawlContext, role: Role, stop: Event, *, in_triage: bool
     if role == "source" and counts:
         with crawl.transaction() as tx:
             sources.resume(tx, crawl.topic, kinds)
-            sources.save_counts(tx, crawl.topic, counts)
+            topics.save_source_counts(tx, crawl.topic, counts)
         crawl.expect_found()
     if crawl.failures:
         with crawl.transaction() as tx:
@@ -91,7 +91,7 @@ def knowledge(database: Database, topic: int, options: CrawlOptions) -> dict[str
     """The fields of a `Context` that say what the topic looks for."""
     brands, official = tuple(options.brand), tuple(options.official)
     with database.read() as tx:
-        words = [a.word for a in topics.keywords(tx, topic) if a.state == "accepted"]
+        words = [a.word for a in subjects.keywords(tx, topic) if a.state == "accepted"]
         rulings = verdicts.overrides(tx, topic)
         judged = {a: b for a, b in rulings.sites.items() if not rulings.role(a)}
         confirmed = tuple(site for site in judged if judged[site] == "relevant")
@@ -161,7 +161,7 @@ class _PluginRun:
         self._leads: list[Lead] = []  # these two wait to be saved
         self._signals: dict[int, list[Signal]] = {}
         with crawl.store.database.read() as tx:
-            words = [a.word for a in topics.keywords(tx, crawl.topic) if a.state == "accepted"]
+            words = [a.word for a in subjects.keywords(tx, crawl.topic) if a.state == "accepted"]
             self._state = topics.plugin_state(tx, crawl.topic, self._name)
         self._context = Context(
             where=where,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from deepsift.page.parse import Page
 from deepsift.sites.injection import is_injected
 from deepsift.sites.state import is_front
-from deepsift.store import topics, verdicts, witnesses
+from deepsift.store import subjects, verdicts, witnesses
 from deepsift.store.db.database import Transaction
 from deepsift.store.witnesses import Witness
 from deepsift.text.fold import fold
@@ -24,7 +24,7 @@ class SiteWitnesses:
 class WitnessChooser:
     def __init__(self, tx: Transaction, topic: int) -> None:
         self._tx, self._topic, self._labels = tx, topic, verdicts.labels(tx, topic)
-        words = topics.keywords(tx, topic)
+        words = subjects.keywords(tx, topic)
         self._patterns = [Pattern(each.word) for each in words if each.state == "accepted"]
 
     def of(self, site: str) -> SiteWitnesses:

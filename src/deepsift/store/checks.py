@@ -124,14 +124,6 @@ def count_watched(tx: Transaction, topic: int) -> int:
     return sum(tx.execute(query).scalar_one() for query in (pending, others))
 
 
-def count_done(tx: Transaction, topic: int, since: float) -> int:
-    """Of the rechecks that were queued since then, those that have had their turn."""
-    query = select(func.count()).join_from(checks, urls, urls.c.id == checks.c.id)
-    is_done = ~checks.c.pending | urls.c.state.not_in(["queued", "claimed"])
-    query = query.where(checks.c.topic_id == topic, checks.c.checked_at >= since, is_done)
-    return tx.execute(query).scalar_one()
-
-
 def _watched(topic: int) -> Select[tuple[int]]:
     """Pages on topic, where such pages were found or may be listed, and followed sites' entries."""
     found, origin = urls.alias(), urls.alias()

@@ -4,13 +4,15 @@ import os
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from deepsift.errors import InputError, NotFoundError, WorkspaceError
 from deepsift.store.db.address import PENDING, SETTLED
 from deepsift.store.db.opening import FILE, SET_ASIDE, SQLITE_FILES, database_of
 from deepsift.store.db.sqlite import size_of
-from deepsift.store.index import changes
-from deepsift.store.index.fulltext import Index
+
+if TYPE_CHECKING:  # the index takes longer to load than some commands take to run
+    from deepsift.store.index.fulltext import Index
 
 OWN_FILES = ("archive", "index", "locks", SETTLED, PENDING, *SQLITE_FILES)
 _SMALLEST_DATABASE = 512  # bytes. SQLite would take some shorter files for new ones
@@ -57,7 +59,9 @@ class Store:
             )
 
     @cached_property
-    def index(self) -> Index:
+    def index(self) -> "Index":
+        from deepsift.store.index.fulltext import Index
+
         own = Index(self.folder / "index")
         return own if self.database.is_writable else own.stand_in()
 
@@ -83,11 +87,15 @@ class Store:
         return total
 
     def rebuild_index(self) -> None:
+        from deepsift.store.index import changes
+
         with self.database.read() as tx:
             self.index.rebuild(lambda: changes.since(tx, 0))
 
     def update_index(self, *, wait: bool) -> None:
         """Without `wait`, another process may be left to it, unless there is no index yet."""
+        from deepsift.store.index import changes
+
         reached = self.index.reached()
         with self.database.read() as tx:
             is_behind = changes.latest(tx) > reached

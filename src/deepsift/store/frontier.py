@@ -1,7 +1,6 @@
 """The URLs that a topic knows, and which of them are still to be fetched."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args
@@ -297,17 +296,6 @@ def top_priorities(tx: Transaction, topic: int, least: float) -> list[tuple[int 
 def count_urgent(tx: Transaction, topic: int) -> int:
     """The seeds, redirects and rechecks that wait. Rechecks rank just below `URGENT`."""
     query = select(func.count()).where(queued(topic), urls.c.priority > ASKED_FOR)
-    return tx.execute(query).scalar_one()
-
-
-def count(tx: Transaction, topic: int) -> Counter[str]:
-    query = select(urls.c.state, func.count()).where(urls.c.topic_id == topic)
-    return Counter({state: number for state, number in tx.execute(query.group_by(urls.c.state))})
-
-
-def count_unreachable(tx: Transaction, topic: int) -> int:
-    """URLs that were skipped as their host did not even give its robots.txt."""
-    query = select(func.count()).where(_among(topic, "skipped"), urls.c.at_robots)
     return tx.execute(query).scalar_one()
 
 

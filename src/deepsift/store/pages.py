@@ -130,13 +130,6 @@ def merits(tx: Transaction, ids: Collection[int]) -> dict[int, tuple[float, floa
     return {id: (score, authority) for id, score, authority in rows}
 
 
-def count(tx: Transaction, topic: int) -> tuple[int, int]:
-    """How many pages were fetched, and how many of them are kept."""
-    query = select(pages.c.kept, func.count()).filter_by(topic_id=topic).group_by(pages.c.kept)
-    counts = dict(tx.execute(query).all())
-    return sum(counts.values()), counts.get(True, 0)
-
-
 def sample(
     tx: Transaction, topic: int, first: int, last: int, more: Collection[int]
 ) -> list[PageState]:

@@ -19,7 +19,7 @@ from deepsift.campaigns.pivots import SitePage, of_honest, of_id, of_suspect
 from deepsift.errors import WorkspaceError
 from deepsift.sites.signal_kinds import family_of, identity
 from deepsift.sites.signals import VERSION
-from deepsift.store import campaigns, dismissals, shared_signals, topics, verdicts
+from deepsift.store import campaigns, dismissals, shared_signals, subjects, topics, verdicts
 from deepsift.store.db.database import Database, Transaction, chunks
 from deepsift.store.db.schema import pages, pivots, queries, signals, sites, urls
 from deepsift.store.site_signals import key_of
@@ -77,7 +77,7 @@ def catch_up(database: Database, topic: int, most: int, *, by_score: bool) -> No
 def _read(tx: Transaction, site: _Row, *, is_honest: bool) -> tuple[int, list[Pivot] | None]:
     """A digest of what there is to read, and the pivots unless that is as it was."""
     rows, ids = _pages(tx, site.id), list(_ids(tx, site.id))
-    words = [a.word for a in topics.keywords(tx, site.topic_id) if a.state == "accepted"]
+    words = [a.word for a in subjects.keywords(tx, site.topic_id) if a.state == "accepted"]
     is_hacked = any(code == "hacked" for code, _ in site.reasons)
     state = VERSION, is_honest, is_hacked, site.verdict, sorted(words), rows, ids
     if (digest := key_of(str(state))) == site.pivots_digest:

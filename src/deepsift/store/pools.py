@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 
 from deepsift.store.db.database import Transaction
-from deepsift.store.db.schema import hosts, pages, urls, writers
+from deepsift.store.db.schema import hosts, urls, writers
 from deepsift.store.writers import LEASE_SECONDS, Writer
-
-_EXACT = 1000  # pages
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,22 +17,6 @@ class PoolMember:
     worker_index: int
     model_version: int  # the version of the model that it has caught up with
     silence: float  # seconds since its last write
-
-
-class PageCounter:
-    """How many pages a topic has. Past the first, only new fetches are counted, even repeats."""
-
-    def __init__(self, topic: int) -> None:
-        self._topic, self._pages, self._last_fetch = topic, 0, 0
-
-    def count(self, tx: Transaction) -> int:
-        if self._pages < _EXACT:
-            self._pages = self._last_fetch = 0
-        query = select(func.count(), func.max(pages.c.fetch_id))
-        query = query.where(pages.c.topic_id == self._topic, pages.c.fetch_id > self._last_fetch)
-        new, last = tx.execute(query).one()
-        self._pages, self._last_fetch = self._pages + new, last or self._last_fetch
-        return self._pages
 
 
 def members(tx: Transaction, writer: Writer) -> list[PoolMember]:

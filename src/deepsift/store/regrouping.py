@@ -11,7 +11,6 @@ from deepsift.store import cases, sites
 from deepsift.store.db import schema
 from deepsift.store.db.database import Database, Transaction, update_each
 from deepsift.store.db.schema import campaigns, commits, fetches, forms, signals, urls, verdicts
-from deepsift.store.studies import state
 from deepsift.text.platforms import fingerprint
 from deepsift.text.urls import possible_sites, site_of, site_of_url
 
@@ -33,6 +32,8 @@ def catch_up(database: Database) -> None:
 
 
 def _move_urls(tx: Transaction, topic: int) -> None:
+    from deepsift.store.studies import state  # slow to load, and seldom needed here
+
     query = select(urls.c.id, urls.c.host, urls.c.site_id, schema.sites.c.name)
     query = query.join_from(urls, schema.sites, schema.sites.c.id == urls.c.site_id)
     rows = tx.execute(query.where(urls.c.topic_id == topic))

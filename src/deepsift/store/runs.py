@@ -4,10 +4,10 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from deepsift.store.db.database import Transaction
-from deepsift.store.db.schema import runs
+from deepsift.store.db.schema import checks, runs, urls
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,3 +82,11 @@ def charge_engine(tx: Transaction, run: int) -> bool:
     """Take one request from the engine budget, if there is one left."""
     query = runs.update().where(runs.c.id == run, runs.c.engine_spent < runs.c.engine_budget)
     return tx.execute(query.values(engine_spent=runs.c.engine_spent + 1)).rowcount == 1
+
+
+def count_checked(tx: Transaction, run: Run) -> int:
+    """Of the rechecks that were queued since it began, those that have had their turn."""
+    query = select(func.count()).join_from(checks, urls, urls.c.id == checks.c.id)
+    is_done = ~checks.c.pending | urls.c.state.not_in(["queued", "claimed"])
+    is_ours = checks.c.topic_id == run.topic_id, checks.c.checked_at >= run.started_at
+    return tx.execute(query.where(*is_ours, is_done)).scalar_one()

@@ -19,7 +19,7 @@ from deepsift.sites.injection import is_injected
 from deepsift.sites.reasons import SiteReason
 from deepsift.sites.scoring import ScoredPage, page_reasons, site_score
 from deepsift.sites.state import is_front, is_silence
-from deepsift.store import reasons, siblings, site_reasons, topics, verdicts
+from deepsift.store import reasons, siblings, site_reasons, subjects, verdicts
 from deepsift.store.db.database import Database, Transaction, chunks, update_each
 from deepsift.store.db.schema import fetches, pages, records, sites, urls
 from deepsift.store.page_sources import load_source
@@ -57,7 +57,7 @@ def refresh(tx: Transaction, topic: int, ids: Collection[int]) -> None:
         return
     names = [row.name for row in rows]
     overrides, labels = verdicts.overrides(tx, topic, names), verdicts.labels(tx, topic, names)
-    patterns = [Pattern(a.word) for a in topics.keywords(tx, topic) if a.state == "accepted"]
+    patterns = [Pattern(a.word) for a in subjects.keywords(tx, topic) if a.state == "accepted"]
     found, extras, origins = _pages(tx, ids), site_reasons.of_sites(tx, ids), _origins(tx, ids)
     own = {id: [page for page in some if page.trial is None] for id, some in found.items()}
     faces = {id: _face(some) for id, some in own.items() if some}

@@ -1,7 +1,7 @@
 """What sources are told of a topic, and what became of what they read."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from sqlalchemy import select
 
@@ -10,19 +10,7 @@ from deepsift.store import dismissals, frontier, roles, site_signals, topics, tr
 from deepsift.store.db.database import Transaction
 from deepsift.store.db.schema import urls
 
-Counts = Mapping[str, Mapping[str, int]]  # by source, then by what became of the entries
-_COUNTS = "counts of sources"
 _MOST_PUT_BY = 20_000  # names
-
-
-def counts(tx: Transaction, topic: int) -> Counts:
-    """As of the last time that the sources were polled."""
-    found: Counts = json.loads(topics.plugin_state(tx, topic, _COUNTS))
-    return found
-
-
-def save_counts(tx: Transaction, topic: int, found: Counts) -> None:
-    topics.save_plugin_state(tx, topic, _COUNTS, json.dumps(found))
 
 
 def put_by(tx: Transaction, topic: int, source: str, names: Collection[str]) -> None:

@@ -19,7 +19,7 @@ from deepsift.store.folder import Store
 from deepsift.store.upkeep import erasing
 from deepsift.text.urls import site_of
 from deepsift.workspace.case_rows import detail, parties
-from deepsift.workspace.lookup import find_site, find_topic
+from deepsift.workspace.lookup import find_site
 from deepsift.workspace.options import check_decoded
 
 LONGEST_NAME, LONGEST_NOTE = 100, 20_000
@@ -140,7 +140,7 @@ def _edit_sites(
     tx: Transaction, case: StoredCase, asked: CaseEdit, named: Sequence[str], now: float
 ) -> list[StoredEvent]:
     held = {(each.topic_id, each.site): each for each in cases.held(tx, case_id=case.id)}
-    topic = None if asked.topic is None else find_topic(tx, asked.topic).id
+    topic = None if asked.topic is None else topics.find(tx, asked.topic).id
     keys = [key for text in named for key in _meant(tx, asked.topic, text, list(held))]
     events: list[StoredEvent] = []
 

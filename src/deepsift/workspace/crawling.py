@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from deepsift.errors import InputError, NotFoundError
 from deepsift.inputs.lists import split_keywords
-from deepsift.store import audit, topics
+from deepsift.store import audit, subjects, topics
 from deepsift.store.folder import Store
 from deepsift.topic.keywords import State, TopicKeyword, key_of
 from deepsift.workspace.lookup import writing
@@ -25,7 +25,7 @@ def checked_plan(store: Store | None, name: str, options: Mapping[str, Any]) -> 
     if store:
         with store.database.read() as tx:
             stored = topics.every(tx).get(name)
-            has_subject = stored is not None and topics.has_subject(tx, stored.id)
+            has_subject = stored is not None and subjects.has_subject(tx, stored.id)
     checked = plan(name, stored.settings if stored else {}, options)
     checked.check_start(has_subject=has_subject)
     return checked
@@ -35,24 +35,24 @@ def set_keywords(store: Store, topic: str, words: Iterable[str], state: State) -
     if state not in get_args(State):
         raise InputError(f"A keyword's state is one of: {', '.join(get_args(State))}.")
     with writing(store, topic) as (tx, found):
-        known = {each.key for each in topics.keywords(tx, found.id)}
+        known = {each.key for each in subjects.keywords(tx, found.id)}
         entries = [replace(each, state=state) for each in named_keywords(words, known)]
-        topics.ask_first(tx, found.id, entries)
-        topics.save_keywords(tx, found.id, entries, "state")
+        subjects.ask_first(tx, found.id, entries)
+        subjects.save_keywords(tx, found.id, entries, "state")
         audit.record(tx, "set_keywords", topic, state=state, words=[a.word for a in entries])
         topics.revise(tx, found.id)
 
 
 def remove_keywords(store: Store, topic: str, words: Iterable[str]) -> None:
     with writing(store, topic) as (tx, found):
-        known = {each.key: each for each in topics.keywords(tx, found.id)}
+        known = {each.key: each for each in subjects.keywords(tx, found.id)}
         named = named_keywords(words, known)
         for each in named:
             if each.key not in known:
                 raise NotFoundError(f"The topic has no keyword {each.word!r}.")
             if known[each.key].source == "brand":
                 raise InputError(f"{each.word!r} is a brand name. Remove it from those instead.")
-        topics.remove_keywords(tx, found.id, [known[each.key] for each in named])
+        subjects.remove_keywords(tx, found.id, [known[each.key] for each in named])
         audit.record(tx, "remove_keywords", topic, words=[each.word for each in named])
         topics.revise(tx, found.id)
 

@@ -4,7 +4,7 @@ from deepsift.forms import echo
 from deepsift.results import Explanation, KeywordHit, Step
 from deepsift.sites.brand_reasons import brand_reasons
 from deepsift.sites.injection import account_of, is_injected
-from deepsift.store import brand, forms, pages, paths, records, topics
+from deepsift.store import brand, forms, pages, paths, records, subjects, topics
 from deepsift.store.db.database import Transaction
 from deepsift.store.topics import Topic
 from deepsift.topic import model, reasons
@@ -19,7 +19,7 @@ from deepsift.workspace.lookup import find_page
 
 def explain(tx: Transaction, topic: Topic, url: str) -> Explanation:
     lead, page = find_page(tx, topic, url)
-    keywords = [each.word for each in topics.keywords(tx, topic.id) if each.state == "accepted"]
+    keywords = [each.word for each in subjects.keywords(tx, topic.id) if each.state == "accepted"]
     hits = reasons.keyword_hits(
         keywords, f"{page.title}\n{page.source.meta}\n{page.text}\n{page.source.pictured}"
     )
@@ -57,7 +57,7 @@ def stored_judge(tx: Transaction, topic: Topic) -> Judge:
 
 
 def judge_of(tx: Transaction, topic: Topic, lead: Lead, keywords: list[str]) -> str:
-    has_subject = topic.settings["bank_labels"] or topics.has_subject(tx, topic.id)
+    has_subject = topic.settings["bank_labels"] or subjects.has_subject(tx, topic.id)
     if topic.settings["keep"] == "all" and not has_subject:
         return "none"
     if echo.answers_our_search(lead, Vectorizer(keywords)):

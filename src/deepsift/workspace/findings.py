@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from deepsift.report.evidence import EvidencePage, Redirect
 from deepsift.report.gaps import Gap
-from deepsift.store import exports, frontier, pages, records, topics
+from deepsift.store import exports, frontier, pages, records, subjects
 from deepsift.store.db.database import Transaction
 from deepsift.store.exports import Hop
 from deepsift.store.topics import Topic
@@ -22,7 +22,7 @@ def findings(
 ) -> Iterator[EvidencePage]:
     """By id, not by URL: the results of several form queries may share one URL."""
     hops = exports.hops(tx, topic.id)
-    keywords = [each.word for each in topics.keywords(tx, topic.id) if each.state == "accepted"]
+    keywords = [each.word for each in subjects.keywords(tx, topic.id) if each.state == "accepted"]
     judge = stored_judge(tx, topic)
     for page in pages.in_order(tx, ids):
         (lead,) = frontier.by_id(tx, [page.id])

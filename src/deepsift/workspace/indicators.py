@@ -6,7 +6,7 @@ from datetime import datetime
 
 from deepsift.results import Indicator
 from deepsift.sites.injection import is_injected
-from deepsift.store import condemned, roles, topics, verdicts
+from deepsift.store import condemned, roles, subjects, topics, verdicts
 from deepsift.store.db.database import Transaction
 from deepsift.store.site_queries import SiteRow
 from deepsift.store.topics import Topic
@@ -57,7 +57,7 @@ def _whole(site: SiteRow, dates: dict[str, datetime], hosts: Collection[str]) ->
 
 def _offending(tx: Transaction, topic: Topic, site: SiteRow, marked: Collection[int]) -> list[str]:
     """The verdict on its site keeps honest pages too, and a front page stands for all of them."""
-    patterns = [Pattern(a.word) for a in topics.keywords(tx, topic.id) if a.state == "accepted"]
+    patterns = [Pattern(a.word) for a in subjects.keywords(tx, topic.id) if a.state == "accepted"]
     named = condemned.handed_in(tx, site.id).union(marked)
     urls = [
         page.url

@@ -14,7 +14,6 @@ from deepsift.options import CrawlOptions
 from deepsift.store import topics
 from deepsift.store.folder import Store
 from deepsift.workspace.credentials import in_use
-from deepsift.workspace.lookup import find_topic
 from deepsift.workspace.options import plan
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,7 @@ def _wanted(store: Store, names: Sequence[str]) -> dict[Subscription, CrawlOptio
     with store.database.read() as tx:
         for name in names or topics.every(tx):
             with suppress(InputError):  # a topic that is gone or cannot run: its round says so
-                topic = find_topic(tx, name)
+                topic = topics.find(tx, name)
                 for source in topic.settings.get("sources", ()):
                     if source.partition("=")[0] == "certstream":
                         options = in_use(plan(name, topic.settings, {}).settings)

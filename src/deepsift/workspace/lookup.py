@@ -22,20 +22,13 @@ _RESULTS = re.compile(RESULTS + "([0-9]{1,18})$")
 @contextmanager
 def reading(store: Store, topic: str) -> Iterator[tuple[Transaction, Topic]]:
     with store.database.read() as tx:
-        yield tx, find_topic(tx, topic)
+        yield tx, topics.find(tx, topic)
 
 
 @contextmanager
 def writing(store: Store, topic: str) -> Iterator[tuple[Transaction, Topic]]:
     with store.database.write() as tx:
-        yield tx, find_topic(tx, topic)
-
-
-def find_topic(tx: Transaction, name: str) -> Topic:
-    known = topics.every(tx)
-    if name not in known:
-        raise NotFoundError(f"There is no topic {name!r}. This workspace has: {', '.join(known)}.")
-    return known[name]
+        yield tx, topics.find(tx, topic)
 
 
 def find_site(tx: Transaction, topic: Topic, text: str) -> str:

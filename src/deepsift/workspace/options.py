@@ -18,10 +18,10 @@ from deepsift.net.lookups import parse_resolver
 from deepsift.options import CrawlOptions
 from deepsift.page.plain import as_page
 from deepsift.plugins import check_source
-from deepsift.store import audit, brand, frontier, topics, verdicts
+from deepsift.store import audit, brand, frontier, subjects, topics, verdicts
 from deepsift.store import runs as stored_runs
 from deepsift.store.db.database import Transaction
-from deepsift.store.topics import TopicExample
+from deepsift.store.subjects import TopicExample
 from deepsift.text.tokens import runs
 from deepsift.text.urls import normalize
 from deepsift.topic.banks import OFF_TOPIC, wanted_labels
@@ -90,15 +90,15 @@ class Plan:
             failures = credentials.shown_failures(run.engine_failures, before.settings)
             stored_runs.update(tx, run.id, engine_failures=failures)
         if before and run:
-            topics.ask_first(tx, topic.id, [*self.keywords, *self.brands])
-        topics.save_keywords(tx, topic.id, self.keywords, "state")
-        topics.save_keywords(tx, topic.id, self.ideas, "volume")
-        topics.save_examples(tx, topic.id, self.examples)
+            subjects.ask_first(tx, topic.id, [*self.keywords, *self.brands])
+        subjects.save_keywords(tx, topic.id, self.keywords, "state")
+        subjects.save_keywords(tx, topic.id, self.ideas, "volume")
+        subjects.save_examples(tx, topic.id, self.examples)
         topics.save_files(tx, topic.id, self.files)
         old = CrawlOptions().stored() | dict(before.settings if before else {})
         frontier.withdraw(tx, topic.id, old["seeds"].keys() - self.written.seeds.keys())
         if old["brand"] != self.written.brand:
-            topics.save_brands(tx, topic.id, self.brands)
+            subjects.save_brands(tx, topic.id, self.brands)
         if any({*old[name]} - {*topic.settings[name]} for name in ("brand", "official")):
             brand.forget_traces(tx, topic.id)  # the next fit finds those that still hold
         if before and any(old[name] != topic.settings[name] for name in _RULING):

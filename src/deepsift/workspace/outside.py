@@ -6,7 +6,7 @@ from dataclasses import replace
 from deepsift.forms import echo
 from deepsift.report.evidence import EvidenceCapture, EvidencePage
 from deepsift.results import Campaign, Contact, Verdict
-from deepsift.store import exports, forms, frontier, paths, topics
+from deepsift.store import exports, forms, frontier, paths, subjects
 from deepsift.store.db.database import Transaction
 from deepsift.text.urls import origin_of, site_of, site_of_url
 
@@ -17,7 +17,7 @@ class Disclosure:
     def __init__(self, tx: Transaction, topic: int, covers: Callable[[str], bool]) -> None:
         self._tx, self._covers = tx, covers
         self._searches = exports.form_urls(tx, topic)
-        self._keywords = " ".join(each.word for each in topics.keywords(tx, topic))
+        self._keywords = " ".join(each.word for each in subjects.keywords(tx, topic))
         self._suspects = {site_of(host) for _, host in exports.findings(tx, topic)}
 
     def admits_page(self, id: int) -> bool:

@@ -1,7 +1,7 @@
 """The queries for a topic's engines, with where each came from and what it has brought."""
 
 from deepsift.results import EngineQuery
-from deepsift.store import pivots, queries, site_summaries, topics
+from deepsift.store import pivots, queries, site_summaries, subjects
 from deepsift.store.folder import Store
 from deepsift.topic.pivots import MIRROR, PIVOT
 from deepsift.topic.questions import plan
@@ -20,9 +20,9 @@ def listed(store: Store, name: str) -> list[EngineQuery]:
     if has_pivots:
         pivots.catch_up(store.database, topic.id, _AT_ONCE, by_score=by_score)
     with store.database.read() as tx:
-        records, asked = queries.records(tx, topic.id), topics.asked(tx, topic.id)
+        records, asked = queries.records(tx, topic.id), subjects.asked(tx, topic.id)
         found = pivots.usable(tx, topic.id, by_score=by_score) if has_pivots else []
-        library = topics.keywords(tx, topic.id)
+        library = subjects.keywords(tx, topic.id)
     searched = [each for each in found if each.kind != MIRROR]
     planned = [a for a in plan(library, asked, 0, searched, Yields(records)) if a.is_search]
     records.sort(key=lambda each: (-each.on_topic, each.requests, each.text))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from deepsift.errors import DeepsiftError
 from deepsift.options import CrawlOptions
-from deepsift.store import pages, topics, verdicts, writers
+from deepsift.store import counts, pages, subjects, topics, verdicts, writers
 from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
@@ -72,11 +72,12 @@ class Refitter:
 
 def _subject(tx: Transaction, topic: Topic) -> object:
     """What a `FeatureCache` reads only once."""
-    return topic, topics.examples(tx, topic.id), topics.file(tx, topic.id, "bank")
+    return topic, subjects.examples(tx, topic.id), topics.file(tx, topic.id, "bank")
 
 
 def _basis(tx: Transaction, topic: Topic) -> object:
     """What a fit rests on, beside verdicts. A page that was stored anew is only not rejudged."""
     id = topic.id
-    decided = _subject(tx, topic), topics.keywords(tx, id)
-    return decided, topics.newer_model(tx, id, 0), pages.count(tx, id)
+    decided = _subject(tx, topic), subjects.keywords(tx, id)
+    totals = counts.of(tx, id)
+    return decided, topics.newer_model(tx, id, 0), totals.kept, totals.discarded

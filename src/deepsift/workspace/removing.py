@@ -21,7 +21,6 @@ from deepsift.store.topics import Topic
 from deepsift.store.upkeep import erasing, retention, scrubbing
 from deepsift.store.upkeep.retention import RetentionItem
 from deepsift.text.urls import possible_sites, site_of, without_port
-from deepsift.workspace.lookup import find_topic
 from deepsift.workspace.options import check_decoded
 from deepsift.workspace.refitting import Refitter
 
@@ -76,7 +75,7 @@ def whole_site(text: str) -> str:
 def _delete(store: Store, name: str, site: str | None) -> int:
     with store.database.write() as tx:
         writers.extend_leases(tx, store)
-        topic = find_topic(tx, name)
+        topic = topics.find(tx, name)
         if writers.is_writing(tx, store, topic.id):
             raise WorkspaceError(
                 f"{name!r} is being crawled, so nothing was deleted. "

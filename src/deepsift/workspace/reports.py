@@ -8,27 +8,20 @@ from itertools import accumulate, pairwise
 from typing import Any, TypeVar, cast
 
 from deepsift import results
-from deepsift.engines.protocol import PLANNER
 from deepsift.page.templates import pruned
 from deepsift.sites.injection import is_injected
 from deepsift.store import (
-    checks,
+    counts,
     forms,
-    frontier,
     pages,
     records,
-    runs,
     site_memory,
-    sources,
-    topics,
-    writers,
+    subjects,
 )
 from deepsift.store.db.database import Transaction
-from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
 from deepsift.text.urls import site_of_url
 from deepsift.topic.matching import Pattern
-from deepsift.workspace import credentials
 
 T = TypeVar("T")
 _CURVE_STEPS = 100
@@ -50,66 +43,6 @@ def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(int(seconds), UTC)
 
 
-def status(tx: Transaction, store: Store, topic: Topic) -> results.Status:
-    # First, or a crawl that ends during the counting would pass for an interrupted one.
-    crawling = writers.is_crawling(tx, store, topic.id)
-    run, states = runs.latest(tx, topic.id), frontier.count(tx, topic.id)
-    fetched, kept = pages.count(tx, topic.id)
-    failures = credentials.shown_failures(run.engine_failures if run else {}, topic.settings)
-    counts = sources.counts(tx, topic.id) if topic.settings.get("sources") else {}
-    state = "running" if crawling else _state(run, fetched, states["failed"])
-    if state == "failed" and counts.keys() - failures.keys():
-        state = "finished"  # a source has answered, and had nothing new
-    ending, error = run.ending if run else None, None
-    if state == "failed":
-        causes = (f"{name}: {why}" for name, why in failures.items() if name != PLANNER)
-        ending = f"the {'search engines' if topic.settings['engines'] else 'sources'} failed"
-        error = " ".join([f"Nothing was fetched, because {ending}.", *causes])
-    # Requests under way are left out of `spent`, as those that find no host are given back.
-    return results.Status(
-        topic=topic.name,
-        state=state,
-        fetched=fetched,
-        kept=kept,
-        harvest=_share(kept, fetched),
-        queued=states["queued"] + states["claimed"],
-        failed=states["failed"],
-        skipped=states["skipped"],
-        spent=max(0, run.spent - crawling * states["claimed"]) if run else 0,
-        budget=run.budget if run else topic.settings["budget"],
-        engine_spent=run.engine_spent if run else 0,
-        engine_budget=run.engine_budget if run else topic.settings["engine_budget"],
-        ending=ending,
-        engine_failures=failures,
-        error=error,
-        unreachable=frontier.count_unreachable(tx, topic.id),
-        sources=counts,
-        watched=run.watched if run else None,
-        checked=_checked(tx, run),
-    )
-
-
-def _checked(tx: Transaction, run: runs.Run | None) -> int:
-    if not (run and run.watched):
-        return 0
-    return min(run.watched, checks.count_done(tx, run.topic_id, run.started_at))
-
-
-def _state(run: runs.Run | None, fetched: int, failed: int) -> results.RunState:
-    """A run has failed if its engines did and no page came from anywhere else."""
-    if run is None:
-        return "new"
-    if run.ending is None:
-        return "interrupted"
-    is_barren = not run.spent or (failed and not fetched)
-    return "failed" if is_barren and run.engine_failures.keys() - {PLANNER} else "finished"
-
-
-def problems(tx: Transaction, topic: Topic) -> Iterator[results.Problem]:
-    for url, state, reason in frontier.problems(tx, topic.id):
-        yield results.Problem(url=url, state=state, reason=str(reason))
-
-
 def kept_pages(
     tx: Transaction, topic: Topic, only: Iterable[pages.StoredPage] | None = None
 ) -> Iterator[results.KeptPage]:
@@ -117,7 +50,7 @@ def kept_pages(
     def repeats(site: str) -> frozenset[int]:
         return frozenset(site_memory.load(tx, topic.id, site).repeats)
 
-    patterns = [Pattern(a.word) for a in topics.keywords(tx, topic.id) if a.state == "accepted"]
+    patterns = [Pattern(a.word) for a in subjects.keywords(tx, topic.id) if a.state == "accepted"]
     for page in pages.kept(tx, topic.id) if only is None else only:
         # Pruned only now, so that a site's first pages gain from what later ones taught.
         main_text = pruned(page.main_text, repeats(site_of_url(page.url)))
@@ -170,16 +103,12 @@ def found_forms(
 
 
 def keywords(tx: Transaction, topic: Topic) -> list[results.Keyword]:
-    return [results.Keyword(**asdict(each)) for each in topics.keywords(tx, topic.id)]
+    return [results.Keyword(**asdict(each)) for each in subjects.keywords(tx, topic.id)]
 
 
 def harvest(tx: Transaction, topic: Topic) -> list[results.HarvestPoint]:
-    total, _ = pages.count(tx, topic.id)
+    total = counts.of(tx, topic.id).pages
     steps = sorted({total * step // _CURVE_STEPS for step in range(_CURVE_STEPS + 1)})
     gains = pages.kept_within(tx, topic.id, (b - a for a, b in pairwise(steps)))
     points = zip(steps, accumulate(gains, initial=0), strict=True)
     return [results.HarvestPoint(fetched=step, kept=kept) for step, kept in points]
-
-
-def _share(part: int, whole: int) -> float:
-    return round(part / whole, 3) if whole else 0.0

@@ -11,7 +11,7 @@ from deepsift.errors import InputError, WorkspaceError
 from deepsift.inputs.lists import parse_domain
 from deepsift.results import Match, Results
 from deepsift.sites.spellings import asked_terms, in_links, in_text, with_points
-from deepsift.store import pages, records, topics
+from deepsift.store import pages, records, subjects, topics
 from deepsift.store.db.database import Transaction, chunks
 from deepsift.store.folder import Store
 from deepsift.store.index.changes import searched_text
@@ -34,7 +34,6 @@ from deepsift.text.snippet import Snippet, snippet
 from deepsift.text.tokens import RUN
 from deepsift.topic.disguises import disguised
 from deepsift.topic.keywords import related
-from deepsift.workspace.lookup import find_topic
 from deepsift.workspace.reports import moment
 
 _Source = pages.StoredPage | records.StoredRecord
@@ -61,7 +60,7 @@ def search(
     with suppress(WorkspaceError):  # on a full disk, the index serves as it is
         store.update_index(wait=False)
     with store.database.read() as tx:
-        within = list(topics.every(tx).values()) if topic is None else [find_topic(tx, topic)]
+        within = list(topics.every(tx).values()) if topic is None else [topics.find(tx, topic)]
         typed = parse_query(text)
         query = _widened(tx, typed, within, without) if widen else typed
         only = replace(among, topic=within[0].id if len(within) == 1 else None)
@@ -172,7 +171,7 @@ def _listings(tx: Transaction, ids: Iterable[int]) -> dict[int, records.StoredRe
 def _widened(
     tx: Transaction, query: Query, within: Sequence[Topic], without: Collection[str]
 ) -> Query:
-    libraries = [topics.keywords(tx, topic.id) for topic in within]
+    libraries = [subjects.keywords(tx, topic.id) for topic in within]
     unwanted = set(map(fold, without))
     kin = {key: related(key, libraries) for key in expandable(query)}
     return expand(query, {key: [a for a in kin[key] if fold(a[0]) not in unwanted] for key in kin})

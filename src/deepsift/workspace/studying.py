@@ -7,14 +7,14 @@ from threading import Event
 from deepsift.campaigns.borrowing import BrandTexts
 from deepsift.errors import WorkspaceError
 from deepsift.sites.signals import VERSION
-from deepsift.store import regrouping, roles
+from deepsift.store import regrouping, roles, topics
 from deepsift.store.db.database import Database, Transaction, chunks
 from deepsift.store.db.opening import scratch_copy
 from deepsift.store.folder import Store
 from deepsift.store.studies import points, profiles, state
 from deepsift.store.studies.keys import key_for
 from deepsift.store.topics import Topic
-from deepsift.workspace import lookup, site_listing, summaries
+from deepsift.workspace import site_listing, summaries
 
 _SITES, _POINTS, _SEEDS = 300, 1000, 1000  # at once, after which other writers get their turn
 
@@ -36,7 +36,7 @@ def reading(
             regrouping.catch_up(database)
             _catch_up(database, name, grouped)
         with database.read() as tx:
-            yield tx, lookup.find_topic(tx, name)
+            yield tx, topics.find(tx, name)
 
 
 def catch_up_all(store: Store, name: str, stop: Event) -> None:
@@ -49,7 +49,7 @@ def catch_up_all(store: Store, name: str, stop: Event) -> None:
 def _catch_up(database: Database, name: str, grouped: bool, stop: Event | None = None) -> None:
     """It only reads, unless something is behind."""
     with database.read() as tx:
-        topic = lookup.find_topic(tx, name)
+        topic = topics.find(tx, name)
     for _ in _steps(database, topic, grouped):
         if stop and stop.is_set():
             return

@@ -13,11 +13,11 @@ from deepsift.engines.secrets import expand
 from deepsift.errors import DeepsiftError, FetchError, InputError
 from deepsift.inputs.addresses import refang
 from deepsift.results import Change
-from deepsift.store import frontier, marks, runs, site_news, site_states
+from deepsift.store import frontier, marks, runs, site_news, site_states, topics
 from deepsift.store.folder import Store
 from deepsift.text.urls import normalize
-from deepsift.workspace import reports
-from deepsift.workspace.lookup import check_limit, find_topic, reading, writing
+from deepsift.workspace import overview, reports
+from deepsift.workspace.lookup import check_limit, reading, writing
 from deepsift.workspace.options import check_decoded, plan, several
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def watch(
 ) -> list[Change]:
     on_problem = on_problem or log.warning
     with store.database.read() as tx:
-        watched, start = [find_topic(tx, name) for name in names], marks.last_id(tx)
+        watched, start = [topics.find(tx, name) for name in names], marks.last_id(tx)
     ids = [topic.id for topic in watched]
     proxy = next(filter(None, (topic.settings["proxy"] for topic in watched)), None)
     with runner as opened:
@@ -79,7 +79,7 @@ def _round(store: Store, runner: "LocalRunner", names: Sequence[str], stop: Even
             runner.crawl(store, writer, settings, stop, lambda: None, is_round=True)
             done.append(topic)
             with store.database.read() as tx:
-                status = reports.status(tx, store, topic)
+                status = overview.status(tx, store, topic)
             if status.error:
                 yield f"{name}: {status.error}"
             else:

@@ -6,21 +6,20 @@ Each method hands its work to a module beside this one. Slow modules are importe
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from datetime import date, datetime, timedelta
-from os import PathLike, environ
+from os import PathLike
 from pathlib import Path
-from threading import Event, Lock
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from threading import Event
+from typing import TYPE_CHECKING, Any, Unpack
 
 from deepsift import results
 from deepsift.inputs.submissions import Entry
 from deepsift.report.captures import compare
 from deepsift.sites.stages import Stage
 from deepsift.sites.state import SiteOrder
-from deepsift.store import audit, regrouping, site_queries, topics, writers
+from deepsift.store import audit, site_queries, subjects, writers
 from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
 from deepsift.store.topics import Topic
-from deepsift.text.platforms import platforms
 from deepsift.topic.keywords import State
 from deepsift.topic.overrides import VerdictValue
 from deepsift.workspace import (
@@ -48,13 +47,14 @@ from deepsift.workspace.auditing import AuditEntry, audited
 from deepsift.workspace.copying import CopyThreads
 from deepsift.workspace.following_up import FollowUps
 from deepsift.workspace.options import check_decoded, plan, several
+from deepsift.workspace.overview import Overview
 from deepsift.workspace.site_listing import Choice
 
 if TYPE_CHECKING:
     from deepsift.workspace.windows import TopicWindows
 
 
-class Workspace:
+class Workspace(Overview):
     """The folder `path`, else `$DEEPSIFT_WORKSPACE`, else `./deepsift-data`.
 
     The first crawl makes it, on SQLite unless `database` is a PostgreSQL URL, which the folder
@@ -64,19 +64,10 @@ class Workspace:
     def __init__(
         self, path: str | PathLike[str] | None = None, *, database: str | None = None
     ) -> None:
-        self.path = Path(path or environ.get("DEEPSIFT_WORKSPACE") or "deepsift-data").expanduser()
-        self._database = database
-        self._opened: Store | None = None
-        self._opening = Lock()
+        super().__init__(path, database=database)
         self._copiers, self._capturer = CopyThreads(), auto_capture.CaptureThread()
         self._follow_ups = FollowUps(self._copiers, self._capturer)
         self.users = Accounts(self._store, self._store_if_any)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def close(self, *, wait: bool = True) -> None:
         """With `wait`, the captures that verdicts have asked for get half a minute more."""
@@ -85,9 +76,7 @@ class Workspace:
             self._capturer.finish(wait=True)
         self._follow_ups.close()
         self._capturer.finish(wait=False)
-        if self._opened:
-            self._opened.database.close()
-            self._opened = None
+        super().close()
 
     # Crawling and watching
 
@@ -176,7 +165,7 @@ class Workspace:
         from deepsift.workspace.probing import probe
 
         with self._reading(topic) as (tx, found):
-            words = [each.word for each in topics.keywords(tx, found.id)]
+            words = [each.word for each in subjects.keywords(tx, found.id)]
         stored = {**found.settings, "sources": []}  # none is run, so none of their keys is needed
         return probe(plan(topic, stored, options).settings, [*words, "test"][0])
 
@@ -213,29 +202,16 @@ class Workspace:
 
     # Listings
 
-    def topics(self) -> list[str]:
-        with self._store().database.read() as tx:
-            return list(topics.every(tx))
-
     def windows(self, topic: str) -> "TopicWindows":
         """The long listings, filtered, sorted and counted in the database."""
         from deepsift.workspace.windows import TopicWindows
 
         return TopicWindows(self._store(), topic)
 
-    def status(self, topic: str) -> results.Status:
-        with self._reading(topic) as (tx, found):
-            return reports.status(tx, self._store(), found)
-
     def harvest(self, topic: str) -> list[results.HarvestPoint]:
         """How the kept pages grew with the fetched ones, in up to a hundred steps."""
         with self._reading(topic) as (tx, found):
             return reports.harvest(tx, found)
-
-    def problems(self, topic: str) -> Iterator[results.Problem]:
-        """Every URL that failed or was skipped, with the reason."""
-        with self._reading(topic) as (tx, found):
-            yield from reports.problems(tx, found)
 
     def pages(self, topic: str) -> Iterator[results.KeptPage]:
         """The pages on topic, the surest first."""
@@ -809,22 +785,8 @@ class Workspace:
             self.close(wait=False)
             self._opened, self._database = moved, database
 
-    def _store(self, *, create: bool = False) -> Store:
-        """Opened on first use."""
-        with self._opening:
-            if self._opened and self._opened.database.has_moved:
-                self.close(wait=False)
-            if not self._opened:
-                platforms()  # a fault in the user's file comes before anything is opened
-                self._opened = Store(self.path, create=create, database=self._database)
-                regrouping.catch_up(self._opened.database)
-            return self._opened
-
     def _store_if_any(self) -> Store | None:
         return self._store() if Store.exists(self.path) else None
-
-    def _reading(self, topic: str) -> AbstractContextManager[tuple[Transaction, Topic]]:
-        return lookup.reading(self._store(), topic)
 
     def _writing(self, topic: str) -> AbstractContextManager[tuple[Transaction, Topic]]:
         return lookup.writing(self._store(), topic)

@@ -19,7 +19,7 @@ from deepsift.crawl.loop import LocalRunner, Report, work
 from deepsift.crawl.scheduler import Scheduler
 from deepsift.errors import DeepsiftError, InputError
 from deepsift.options import CrawlOptions
-from deepsift.store import pools, writers
+from deepsift.store import counts, pools, writers
 from deepsift.store.db.database import Disconnected, Transaction
 from deepsift.store.folder import Store
 from deepsift.store.runs import Run
@@ -36,7 +36,6 @@ class Coordinator(Scheduler):
 
     def __init__(self, context: CrawlContext) -> None:
         super().__init__(context)
-        self._counter = pools.PageCounter(self.context.topic)
         self._due: float | None = None
         self._alone_since: float | None = None
 
@@ -49,7 +48,7 @@ class Coordinator(Scheduler):
 
     def _look_around(self, tx: Transaction) -> None:
         super()._look_around(tx)
-        self.context.fetched = self._counter.count(tx)
+        self.context.fetched = counts.of(tx, self.context.topic).pages
 
     def _best(self, most: int, busy: Counter[str]) -> list[Lead]:
         return []

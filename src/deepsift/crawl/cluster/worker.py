@@ -21,7 +21,7 @@ from deepsift.crawl.scheduler import IN_STEP, Scheduler, next_refit
 from deepsift.errors import DeepsiftError, WorkspaceError
 from deepsift.net.proxies import adopt, proxy_variables
 from deepsift.options import CrawlOptions
-from deepsift.store import pages, pools, topics
+from deepsift.store import counts, pages, pools, subjects
 from deepsift.store.db.database import Disconnected, Transaction
 from deepsift.store.folder import Store
 from deepsift.store.queue import HostCapacity
@@ -105,7 +105,6 @@ class Worker(Scheduler):
 
     def __init__(self, context: CrawlContext, workers: int) -> None:
         super().__init__(context)
-        self._counter = pools.PageCounter(self.context.topic)
         self._model_version = -1  # the version of the model that it has caught up with
         # At first all count as present, as they are starting too.
         self._seen = dict.fromkeys(range(workers), time.monotonic())
@@ -132,7 +131,7 @@ class Worker(Scheduler):
         with context.writing() as tx:
             learner.sync(tx)
             learner.feature_cache.read_library(tx)
-            topics.save_keywords(tx, context.topic, learner.feature_cache.disguises.values())
+            subjects.save_keywords(tx, context.topic, learner.feature_cache.disguises.values())
             wanted = pages.awaiting_copy(tx, context.discards.keys() & learner.ranker.scores)
             learner.feature_cache.features_of(tx, wanted)  # which forgets all other pages
             supply(tx, context, wanted)
@@ -148,7 +147,7 @@ class Worker(Scheduler):
 
     def _look_around(self, tx: Transaction) -> None:
         super()._look_around(tx)
-        self.context.fetched = self._counter.count(tx)
+        self.context.fetched = counts.of(tx, self.context.topic).pages
         now = time.monotonic()
         members = [a for a in pools.members(tx, self.context.writer) if a.silence < _ABSENT]
         self._seen |= {each.worker_index: now - each.silence for each in members}

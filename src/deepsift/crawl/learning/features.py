@@ -12,11 +12,11 @@ from deepsift.crawl.learning.sentences import model_folder
 from deepsift.forms import echo
 from deepsift.options import CrawlOptions
 from deepsift.page.parse import Page
-from deepsift.store import pages, records, topics
+from deepsift.store import pages, records, subjects, topics
 from deepsift.store.db.database import Transaction
 from deepsift.store.pages import PageState
 from deepsift.store.saving import DISCARDED_TEXT
-from deepsift.store.topics import TopicExample
+from deepsift.store.subjects import TopicExample
 from deepsift.topic.banks import bank_scores
 from deepsift.topic.clues import Clues
 from deepsift.topic.disguises import disguises
@@ -52,12 +52,12 @@ class FeatureCache:
 
     def read_library(self, tx: Transaction, *, force: bool = False) -> list[TopicKeyword]:
         """The user may accept or reject words while the crawl runs."""
-        library = topics.keywords(tx, self._topic)
+        library = subjects.keywords(tx, self._topic)
         accepted = tuple(sorted(each.word for each in library if each.state == "accepted"))
         self.decided = [each.word for each in library if each.state != "proposed"]
         if force or accepted != self.vectorizer.keywords:
             self.vectorizer, self._pages = Vectorizer(accepted, self._meanings), {}
-            self.examples = list(map(self._example, topics.examples(tx, self._topic)))
+            self.examples = list(map(self._example, subjects.examples(tx, self._topic)))
             # A triage needs no subject. Scams of any kind are then sought.
             self.is_unguided = not (accepted or self.examples or self._bank or self._keeps_all)
             rule = self._rule()

@@ -11,7 +11,7 @@ from deepsift.crawl.learning.features import FeatureCache
 from deepsift.options import CrawlOptions
 from deepsift.page.parse import Page
 from deepsift.page.records import Record
-from deepsift.store import frontier, pages, records, topics, verdicts
+from deepsift.store import frontier, pages, records, subjects, topics, verdicts
 from deepsift.store.db.database import Transaction
 from deepsift.store.pages import PageState
 from deepsift.store.records import RecordScore, ScoredRecord
@@ -157,9 +157,9 @@ class Learner:
         self.version = topics.save_model(tx, self._topic, model.dump(fit.ranker))
         self.ranker = fit.ranker
         # A word that a person gave, and has removed during the fit, must not come back.
-        known = {each.key for each in topics.keywords(tx, self._topic)}
+        known = {each.key for each in subjects.keywords(tx, self._topic)}
         words = [each for each in fit.keywords if each.key in known or each.state == "proposed"]
-        topics.save_keywords(tx, self._topic, words, "weight", "w_ij")
+        subjects.save_keywords(tx, self._topic, words, "weight", "w_ij")
         self.feature_cache.brand.save(tx)
 
     def _judged_beyond(self, tx: Transaction, sample: Sequence[PageState]) -> list[PageState]:

@@ -10,7 +10,7 @@ from statistics import fmean
 from deepsift.crawl.context import CrawlContext
 from deepsift.crawl.sources.pivots import PivotSource
 from deepsift.engines.meta import DAMPING, EngineHit, MetaSearch
-from deepsift.store import queries, runs, topics
+from deepsift.store import queries, runs, subjects
 from deepsift.text.fold import fold
 from deepsift.topic.keywords import LEAST_WEIGHT, Source, TopicKeyword
 from deepsift.topic.leads import Lead
@@ -53,7 +53,7 @@ class EngineSource:
             return []
         topic = self._context.topic
         with self._database.read() as tx:
-            library, asked = topics.keywords(tx, topic), topics.asked(tx, topic)
+            library, asked = subjects.keywords(tx, topic), subjects.asked(tx, topic)
         pivots, yields = self._pivots.pivots, self._pivots.yields
         questions = plan(library, asked, self._context.run, pivots, yields)
         questions = [each for each in questions if each.about.key not in self._given_up]
@@ -79,12 +79,12 @@ class EngineSource:
             for reply in replies:
                 about, asked = reply.question.about, self._assessed(reply)
                 self._context.prioritizer.take(tx, (_lead(hit, reply) for hit in reply.hits))
-                topics.save_asked(tx, topic, about.key, asked)
+                subjects.save_asked(tx, topic, about.key, asked)
                 if reply.question.is_search:
                     queries.note_search(tx, topic, reply.question, len(reply.hits))
                     self._searches += 1
                 if isinstance(about, TopicKeyword) and may_expand(about, asked):
-                    topics.save_keywords(tx, topic, self._weighed(reply.words, about))
+                    subjects.save_keywords(tx, topic, self._weighed(reply.words, about))
             failures = self._context.failures | self._meta.failures
             runs.update(tx, self._context.run, engine_failures=failures)
 

@@ -21,7 +21,7 @@ from deepsift.page.controls import Form
 from deepsift.page.parse import Page
 from deepsift.page.records import Record
 from deepsift.sites.contacts import find_points
-from deepsift.store import forms, frontier, pages, paths, topics
+from deepsift.store import forms, frontier, pages, paths, subjects, topics
 from deepsift.store.db.database import Transaction
 from deepsift.store.forms import FormSighting
 from deepsift.store.saving import Content
@@ -86,7 +86,7 @@ class FormSource:
             return _BOXLESS
         if site != form.site and self.visit(tx, lead).request.method == "POST":
             return _ELSEWHERE
-        library = topics.keywords(tx, self._topic)
+        library = subjects.keywords(tx, self._topic)
         return None if self._filter.permits(tx, trial.query.words, site, library) else _INDISCREET
 
     def withdraw(self, tx: Transaction, lead: Lead) -> list[Lead]:
@@ -150,7 +150,7 @@ class FormSource:
         capped = forms.asked_of_site(tx, self._topic, form.site, self._run) >= MOST_FOR_SITE
         if capped or len(done) < len(trials) or lack(form.seen.form):
             return
-        library = topics.keywords(tx, self._topic)
+        library = subjects.keywords(tx, self._topic)
         if (means := self._means(tx, form, library)) is None:
             return
         done = [(a, replace(b, words=self._discreet(tx, b.words, form.site))) for a, b in done]

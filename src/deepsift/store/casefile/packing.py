@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Table, select
 
 from deepsift.errors import Reason
-from deepsift.store import cases, lookups, pages, reasons, site_signals, snapshots, topics
+from deepsift.store import cases, lookups, pages, reasons, site_signals, snapshots, subjects, topics
 from deepsift.store.archive import Location
 from deepsift.store.casefile import rows
 from deepsift.store.cases import HeldSite, StoredCase
@@ -47,7 +47,7 @@ class CasePacker:
         )
 
     def _topic(self, topic: Topic, held: list[HeldSite]) -> rows.FiledTopic:
-        library = topics.keywords(self._tx, topic.id)
+        library = subjects.keywords(self._tx, topic.id)
         words = [a.word for a in library if a.state == "accepted" and a.source != "brand"]
         settings = {"brand": [], "official": [], **topic.settings}
         captures = [

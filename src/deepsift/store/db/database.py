@@ -18,7 +18,7 @@ from sqlalchemy import Connection, Insert, Row, Select, Table, bindparam, event,
 
 from deepsift.errors import WorkspaceError
 from deepsift.store import locks
-from deepsift.store.db import schema
+from deepsift.store.db import counting, schema
 
 FORMAT = "0002"  # the newest migration
 PATIENCE = 60  # seconds
@@ -171,6 +171,7 @@ def format_of(tx: Transaction, name: object, cure: str) -> str | None:
 def create(tx: Transaction) -> None:
     # Stamped by hand, as importing Alembic would slow every first command.
     schema.metadata.create_all(tx)
+    counting.start(tx)
     tx.execute(schema.commits.insert().values(sequence=0))
     tx.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"))
     tx.execute(text("INSERT INTO alembic_version VALUES (:format)"), {"format": FORMAT})

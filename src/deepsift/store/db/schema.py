@@ -707,6 +707,11 @@ hosts = Table(
     _column("gap", Double, 0),  # that its holder keeps between requests
 )
 
+# Kept by the triggers of `counting`. A topic's rows of one name add up to its total.
+counts = Table(
+    "counts", metadata, _column("topic_id", Id), _column("name", Text), _column("number", Integer)
+)
+
 commits = Table(
     "commits",
     metadata,

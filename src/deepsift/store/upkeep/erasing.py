@@ -5,7 +5,17 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, Table, select
 
 from deepsift.errors import Reason
-from deepsift.store import audit, cases, dismissals, pivots, reasons, siblings, sites, topics
+from deepsift.store import (
+    audit,
+    cases,
+    dismissals,
+    pivots,
+    reasons,
+    siblings,
+    sites,
+    subjects,
+    topics,
+)
 from deepsift.store import snapshots as captured
 from deepsift.store.db import schema
 from deepsift.store.db.database import Transaction, chunks, stream, update_each
@@ -97,6 +107,9 @@ def topic(tx: Transaction, id: int) -> int:
     for table in reversed(schema.metadata.sorted_tables):
         if "topic_id" in table.c:
             _delete(tx, table, table.c.topic_id == id)
+    _delete(
+        tx, schema.counts, schema.counts.c.topic_id == id
+    )  # last, as those add to it
     audit.forget_topic(tx, topics.get(tx, id).name)
     _delete(tx, schema.topics, schema.topics.c.id == id)
     _forget_hosts(tx)
@@ -105,7 +118,7 @@ def topic(tx: Transaction, id: int) -> int:
 
 def model(tx: Transaction, topic: int) -> None:
     """The model, and the words from pages that no person has decided on, with their offspring."""
-    library = topics.keywords(tx, topic)
+    library = subjects.keywords(tx, topic)
     proposed = [each for each in library if each.state == "proposed"]
     gone = {each.word: each.key for each in proposed if each.source in _READ_OFF_PAGES}
     while more := {a.word: a.key for a in proposed if a.parent in gone and a.word not in gone}:

@@ -10,10 +10,12 @@ from sqlalchemy import Table, func, select, text
 
 from deepsift.errors import WorkspaceError
 from deepsift.store import topics, writers
-from deepsift.store.db import address, opening, schema
+from deepsift.store.db import address, counting, opening, schema
 from deepsift.store.db.address import PENDING, Pointer
 from deepsift.store.db.database import Transaction, chunks, migrate, stream
 from deepsift.store.folder import Store
+
+_COPIED = [table for table in schema.metadata.sorted_tables if table is not schema.counts]
 
 
 def move(store: Store, url: str) -> None:
@@ -59,15 +61,16 @@ def _freeze(store: Store, pointer: Pointer) -> None:
 
 def _copy(old: Transaction, new: Transaction) -> None:
     new.execute(schema.commits.delete())
-    for table in schema.metadata.sorted_tables:
+    for table in _COPIED:
         for rows in chunks(stream(old, select(table)), 200):
             new.execute(table.insert(), [row._asdict() for row in rows])
         _carry_on_numbering(old, new, table)
         new.execute(text(f"ANALYZE {table.name}"))
+    counting.fold(new)
 
 
 def _verify(old: Transaction, new: Transaction) -> None:
-    for table in schema.metadata.sorted_tables:
+    for table in _COPIED:
         if _digest(old, table) != _digest(new, table):
             raise WorkspaceError(
                 f"The copy of the table {table.name} differs from the original, so nothing was "

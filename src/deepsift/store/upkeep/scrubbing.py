@@ -13,7 +13,7 @@ from sqlalchemy import bindparam, func, select, union_all
 from deepsift.errors import WorkspaceError
 from deepsift.store import writers
 from deepsift.store.archive import ArchiveWriter, Location, head_length
-from deepsift.store.db import schema
+from deepsift.store.db import counting, schema
 from deepsift.store.db.database import Transaction, still_read
 from deepsift.store.db.schema import PLACES, commits
 from deepsift.store.folder import Store
@@ -37,6 +37,7 @@ def scrub(store: Store) -> None:
     store.rebuild_index()
     with store.database.write() as tx:
         writers.extend_leases(tx, store)
+        counting.fold(tx)
     store.database.vacuum()
     if not store.database.empty_log():
         raise still_read()

@@ -12,6 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from deepsift.store.db import counting
 from deepsift.text.urls import site_of
 
 revision = "0002"
@@ -112,6 +113,7 @@ def upgrade() -> None:
     _index_listings()
     _create_studies()
     _coerce_settings()
+    _create_counts()
 
 
 def _split_reasons(table: str) -> None:
@@ -476,6 +478,13 @@ def _index_listings() -> None:
     op.create_index("pages_by_score", "pages", ["topic_id", "kept", "score", "ruling"])
     op.create_index("verdicts_by_site", "verdicts", ["topic_id", "site"])
     op.create_index("marks_in_order", "marks", ["topic_id", "id"])
+
+
+def _create_counts() -> None:
+    columns: dict[str, Any] = {"topic_id": _ID, "name": _TEXT, "number": _ID}
+    op.create_table("counts", *(sa.Column(a, b, nullable=False) for a, b in columns.items()))
+    _keep_out_of_statistics("counts", "name")
+    counting.start(op.get_bind())
 
 
 def _create_studies() -> None:
