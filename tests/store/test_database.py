@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from sqlalchemy import select, text
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import frontier, pages, subjects, topics
+from deepsift.store import counts, frontier, pages, subjects, topics
 from deepsift.store.db import schema
 from deepsift.store.db.database import FORMAT, clock, stream, upsert
 from deepsift.store.db.schema import commits, hosts
@@ -135,7 +135,7 @@ def test_every_host_that_a_link_can_name_fits_an_index(opened):
     with opened.write() as tx:
         topic = topics.save(tx, "t", {}).id
         frontier.add(tx, topic, [(Lead(url, "link"), None) for url in links if url])
-        assert frontier.count(tx, topic) == {"queued": 1}
+        assert counts.of(tx, topic) == counts.Totals(queued=1)
 
 
 def test_a_stream_that_outlives_its_transaction_harms_no_other(opened):

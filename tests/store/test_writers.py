@@ -16,7 +16,7 @@ from deepsift.crawl.scheduler import Scheduler
 from deepsift.errors import WorkspaceError
 from deepsift.net.messages import Response
 from deepsift.options import CrawlOptions
-from deepsift.store import frontier, leases, pages, runs, topics, writers
+from deepsift.store import counts, frontier, leases, runs, topics, writers
 from deepsift.store.archive import ArchivedResponse
 from deepsift.store.db import schema
 from deepsift.store.folder import Store
@@ -82,8 +82,7 @@ def test_a_stalled_writer_cannot_commit_once_its_work_is_reassigned(store):
             late = replace(visit, sent_at=time.time(), response=Response(URL, 200, (), b"<p>Late"))
             Committer(scheduler.context).commit([process(late, scheduler.context)])
     with store.database.read() as tx:
-        assert pages.count(tx, 1) == (0, 0)
-        assert frontier.count(tx, 1) == {"queued": 1}
+        assert counts.of(tx, 1) == counts.Totals(queued=1)
 
 
 @pytest.mark.parametrize("rest", [0, 60])

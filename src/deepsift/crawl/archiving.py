@@ -25,7 +25,7 @@ from deepsift.store.site_signals import Showing
 
 
 def make_copy(archive: ArchiveWriter, visit: Visit, dom: Dom) -> Copy:
-    response, text = visit.response, main_text(dom)
+    response, text = visit.response, dom.read(main_text)
     assert response is not None
     url, at = response.url, datetime.fromtimestamp(visit.sent_at or 0, UTC)
     places = archive_exchange(archive, response, visit.sent_at or 0)

@@ -61,15 +61,20 @@ class Visit:
     is_answered: bool = False  # its host has given its robots.txt
     gave_way: bool = False  # its host was silent while others waited, so it is tried again later
     is_for_copy: bool = False  # whatever stands there now is archived, even a host's notice
+    parsed: Dom | None = None  # ahead of its turn, by another process
 
     def dom(self) -> Dom:
+        return self.parsed or self.parser()()
+
+    def parser(self) -> Callable[[], Dom]:
         response = self.response
         assert response is not None
         if self.transcript:
-            return read_dom(self.transcript, response.url)
+            return partial(read_dom, self.transcript, response.url)
         if self.rendered:
-            return read_dom(self.rendered.html, response.url)
-        return read_served(response.body, response.url, response.media_type, response.charset)
+            return partial(read_dom, self.rendered.html, response.url)
+        served = response.body, response.url, response.media_type, response.charset
+        return partial(read_served, *served)
 
 
 @dataclass(frozen=True)

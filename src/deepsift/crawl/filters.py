@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse, repeat
 from urllib.parse import unquote
 
 from deepsift.crawl.site_memory import SiteMemoryCache
@@ -227,7 +228,7 @@ _WORD = re.compile(r"[一-鿿]{1,4}|[^\W_一-鿿]+")
 NEWS = 3  # new words and lines that a page needs; a clock or a request number makes up to two
 _PHRASES = 16  # new runs of three known words that count as one new word
 _LONGEST_LINE = 2000  # characters in which those are looked for
-_ENOUGH = 64  # new words and lines, after which the rest of a page need not be read
+_ENOUGH = 32  # new words and lines, after which the rest of a page need not be read
 _MOST_LINES = 5000  # of one page
 _REMEMBERED = 200_000  # hashes in each of two generations
 
@@ -246,23 +247,31 @@ class Novelty:
         echoes = set(_WORD.findall(unquote(page.url.split("/", 3)[3]).lower()))
         lines = [page.title, *page.text.split("\n")[-_MOST_LINES:]]
         news = phrases = 0
-        for line in lines:
-            if self._learn({hash((site, "", line))}) and news < _ENOUGH:
-                news += self._learn({hash((site, each)) for each in _parts(line, echoes)})
-                if news + phrases // _PHRASES < NEWS:
-                    phrases += self._learn({hash((site, each)) for each in _phrases(line, echoes)})
+        marks = dict(zip(_marks(f"{site} lines", lines), lines, strict=True))
+        unseen = self._learn(marks)
+        for line in (line for mark, line in marks.items() if mark in unseen):
+            news += len(self._learn(_marks(site, _parts(line, echoes))))
+            if news >= _ENOUGH:
+                break
+            if news + phrases // _PHRASES < NEWS:
+                phrases += len(self._learn(_marks(site, _phrases(line, echoes))))
         return news + phrases // _PHRASES
 
-    def _learn(self, marks: set[int]) -> int:
-        marks = marks - self._recent
-        self._recent |= marks
-        return len(marks - self._older)
+    def _learn(self, marks: Iterable[int]) -> set[int]:
+        """Gives those that are new."""
+        found = set(marks) - self._recent
+        self._recent |= found
+        return found - self._older
+
+
+def _marks(place: str, parts: Iterable[object]) -> Iterator[int]:
+    return map(hash, zip(repeat(place), parts))
 
 
 def _parts(line: str, echoes: set[str]) -> set[str]:
     """Its words, and its wording: known words in a new order may describe a new thing."""
     words = _WORD.findall(line.lower())
-    wording = [word for word in words if not word.isdigit()]
+    wording = [*filterfalse(str.isdigit, words)]
     whole = [" ".join(["", *wording])] if echoes.isdisjoint(wording) else []
     return {*words, *whole} - echoes
 

@@ -15,9 +15,11 @@ from deepsift.crawl.committer import Committer
 from deepsift.crawl.context import CrawlContext
 from deepsift.crawl.fetcher import PATIENCE, Fetcher, SubrequestBudget, Visit
 from deepsift.crawl.filters import UrlFilter
+from deepsift.crawl.helpers import Helpers
 from deepsift.crawl.official import read_official
 from deepsift.crawl.pipeline import PageResult, process
 from deepsift.crawl.plugins import run_plugins
+from deepsift.crawl.reading_ahead import ReadAhead
 from deepsift.crawl.rendering import Renderer
 from deepsift.crawl.scheduler import Claim, Scheduler
 from deepsift.crawl.sources.engines import EngineReply, EngineSource
@@ -55,6 +57,8 @@ class Loop:
         self._scheduler, self._engines = scheduler, engines
         self._context, self._committer = scheduler.context, Committer(scheduler.context)
         self._fetcher, self._pacer = fetcher, scheduler.context.pacer
+        self._helpers = Helpers(scheduler.cores)
+        self._ahead = ReadAhead(scheduler.context, self._helpers)
         self._visits: dict[asyncio.Task[None], tuple[Visit, float]] = {}
         self._finished: list[Visit] = []  # until they are committed
         self._settling: asyncio.Task[None] | None = None
@@ -72,6 +76,8 @@ class Loop:
             while not (stop.is_set() or self._context.writer.must_stop or self._outage):
                 may_claim = self._room() or self._has_untried or not self._settling
                 if may_claim and (ending := await self._advance()):
+                    if self._helpers.are_running:
+                        await asyncio.to_thread(self._scheduler.update_index, self._helpers)
                     return ending
                 self._recall()
                 await self._wait(self._scheduler.tick)
@@ -89,6 +95,7 @@ class Loop:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
             self._context.pictures.close()
+            self._helpers.close()
 
     @property
     def _requests(self) -> list[asyncio.Task[None]]:
@@ -197,13 +204,13 @@ class Loop:
         is_answered = self._asking is not None and self._asking.done()
         has_chores = self._is_index_due or self._scheduler.is_refit_due
         if self._settling is None and (self._finished or is_answered or has_chores):
-            visits = self._finished[:_WIDEST]
-            self._settling = asyncio.create_task(self._hand_over(visits, is_answered=is_answered))
+            count = min(len(self._finished), _WIDEST)
+            self._settling = asyncio.create_task(self._hand_over(count, is_answered=is_answered))
 
-    async def _hand_over(self, visits: list[Visit], *, is_answered: bool) -> None:
+    async def _hand_over(self, count: int, *, is_answered: bool) -> None:
         replies = self._replies if is_answered else None
-        waiting = await asyncio.to_thread(self._settle, visits, replies)
-        del self._finished[: len(visits)]
+        waiting = await asyncio.to_thread(self._settle, count, replies)
+        del self._finished[:count]
         for result in waiting:
             self._read_pictures(result)
         if is_answered:  # only now, or the same questions would be asked again
@@ -223,9 +230,9 @@ class Loop:
     def _is_index_due(self) -> bool:
         return time.monotonic() - self._indexed_at > _INDEX_EVERY
 
-    def _settle(self, visits: list[Visit], replies: list[EngineReply] | None) -> list[PageResult]:
-        """Returns the pages that wait for their pictures."""
-        results = [process(visit, self._context) for visit in visits]
+    def _settle(self, count: int, replies: list[EngineReply] | None) -> list[PageResult]:
+        """The first so many finished visits. Returns the pages that wait for their pictures."""
+        results = [process(a, self._context) for a in self._ahead.through(self._finished, count)]
         if ready := [each for each in results if not each.awaited]:
             self._committer.commit(ready)
         if self._scheduler.is_refit_due:
@@ -233,7 +240,7 @@ class Loop:
         if replies is not None:
             self._engines.commit(replies)
         if self._is_index_due:
-            self._scheduler.update_index()
+            self._scheduler.update_index(self._helpers)
             self._indexed_at = time.monotonic()
         return [each for each in results if each.awaited]
 

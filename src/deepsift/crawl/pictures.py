@@ -60,7 +60,7 @@ class PictureReader:
     def look(self, visit: Visit, dom: Dom) -> list[str]:
         """Notes on the visit what its pictures are known to show. Returns those yet to be read."""
         album, unread, shown = self._album(dom.url), list[str](), []
-        for picture in pictures_of(dom):
+        for picture in dom.read(pictures_of):
             name = _name(picture.url)
             if text := album.texts.get(name):
                 shown.append((name, text))

@@ -32,7 +32,7 @@ from deepsift.page.parse import Page, looks_binary, page_of
 from deepsift.page.pictures import with_pictures
 from deepsift.page.records import Record
 from deepsift.page.shell import is_shell
-from deepsift.page.templates import fingerprint, repeated_links
+from deepsift.page.templates import repeated_links
 from deepsift.page.tree import Dom, is_markup
 from deepsift.sites.difference import difference, is_rewritten
 from deepsift.sites.state import Sighting
@@ -61,6 +61,7 @@ class PageResult:
     forms: Sequence[Form] = ()  # if the response is the description of a search
     change: str = ""  # since the previous version
     content: Content | None = None  # the page with its score, records, fate and copy
+    is_skimmed: bool = False
     keeps_previous: bool = False  # the content must not take the stored version's place
     leads: Sequence[Lead] = ()
     buttons: Collection[str] = ()  # links that must not be followed
@@ -123,13 +124,13 @@ def parse(result: PageResult, context: CrawlContext) -> PageResult:
         return _failure(visit, too_large().reason)
     if form := read_description(response.body, response.url):
         return replace(result, forms=[form])
-    if not visit.transcript and (reason := _why_no_page(response)):
+    if not visit.transcript and (reason := why_no_page(response)):
         return _failure(visit, reason)
     dom = visit.dom()
-    return replace(result, dom=dom, page=page_of(dom))
+    return replace(result, dom=dom, page=dom.read(page_of))
 
 
-def _why_no_page(response: Response) -> Reason | None:
+def why_no_page(response: Response) -> Reason | None:
     kind, body = response.media_type, response.body
     if kind != "text/plain" and not is_markup(kind, body):
         return Reason("not_a_page", kind[:_LONGEST_QUOTE])
@@ -186,6 +187,13 @@ def judge(result: PageResult, context: CrawlContext) -> PageResult:
     if not (dom and page) or result.keeps_previous:
         return result
     learner.feature_cache.brand.study_source(lead.id, dom)
+    site = context.sites.of(page.url)
+    site.repeats.study(page.text)
+    if site.harvest.may_skim(lead.id) and (dull := learner.skim(lead, page)) is not None:
+        site.harvest.add(kept=False)
+        return replace(
+            result, content=Content(page, dull, False, site.last_template), is_skimmed=True
+        )
     score, is_suspect = learner.feature_cache.quick_score(lead, page, learner.ranker.judge)
     if context.pictures.is_earned(page, score, is_kept=learner.keeps_page(lead, score)):
         if (unread := context.pictures.look(result.visit, dom)) and result.visit.may_wait:
@@ -193,16 +201,15 @@ def judge(result: PageResult, context: CrawlContext) -> PageResult:
         if result.visit.pictures:
             page = with_pictures(page, result.visit.pictures)
             score, is_suspect = learner.feature_cache.quick_score(lead, page, learner.ranker.judge)
-    site, shapes = context.sites.of(page.url), fingerprint(dom)
-    site.repeats.study(page.text)
-    template = site.template_of(shapes)
+    template = site.template_of(dom)
     records: list[ScoredRecord] = []
     if is_suspect or learner.keeps(score) or learner.overrides.of(lead) == "relevant":
-        found: Sequence[Record] = site.records_of(dom, shapes, template)
+        found: Sequence[Record] = site.records_of(dom, template)
         if learner.feature_cache.echoes(lead):
             asked = echo.asked_in(page.url) or result.visit.words
             found = echo.true_results(found, page.text, asked)
         score, records = learner.full_score(lead.id, page, found)
+    site.harvest.add(kept=learner.keeps_page(lead, score))
     return replace(result, content=Content(page, score, learner.keeps(score), template, records))
 
 
@@ -258,16 +265,18 @@ def find_forms(result: PageResult, context: CrawlContext) -> PageResult:
     is_wanted = context.options.uses_forms and not lead.for_triage
     if not is_wanted or context.learner.overrides.role(host_of(lead.url)):
         return result
-    forms = [*read_forms(dom), *declared_searches(dom)] if dom else result.forms
+    if result.is_skimmed and context.forms.can_search(lead.url):
+        return result
+    forms = [*dom.read(read_forms), *dom.read(declared_searches)] if dom else result.forms
     context.forms.note(lead, forms, result.page)
     if not (dom and result.content) or context.forms.can_search(lead.url):
         return result
-    described = leads.from_descriptions(lead, description_links(dom), result.content.score)
+    described = leads.from_descriptions(lead, dom.read(description_links), result.content.score)
     return replace(result, leads=described)
 
 
 def find_leads(result: PageResult, context: CrawlContext) -> PageResult:
-    lead, dom, content = result.visit.lead, result.dom, result.content
+    visit, lead, dom, content = result.visit, result.visit.lead, result.dom, result.content
     if result.redirect_to:
         lead = replace(lead, discovered_by=WATCH) if is_followed(result.visit) else lead
         return replace(result, leads=[leads.from_redirect(lead, result.redirect_to)])
@@ -286,22 +295,33 @@ def find_leads(result: PageResult, context: CrawlContext) -> PageResult:
     news = context.traps.study(lead, content.page)
     context.views.study(lead, dom, content.page, news, response.header("x-robots-tag"))
     if content.kept or lead.is_urgent or context.options.strategy != "paper":
-        found += leads.from_page(lead, content, _vias(lead, dom, content, context))
+        found += leads.from_page(lead, *_open_links(lead, dom, content, context))
     if content.kept or lead.is_urgent:
         upward = content.kept and context.options.keep != "all"
         found += leads.around_kept_page(result.visit, content.page, upward=upward)
-    return replace(result, leads=found, buttons=buttons(dom))
+    if visit.parsed:
+        return replace(result, leads=found, buttons=dom.read(buttons))
+    new = context.prioritizer.unknown(found)
+    return replace(result, leads=found, buttons=buttons(dom, new) if new else ())
 
 
-def _vias(lead: Lead, dom: Dom, content: Content, context: CrawlContext) -> dict[str, Via]:
-    """Menus, and the next page of an off-topic list, say nothing of where they lead."""
-    if not context.prioritizer.is_ranked:
-        return {}
-    marks = context.sites.of(content.page.url).repeats.marks
-    vias: dict[str, Via] = dict.fromkeys(repeated_links(content.page, marks), "menu")
-    if lead.via in ("menu", "next", "parent") and not content.kept and (url := next_page(dom)):
-        vias[url] = "next"
-    return vias
+def _open_links(
+    lead: Lead, dom: Dom, content: Content, context: CrawlContext
+) -> tuple[Content, dict[str, Via]]:
+    """The page with only the links that may still be news, and which of them are no plain links.
+
+    Menus, and the next page of an off-topic list, say nothing of where they lead.
+    """
+    page = replace(content.page, links=context.prioritizer.still_open(content.page.links))
+    vias: dict[str, Via] = {}
+    if page.links and context.prioritizer.is_ranked:
+        vias |= dict.fromkeys(
+            repeated_links(page, context.sites.of(page.url).repeats.marks), "menu"
+        )
+        is_list = lead.via in ("menu", "next", "parent") and not content.kept
+        if is_list and (url := next_page(dom)):
+            vias[url] = "next"
+    return replace(content, page=page), vias
 
 
 STEPS = (

@@ -10,6 +10,7 @@ from deepsift.crawl.filters import UrlFilter
 from deepsift.crawl.learning.learner import Learner
 from deepsift.errors import Reason
 from deepsift.options import CrawlOptions
+from deepsift.page.parse import Link
 from deepsift.store import frontier, moves, topics, triage
 from deepsift.store.db.database import Transaction
 from deepsift.text.urls import host_of, site_of_url
@@ -18,7 +19,7 @@ from deepsift.topic.leads import Lead
 _URGENT = 1e18  # above any other priority, and a microsecond clock too
 _MANY_HOSTS = 32  # of seeds. So long a list is a feed, and much of a feed is dead
 _RERANKED = 3000
-_MAX_CLOSED = 200_000
+_REMEMBERED = 200_000
 
 
 class Prioritizer:
@@ -31,6 +32,7 @@ class Prioritizer:
         self._weights = {site_of_url(url): weight for url, weight in options.seeds.items()}
         self._clock = itertools.count(time.time_ns() // 1000)  # keeps rising across restarts
         self._closed: set[str] = set()  # URLs about which another link would change nothing
+        self._known: set[str] = set()
         self._revision = -1
         self.has_many_seeds = len(set(map(host_of, options.seeds))) >= _MANY_HOSTS
         self.repeats = False  # a triage visits again what has been visited before
@@ -46,6 +48,14 @@ class Prioritizer:
                 self._filter.admit(triage.submitted_hosts(tx, self._topic))
             frontier.reapply_scope(tx, self._topic, self._filter.host_refusal)
 
+    def still_open(self, links: Iterable[Link]) -> tuple[Link, ...]:
+        """Most of a page's links are those of every other page, and tell nothing more."""
+        return tuple(link for link in links if link.url not in self._closed)
+
+    def unknown(self, leads: Iterable[Lead]) -> set[str]:
+        """The URLs of those that may not be in the frontier yet."""
+        return {lead.url for lead in leads} - self._known
+
     def take(
         self,
         tx: Transaction,
@@ -60,6 +70,7 @@ class Prioritizer:
         known = frontier.look_up(tx, self._topic, leads)
         new = self._ranked([lead for url, lead in leads.items() if url not in known])
         added = [(lead, self._filter.refusal(lead) or doubt(lead)) for lead in new]
+        _remember(self._known, (lead.key for lead in new if not lead.for_triage))
         frontier.add(tx, self._topic, added)
         found_anew = self._found_anew(tx, leads, known)
         taken = {a.key: a for a in found_anew if not (self._filter.refusal(a) or doubt(a))}
@@ -73,7 +84,7 @@ class Prioritizer:
             if state == "queued" and (self.is_ranked or leads[url].is_urgent):
                 revised.append(old.joined(leads[url]))
             if state != "queued" or old.is_saturated or not self.is_ranked:
-                self._close(url)
+                _remember(self._closed, [url])
         frontier.revise(tx, self._ranked(revised))
 
     def _found_anew(
@@ -109,11 +120,6 @@ class Prioritizer:
         pairs = [(lead, max(priority, known.get(lead.id, 0))) for lead, priority in fresh]
         frontier.reprioritize(tx, {a.id: new for a, new in pairs if abs(new - a.priority) > 0.005})
 
-    def _close(self, url: str) -> None:
-        if len(self._closed) >= _MAX_CLOSED:
-            self._closed.clear()
-        self._closed.add(url)
-
     def _ranked(self, leads: Sequence[Lead]) -> list[Lead]:
         pairs = zip(leads, self._priorities(leads), strict=True)
         return [replace(lead, priority=priority) for lead, priority in pairs]
@@ -138,6 +144,12 @@ class Prioritizer:
 
     def _weight(self, lead: Lead) -> float:
         return self._weights.get(site_of_url(lead.url), 1)
+
+
+def _remember(urls: set[str], more: Iterable[str]) -> None:
+    if len(urls) >= _REMEMBERED:
+        urls.clear()
+    urls.update(more)
 
 
 def _weighted(chance: float, weight: float) -> float:

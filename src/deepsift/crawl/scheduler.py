@@ -9,6 +9,7 @@ from deepsift.crawl.archiving import rejudge_now
 from deepsift.crawl.context import CrawlContext
 from deepsift.crawl.farms import FarmFilter
 from deepsift.crawl.fetcher import Visit
+from deepsift.crawl.helpers import Helpers, cores
 from deepsift.crawl.learning.learner import FitResult
 from deepsift.crawl.pipeline import MAX_ATTEMPTS
 from deepsift.net.messages import Request
@@ -92,6 +93,11 @@ class Scheduler:
         return 0.2
 
     @property
+    def cores(self) -> int:
+        """How many it may keep busy."""
+        return cores()
+
+    @property
     def most_waiting(self) -> int:
         """How many finished visits may wait for their commit while further ones are claimed.
 
@@ -107,7 +113,7 @@ class Scheduler:
     @property
     def is_refit_due(self) -> bool:
         has_verdicts = self._learner.revision != self._learned_at[1]
-        return has_verdicts or self.context.fetched >= self._next_refit
+        return has_verdicts or self.context.fetched - self._learner.skimmed >= self._next_refit
 
     @property
     def has_news(self) -> bool:
@@ -117,7 +123,7 @@ class Scheduler:
         """The fit reads a snapshot. Only applying it takes the write lock."""
         context = self.context
         self._learned_at = context.fetched, self._learner.revision
-        self._next_refit = next_refit(context.fetched)
+        self._next_refit, self._learner.skimmed = next_refit(context.fetched), 0
         if not self._learner.has_subject:
             return
         with context.store.database.read() as tx:
@@ -133,8 +139,8 @@ class Scheduler:
         with self.context.store.database.read() as tx:
             return self._queue.next_due(tx)
 
-    def update_index(self) -> None:
-        self.context.store.update_index(wait=False)
+    def update_index(self, helpers: Helpers) -> None:
+        self.context.store.update_index(wait=False, each=helpers.map)
 
     def _look_around(self, tx: Transaction) -> None:
         self._learner.sync(tx)

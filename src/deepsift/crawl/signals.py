@@ -50,7 +50,7 @@ class SignalReader:
         is_home = is_front(lead.url) or (stands_for_site and lead.via == "redirect")
         if is_home and (description := description_digest(content.page)):
             found.append(("description", description))
-        declared = declared_icon(dom)
+        declared = dom.read(declared_icon)
         if declared and declared.startswith("data:"):
             return SignalReading([*found, *_inline_icon(declared)])
         is_suspect = is_suspect and not self._keeps_all  # then, being kept says nothing

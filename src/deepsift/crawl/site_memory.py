@@ -3,17 +3,17 @@
 import secrets
 from collections import OrderedDict
 
-from deepsift.page.records import Record, find_records
-from deepsift.page.templates import ALIKE, Repeats, likeness
+from deepsift.page.records import Paths, Record, path_of_twin, records_by_twin
+from deepsift.page.templates import ALIKE, Repeats, fingerprint, likeness
 from deepsift.page.tree import Dom
 from deepsift.store import site_memory
 from deepsift.store.db.database import Database, Transaction
 from deepsift.store.site_memory import PageTemplate, SiteLayout
 from deepsift.text.urls import site_of_url
+from deepsift.topic.skimming import SiteYield
 
 _SITES_IN_MEMORY = 1000
 _MOST_TEMPLATES = 12
-_SAME = 0.9  # a record path is reused only on a near twin, as lists and articles share a frame
 
 
 class SiteMemory:
@@ -23,22 +23,24 @@ class SiteMemory:
         self.view_rules = set(layout.view_rules)
         self._templates = [(each, frozenset(each.shapes)) for each in layout.templates]
         self._saved = self._version()
+        self.harvest = SiteYield()
+        self.last_template: int | None = None  # a skimmed page is taken to have it too
 
-    def template_of(self, shapes: frozenset[int]) -> int | None:
-        for template, known in self._templates:
-            if likeness(shapes, known) >= ALIKE:
-                return template.id
-        return self._add(PageTemplate(secrets.randbits(52), sorted(shapes)))
+    @property
+    def record_paths(self) -> Paths:
+        return tuple((shapes, each.path) for each, shapes in self._templates if each.path)
 
-    def records_of(
-        self, dom: Dom, shapes: frozenset[int], template: int | None
-    ) -> tuple[Record, ...]:
-        twins = (
-            a.path for a, known in self._templates if a.path and likeness(shapes, known) >= _SAME
-        )
-        listing = find_records(dom, path=(path := next(twins, None)))
-        if listing.path and not path and template:
-            self._add(PageTemplate(template, sorted(shapes), listing.path))
+    def template_of(self, dom: Dom) -> int | None:
+        shapes = dom.read(fingerprint)
+        alike = (each.id for each, known in self._templates if likeness(shapes, known) >= ALIKE)
+        found = next(alike, None) or self._add(PageTemplate(secrets.randbits(52), sorted(shapes)))
+        self.last_template = found
+        return found
+
+    def records_of(self, dom: Dom, template: int | None) -> tuple[Record, ...]:
+        listing = dom.read(records_by_twin, paths := self.record_paths)
+        if listing.path and template and not path_of_twin(dom, paths):
+            self._add(PageTemplate(template, sorted(dom.read(fingerprint)), listing.path))
         return listing.records
 
     def news(self) -> SiteLayout | None:

@@ -18,7 +18,7 @@ from deepsift.crawl.filters import NEWS
 from deepsift.crawl.site_memory import SiteMemoryCache
 from deepsift.errors import Reason
 from deepsift.page.parse import Page
-from deepsift.page.standing import is_noindex, is_variant, nofollow_links, subject_of, words_of
+from deepsift.page.standing import says_noindex, standing_of, words_of
 from deepsift.page.templates import repeated_links
 from deepsift.page.tree import Dom
 from deepsift.store import frontier
@@ -285,15 +285,16 @@ class ViewFilter:
     def study(self, lead: Lead, dom: Dom, page: Page, news: int, robots_header: str) -> None:
         lines = page.text.split("\n")
         marks = set(map(hash, lines if len(lines) <= _MOST_LINES else [page.text]))
-        address, noindex = UrlParts.of(page.url), is_noindex(dom, robots_header)
+        address, standing = UrlParts.of(page.url), dom.read(standing_of)
+        noindex = standing.is_noindex or says_noindex(robots_header)
         self._batch[lead.id] = _Observed(
             page.url,
             address,
-            subject_of(dom, page),
+            standing.subject,
             marks,
-            nofollow_links(dom),
+            standing.nofollow,
             is_noindex=noindex,
-            is_disowned=noindex or is_variant(dom),
+            is_disowned=noindex or standing.is_variant,
             news=news,
             menu_spaces=self._menu_spaces(address, page) if noindex else set(),
         )

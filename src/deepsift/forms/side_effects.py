@@ -5,13 +5,13 @@ A sentence, such as `how-to-delete-your-account`, is none.
 """
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
 from deepsift.page.buttons import Face, faces
 from deepsift.page.tree import Dom
 from deepsift.text.fold import fold
-from deepsift.text.urls import tidy
 
 
 def _one_of(words: str) -> str:
@@ -95,26 +95,23 @@ def has_side_effect(url: str, anchor: str = "", *, is_search: bool = False) -> b
     )
 
 
-def buttons(dom: Dom) -> set[str]:
+def buttons(dom: Dom, among: Container[str] | None = None) -> set[str]:
     """The addresses that a page offers only as buttons. A product may be linked by name too."""
-    every = list(faces(dom))
-    doubtful = {a for a in every if a.sends or any(map(_verb_of_label, (a.anchor, *a.hints)))}
-    pressed = {a: url for a in doubtful if (url := _target(a, dom)) and _face_acts(a, url)}
+    every = list(faces(dom, among))
+    labels = {a.anchor for a in every}.union(*{a.hints for a in every})
+    verbs = set(filter(_verb_of_label, labels))
+    doubtful = {a for a in every if a.sends or a.anchor in verbs or not verbs.isdisjoint(a.hints)}
+    pressed = set(filter(_face_acts, doubtful))
     named = (a for a in every if pressed and a not in pressed and any(map(str.isalpha, a.anchor)))
-    return set(pressed.values()).difference(_target(each, dom) for each in named)
+    return {each.url for each in pressed}.difference(each.url for each in named)
 
 
-def _target(face: Face, dom: Dom) -> str | None:
-    url = dom.resolve(face.reference)
-    return url and tidy(url)
-
-
-def _face_acts(face: Face, url: str) -> bool:
+def _face_acts(face: Face) -> bool:
     """Beside words of its own, a hint such as the class `favorite` may only describe the link."""
     has_words = any(map(str.isalpha, face.anchor))
     hints = (a for a in face.hints if not has_words or _verb_of_label(a) == "plain")
     labels = face.anchor, *hints
-    return face.sends or any(label_acts(each, url, nofollow=face.nofollow) for each in labels)
+    return face.sends or any(label_acts(a, face.url, nofollow=face.nofollow) for a in labels)
 
 
 def label_acts(label: str, url: str, *, nofollow: bool = False) -> bool:

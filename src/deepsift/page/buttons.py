@@ -1,7 +1,7 @@
 """Links that are really buttons: their markup says that they act rather than lead somewhere."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,23 +24,25 @@ _CLASS = re.compile(r"^(?:js|btn|button|action|icon|fa|bi|glyphicon)[-_]|[-_](?:
 class Face(NamedTuple):
     """How one link presents itself."""
 
-    reference: str
+    url: str
     anchor: str
     hints: tuple[str, ...]  # its tooltip, and what its classes and those of its icon name
     sends: bool  # a script would send it by another method, or ask first
     nofollow: bool
 
 
-def faces(dom: Dom) -> Iterator[Face]:
+def faces(dom: Dom, among: Container[str] | None = None) -> Iterator[Face]:
+    """Of all links, or of those that lead to one of these addresses."""
     sending = set(dom.document.select(_SENDING))
-    for link in dom.document.iter_elements("a"):
-        if reference := (link.attr("href") or "").partition("#")[0]:
-            # Links can nest, and reading each in full would take quadratic time.
-            anchor = line_of(link) if link.find("a") is None else ""
+    # Links can nest, and reading each in full would take quadratic time.
+    may_nest = dom.document.select_one("a a") is not None
+    for link, url in dom.links:
+        if (among is None or url in among) and link.tag == "a":
+            anchor = "" if may_nest and link.find("a") is not None else line_of(link)
             icon = None if anchor else link.select_one("img, i, span")
             hints = _hints(link) if icon is None else _hints(link) + _hints(icon)
             nofollow = "nofollow" in (link.attr("rel") or "")
-            yield Face(reference, anchor, hints, bool(sending) and link in sending, nofollow)
+            yield Face(url, anchor, hints, bool(sending) and link in sending, nofollow)
 
 
 def _hints(element: Element) -> tuple[str, ...]:

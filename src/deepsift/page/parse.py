@@ -14,7 +14,7 @@ from deepsift.page.outlets import outlets
 from deepsift.page.source import PageSource, read_source
 from deepsift.page.tree import Dom
 from deepsift.page.wiring import without_bot_token
-from deepsift.text.urls import host_of, tidy
+from deepsift.text.urls import host_of
 
 _LONGEST_TITLE = 500
 _LONGEST_ANCHOR = 200
@@ -83,18 +83,9 @@ def looks_binary(body: bytes) -> bool:
 
 def links_in(node: Node, dom: Dom) -> tuple[Link, ...]:
     anchors: dict[str, str] = {}
-    targets: dict[str, str | None] = {}
-    for element in node.iter_elements(("a", "area", "frame", "iframe"), include_self=True):
-        reference = element.attr("href") or element.attr("src")
-        if not reference:
-            continue
-        reference = reference.partition("#")[0]
-        if reference not in targets:
-            resolved = dom.resolve(reference)
-            targets[reference] = resolved and tidy(resolved)
-        target = targets[reference]
+    for element, target in dom.links if node is dom.document else dom.links_under(node):
         # An item is often linked twice, from its picture and from its name.
-        if target and target != dom.url and not anchors.get(target):
+        if target != dom.url and not anchors.get(target):
             anchors[target] = _anchor(element)[:_LONGEST_ANCHOR]
     return tuple(Link(target, anchor) for target, anchor in anchors.items())
 

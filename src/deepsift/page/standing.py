@@ -1,8 +1,9 @@
 """What a page says of itself: its subject, and whether it asks to be left out of an index."""
 
 import re
+from typing import NamedTuple
 
-from deepsift.page.parse import Page
+from deepsift.page.parse import title_of
 from deepsift.page.tree import Dom
 from deepsift.text.urls import host_of, tidy
 
@@ -12,12 +13,26 @@ _LONGEST_HEADING = 300
 _MOST_LINKS = 40
 
 
-def subject_of(dom: Dom, page: Page) -> frozenset[str]:
+class Standing(NamedTuple):
+    subject: frozenset[str]
+    nofollow: set[str]
+    is_noindex: bool
+    is_variant: bool
+
+
+def standing_of(dom: Dom) -> Standing:
+    head = dom.document.find("head") or dom.document
+    orders = (tag.attr("content") or "" for tag in head.select("meta[name='robots' i]"))
+    is_noindex = says_noindex(" ".join(orders))
+    return Standing(_subject(dom), _nofollow_links(dom), is_noindex, _is_variant(dom))
+
+
+def _subject(dom: Dom) -> frozenset[str]:
     """The words of its title and top headings. A single <h1> may be only the site's name."""
     headings = [*dom.document.select("h1")[:3]]
     if len(headings) < 2 and not (headings and headings[0].find("a") is None):
         headings += dom.document.select("h2")[:3]
-    lines = [page.title, *(each.text[:_LONGEST_HEADING] for each in headings)]
+    lines = [title_of(dom), *(each.text[:_LONGEST_HEADING] for each in headings)]
     return words_of(" ".join(lines))
 
 
@@ -25,19 +40,18 @@ def words_of(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(text.lower()))
 
 
-def nofollow_links(dom: Dom) -> set[str]:
+def _nofollow_links(dom: Dom) -> set[str]:
     """Those with a query, as a page's tools have."""
     links = dom.document.select("a[rel~='nofollow' i][href*='?']")[:_MOST_LINKS]
     return {tidy(url) for each in links if (url := dom.resolve(each.attr("href") or ""))}
 
 
-def is_noindex(dom: Dom, robots_header: str = "") -> bool:
-    tags = (dom.document.find("head") or dom.document).select("meta[name='robots' i]")
-    orders = [robots_header, *(tag.attr("content") or "" for tag in tags)]
-    return _NOINDEX.search(" ".join(orders)) is not None
+def says_noindex(orders: str) -> bool:
+    """`orders` are those of a robots tag or header."""
+    return _NOINDEX.search(orders) is not None
 
 
-def is_variant(dom: Dom) -> bool:
+def _is_variant(dom: Dom) -> bool:
     """Whether it names another page of its host as canonical.
 
     A canonical link to the front page is a template's slip, and says nothing.

@@ -5,7 +5,8 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Container, Set
 from functools import lru_cache
-from itertools import islice, starmap
+from itertools import compress, islice, starmap
+from operator import not_
 
 from turbohtml import Element
 
@@ -75,10 +76,10 @@ def pruned(text: str, marks: Container[int]) -> str:
 
 def repeated_links(page: Page, marks: Container[int]) -> set[str]:
     """The URLs of the links whose anchors stand in repeated lines only."""
-    lines: dict[bool, list[bytes]] = {True: [], False: []}
-    for line in page.text.encode(errors="replace").split(b"\n"):
-        lines[zlib.crc32(line) in marks].append(line)
-    frame, own = (b"\n".join(lines[repeated]).decode()[:_SEARCHED] for repeated in (True, False))
+    lines = page.text.encode(errors="replace").split(b"\n")
+    repeated = [*map(marks.__contains__, map(zlib.crc32, lines))]
+    parts = compress(lines, repeated), compress(lines, map(not_, repeated))
+    frame, own = (b"\n".join(part).decode()[:_SEARCHED] for part in parts)
     framed = (link for link in page.links if link.anchor and link.anchor in frame)
     # An anchor of several words that also stands in the content is a link there too.
     return {link.url for link in framed if len(link.anchor) < 15 or link.anchor not in own}

@@ -3,8 +3,10 @@
 import codecs
 import html
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import Any, TypeVar, cast
 
 import turbohtml
 from turbohtml import Document, Element, Node, Text
@@ -13,14 +15,16 @@ from deepsift.page.decoding import build, decode_like, decode_plain, known_encod
 from deepsift.page.protected import reveal
 from deepsift.page.scripts import apply_scripts, inline_code
 from deepsift.page.skeleton import BREAK, Skeleton, skeleton_of
-from deepsift.text.urls import normalize, origin_of
+from deepsift.text.urls import normalize, origin_of, tidy
 
+T = TypeVar("T")
 BLOCKS = frozenset(
     "address article aside blockquote br caption center dd details dialog div dl dt fieldset "
     "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option "
     "p pre section summary table tr ul".split()
 )
 _CELLS = frozenset("td th button label select textarea".split())
+_LINKING = ("a", "area", "frame", "iframe")
 _UNSEEN = "script, style, template, noembed, noframes, svg title, svg desc"
 # Markup that only sets code apart, but often has more elements than all the rest of its page.
 _CODE = "pre span, code span, p code"
@@ -53,7 +57,6 @@ _CODECS = {
 class Dom:
     """A page, decoded and parsed once. Only this package looks inside, and never changes it."""
 
-    document: Document
     url: str
     base: str
     codec: str  # the Python codec in which its links and forms send their queries
@@ -63,10 +66,48 @@ class Dom:
     styles: str = ""  # its short style sheets
     is_retitled: bool = False  # a script gives visitors another title
     scripts: tuple[str, ...] = ()  # the code in its markup that runs as it loads
+    charset: str | None = None  # that its header declared
+    parsed: Document | None = None  # the tree cannot be sent to another process
+    known: dict[Hashable, Any] = field(default_factory=dict, compare=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in self.__dataclass_fields__} | {"parsed": None}
+
+    def read(self, reader: Callable[..., T], *hints: object) -> T:
+        """What `reader` gives for this page. Another process may have worked that out already."""
+        if reader not in self.known:
+            self.known[reader] = reader(self, *hints)
+        return cast("T", self.known[reader])
+
+    @cached_property
+    def document(self) -> Document:
+        if self.parsed is None:
+            return read_dom(self.markup, self.url, self.charset).document
+        return self.parsed
 
     @cached_property
     def skeleton(self) -> Skeleton:
         return skeleton_of(self.document.find("body") or Element("body"))
+
+    @cached_property
+    def links(self) -> list[tuple[Element, str]]:
+        return self.links_under(self.document)
+
+    def links_under(self, node: Node) -> list[tuple[Element, str]]:
+        """Each link and frame, with the address that it leads to."""
+        found, targets = [], self._targets
+        for element in node.iter_elements(_LINKING, include_self=True):
+            reference = element.attr("href") or element.attr("src") or ""
+            if reference := reference.partition("#")[0]:
+                if reference not in targets:
+                    targets[reference] = (url := self.resolve(reference)) and tidy(url)
+                if url := targets[reference]:
+                    found.append((element, url))
+        return found
+
+    @cached_property
+    def _targets(self) -> dict[str, str | None]:
+        return {}
 
     @cached_property
     def _folder(self) -> str | None:
@@ -98,9 +139,8 @@ def read_dom(markup: str | bytes, url: str = "", charset: str | None = None) -> 
     element = document.select_one("base[href]")
     base = (element and normalize(element.attr("href") or "", url)) or url
     codec = _codec_of(document.encoding)
-    return Dom(
-        document, url, base, codec, has_scripts, markup, linked_data, styles, is_retitled, scripts
-    )
+    found = linked_data, styles, is_retitled, scripts
+    return Dom(url, base, codec, has_scripts, markup, *found, charset, document)
 
 
 def read_served(body: bytes, url: str, media_type: str, charset: str | None) -> Dom:
@@ -186,4 +226,6 @@ def lines_of(node: Node) -> list[str]:
 
 def lines_in(text: str) -> list[str]:
     """The same for text that was taken from nodes."""
-    return [*map(" ".join, filter(None, map(str.split, text.split(BREAK))))]
+    lines = filter(None, map(str.strip, text.split(BREAK)))
+    # No white space but the plain space is printable, and most lines are tidy as they are.
+    return [a if a.isprintable() and "  " not in a else " ".join(a.split()) for a in lines]

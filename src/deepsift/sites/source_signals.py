@@ -49,7 +49,7 @@ _MOST_HOSTS, _MOST_TARGETS, _LEAST_PARTS, _LONGEST = 20, 10, 8, 300
 
 
 def source_signals(dom: Dom, *, with_kit: bool = True) -> list[Key]:
-    wiring, site = wiring_of(dom), site_of_url(dom.url)
+    wiring, site = dom.read(wiring_of), site_of_url(dom.url)
     found = [*accounts_in(wiring.code)]
     found += [("form-target", a) for a in dict.fromkeys(_targets(wiring, site))][:_MOST_TARGETS]
     found += [("hotlink", host) for host in _hotlinked(wiring, site)[:_MOST_HOSTS]]

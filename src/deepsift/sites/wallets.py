@@ -9,6 +9,7 @@ from Crypto.Hash import keccak
 from deepsift.sites.points import PointHit
 
 # A label or a button in an element of its own may touch the address in the page's text.
+_WORD_MARKS, _LONG_WORD = bytes(bytes([at]).isalnum() for at in range(256)), b"\1" * 26
 _CANDIDATE = re.compile(
     r"(?<![0-9A-Za-z])(?=[0-9A-Za-z]{26})(?i:address|wallet|usdt|btc|eth|[te]rc20|bep20)?"
     r"([0-9A-Za-z]{26,106}?)(?:[Cc]opy|COPY)?(?![0-9A-Za-z])"
@@ -26,7 +27,8 @@ _MONERO_NETWORKS = (18, 19, 42)  # standard, integrated and subaddress
 
 
 def wallets(text: str) -> Iterator[PointHit]:
-    yield from _unbroken(text)
+    if _LONG_WORD in text.encode(errors="replace").translate(_WORD_MARKS):  # spares the pattern
+        yield from _unbroken(text)
     if any(each in text for each in _BREAKS):
         for run in _BROKEN.finditer(text):
             for hit in _unbroken("".join(filter(str.isascii, run[0]))):

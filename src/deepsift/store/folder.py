@@ -12,7 +12,7 @@ from deepsift.store.db.opening import FILE, SET_ASIDE, SQLITE_FILES, database_of
 from deepsift.store.db.sqlite import size_of
 
 if TYPE_CHECKING:  # the index takes longer to load than some commands take to run
-    from deepsift.store.index.fulltext import Index
+    from deepsift.store.index.fulltext import Index, Mapper
 
 OWN_FILES = ("archive", "index", "locks", SETTLED, PENDING, *SQLITE_FILES)
 _SMALLEST_DATABASE = 512  # bytes. SQLite would take some shorter files for new ones
@@ -92,7 +92,7 @@ class Store:
         with self.database.read() as tx:
             self.index.rebuild(lambda: changes.since(tx, 0))
 
-    def update_index(self, *, wait: bool) -> None:
+    def update_index(self, *, wait: bool, each: "Mapper" = map) -> None:
         """Without `wait`, another process may be left to it, unless there is no index yet."""
         from deepsift.store.index import changes
 
@@ -104,4 +104,4 @@ class Store:
             self.rebuild_index()
         elif is_behind:
             with self.database.read() as tx:
-                self.index.catch_up(partial(changes.since, tx), wait=wait or not reached)
+                self.index.catch_up(partial(changes.since, tx), wait=wait or not reached, each=each)

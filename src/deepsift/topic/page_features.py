@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from deepsift.page.parse import Page
 from deepsift.topic.clues import Clues, clues_of, for_engines
 from deepsift.topic.judge import KEEP, Judge
+from deepsift.topic.skimming import DULL
 from deepsift.topic.text_features import TextFeatures, Vectorizer
 
 Rule = Callable[[Sequence[str]], list[float]]  # fixed scores, in place of the learning judge's
@@ -31,6 +32,13 @@ class PageFeatures:
         if judge.suspicion and whole.clues:
             return judge.suspicion.score(whole.clues)
         return judge.score(whole.features)
+
+    def is_dull(self, judge: Judge) -> bool:
+        """It has no trace of a keyword, and its words are not the topic's."""
+        return not any(self.whole.features.hits) and judge.score(self.whole.features) < DULL
+
+    def skimmed(self) -> "PageFeatures":
+        return replace(self, whole=replace(self.whole, clues=None))
 
     def record_scores(self, judge: Judge, score: float = 1) -> list[float]:
         """On a page that is no scam by its `score`, a headline about scams is none either."""

@@ -97,14 +97,12 @@ class Vocabulary(dict[str, int]):
         return slot
 
     def vector(self, counts: Counter[str]) -> Vector:
-        # Most texts are anchors of a few words, for which a call to NumPy costs more than a loop.
-        totals: dict[int, int] = {}
-        for word, count in counts.items():
-            slot = self[word]
-            totals[slot] = totals.get(slot, 0) + count
-        order = sorted(totals)
-        slots = np.array(order, np.int32)
-        values = (1 + np.log([totals[slot] for slot in order])) * self.rarity.take(slots)
+        each = np.fromiter(map(self.__getitem__, counts), np.int32, len(counts))
+        slots = np.sort(each)
+        if (is_repeat := slots[1:] == slots[:-1]).any():  # inflections of one word
+            slots = slots[np.append(True, ~is_repeat)]
+        totals = np.bincount(slots.searchsorted(each), np.fromiter(counts.values(), float))
+        values = (1 + np.log(totals)) * self.rarity.take(slots)
         return Vector(slots, (values / (math.sqrt(values @ values) or 1)).astype(np.float32))
 
 

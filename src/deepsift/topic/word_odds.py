@@ -27,7 +27,9 @@ class WordOdds:
             return cls()
         words, rate = stack(pages).T, (scores.sum() + 1) / (len(scores) + 2)
         good, bad = words @ scores / rate, words @ (1 - scores) / (1 - rate)
-        return cls(np.log((good + _DOUBT) / (bad + _DOUBT)).clip(-_SUREST, _SUREST))
+        seen, odds = np.flatnonzero(good != bad), np.zeros(len(good))  # few of all the slots
+        odds[seen] = np.log((good[seen] + _DOUBT) / (bad[seen] + _DOUBT)).clip(-_SUREST, _SUREST)
+        return cls(odds)
 
     def weigh(self, text: Vector) -> tuple[float, float]:
         """The mean log odds of a text's words, and the share of them that no page has had."""

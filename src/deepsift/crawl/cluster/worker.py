@@ -16,6 +16,7 @@ from threading import Event
 
 from deepsift.crawl.archiving import supply
 from deepsift.crawl.context import CrawlContext
+from deepsift.crawl.helpers import Helpers
 from deepsift.crawl.loop import work
 from deepsift.crawl.scheduler import IN_STEP, Scheduler, next_refit
 from deepsift.errors import DeepsiftError, WorkspaceError
@@ -118,6 +119,10 @@ class Worker(Scheduler):
         return min(super().tick * slower, _LONGEST_TICK)
 
     @property
+    def cores(self) -> int:
+        return 1  # the others are for further workers
+
+    @property
     def _is_young(self) -> bool:
         return self._learner.has_subject and self.context.fetched < IN_STEP
 
@@ -139,7 +144,7 @@ class Worker(Scheduler):
             pools.note_model_version(tx, context.writer, learner.version)
             self._model_version = learner.version
 
-    def update_index(self) -> None:
+    def update_index(self, helpers: Helpers) -> None:
         """That is the coordinator's job."""
 
     def _goes_on(self, tx: Transaction, run: Run) -> bool:

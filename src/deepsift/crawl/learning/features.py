@@ -28,6 +28,7 @@ from deepsift.topic.page_features import FeatureExtractor, PageFeatures, Part, R
 from deepsift.topic.text_features import TextFeatures, Vectorizer
 
 _MAX_DISGUISES = 50
+_FEW_WORDS = 300  # characters. Such a page may say it all in pictures
 _NO_EDITION = 0, False
 
 
@@ -38,6 +39,7 @@ class FeatureCache:
         self._bank = Bank.from_bytes(topics.file(tx, topic, "bank")) if self._labels else None
         model = model_folder(options.proxy) if options.semantic else None
         self._meanings = Meanings(Encoder(model)) if model else None
+        self._has_brand = bool(options.brand or options.official)
         self.disguises: dict[str, TopicKeyword] = {}  # as seen on kept pages
         self.vectorizer, self.brand = Vectorizer(()), BrandSay(tx, topic, options)
         self.examples: list[tuple[Part, bool]] = []
@@ -61,6 +63,9 @@ class FeatureCache:
             # A triage needs no subject. Scams of any kind are then sought.
             self.is_unguided = not (accepted or self.examples or self._bank or self._keeps_all)
             rule = self._rule()
+            # Without keywords nothing would tell at a glance, and a brand is told by other signs.
+            is_plain = not (rule or self._keeps_all or self._has_brand)
+            self.may_skim = bool(accepted) and is_plain
             self._extractor = FeatureExtractor(self.vectorizer, rule, unguided=self.is_unguided)
         return library
 
@@ -71,6 +76,16 @@ class FeatureCache:
 
     def echoes(self, lead: Lead) -> bool:
         return echo.answers_our_search(lead, self.vectorizer)
+
+    def skim(self, lead: Lead, page: Page, judge: Judge) -> float | None:
+        """The score by its words alone, if those are dull and nothing else calls for a look."""
+        source = page.source
+        if source.planted or source.asks or len(page.text) < _FEW_WORDS or self.echoes(lead):
+            return None
+        if not (found := self._extract(lead, page, clued=False)).is_dull(judge):
+            return None
+        self._editions.pop(lead.id, None)  # the end of a long text adds nothing to these features
+        return found.score(judge)
 
     def quick_score(self, lead: Lead, page: Page, judge: Judge) -> tuple[float, bool]:
         """A first score, and whether some part of the page may be on topic all the same."""

@@ -25,6 +25,7 @@ from deepsift.topic.leads import Lead
 from deepsift.topic.overrides import Overrides, VerdictValue, is_on_topic
 from deepsift.topic.page_features import PageFeatures
 from deepsift.topic.ranking import Ranker
+from deepsift.topic.skimming import DULL, SiteYield
 from deepsift.topic.suspicion import seeks_scams
 from deepsift.topic.text_features import TextFeatures, Vectorizer
 from deepsift.topic.vectors import Floats
@@ -61,6 +62,7 @@ class Learner:
         self.feature_cache = cache or FeatureCache(tx, topic, options)
         self.ranker, self.version = Ranker(), 0
         self.overrides, self.revision = Overrides(), -1
+        self.skimmed = 0  # pages since the last fit
         self.sync(tx)
         self.reload_verdicts(tx)
 
@@ -90,6 +92,20 @@ class Learner:
 
     def keeps_page(self, lead: Lead, score: float) -> bool:
         return self.overrides.keeps(lead, self.keeps(score))
+
+    def skim(self, lead: Lead, page: Page) -> float | None:
+        """The score of a page that a glance shows to be dull. None for any other."""
+        score = None
+        if self._is_skimmable(lead):
+            score = self.feature_cache.skim(lead, page, self.ranker.judge)
+        self.skimmed += score is not None
+        return score
+
+    def _is_skimmable(self, lead: Lead) -> bool:
+        is_chosen = (
+            lead.is_urgent or lead.trial is not None or self.overrides.of(lead) == "relevant"
+        )
+        return self.feature_cache.may_skim and not is_chosen
 
     def full_score(
         self, id: int, page: Page, found: Sequence[Record]
@@ -130,7 +146,11 @@ class Learner:
         sample += self._judged_beyond(tx, sample)
         leads = [page.lead for page in sample]
         is_scams = self._seeks_scams(tx, sample[:size])
-        features = self.feature_cache.features_of(tx, sample, clued=is_scams)
+        dull = self._load(tx, sample, clued=is_scams)
+        features = self.feature_cache.features_of(tx, sample)
+        features = [
+            b.skimmed() if a.id in dull else b for a, b in zip(leads, features, strict=True)
+        ]
         examples, brand = self.feature_cache.examples, self.feature_cache.brand
         brand.keep_only(leads)
         texts = [a.whole.features for a in features] + [a.features for a, _ in examples]
@@ -162,6 +182,18 @@ class Learner:
         subjects.save_keywords(tx, self._topic, words, "weight", "w_ij")
         self.feature_cache.brand.save(tx)
 
+    def _load(self, tx: Transaction, sample: Sequence[PageState], *, clued: bool) -> set[int]:
+        """Gives the pages that need no clues. That is told anew from what is stored, so that every
+        process learns the same, and a skimmed page is read in full once it has come to matter.
+        """
+        cache, judge = self.feature_cache, self.ranker.judge
+        spared = [a for a in _skimmable(sample) if self._is_skimmable(a.lead)] if clued else []
+        cache.load(tx, spared)
+        found = zip(spared, cache.loaded(spared), strict=True)
+        dull = {page.lead.id for page, features in found if features.is_dull(judge)}
+        cache.load(tx, [page for page in sample if page.lead.id not in dull], clued=clued)
+        return dull
+
     def _judged_beyond(self, tx: Transaction, sample: Sequence[PageState]) -> list[PageState]:
         """They teach by their verdicts alone. In the fit, they could move any score either way."""
         late = self.feature_cache.brand.catch_up(tx)  # these only need new scores
@@ -177,7 +209,7 @@ class Learner:
         cache = self.feature_cache
         if cache.is_unguided or self._seek != "auto":
             return cache.is_unguided or self._seek == "scams"
-        cache.load(tx, sample, clued=self.ranker.judge.suspicion is not None)
+        self._load(tx, sample, clued=self.ranker.judge.suspicion is not None)
         shown = cache.clues_of(tx, scams.witnesses(sample, cache.loaded(sample)))
         shown += [part.clues for part, relevant in cache.examples if relevant and part.clues]
         return seeks_scams(
@@ -190,7 +222,8 @@ class Learner:
         """The suspicion scores the pages. From it the judge learns which links to trust."""
         rows = [at for at, each in enumerate(features) if each.whole.clues]
         leads = [sample[at].lead for at in rows]
-        before, after = np.zeros((2, len(sample)))
+        # A skimmed page keeps its low score.
+        before, after = np.array([[page.score for page in sample]] * 2, float).clip(max=DULL / 2)
         suspicion, before[rows], after[rows] = scams.fit(
             [each.whole.clues for each in features if each.whole.clues],
             [self.overrides.label(lead) for lead in leads],
@@ -300,6 +333,15 @@ class Learner:
             words += [keyword for keyword in found if keyword.key not in known]
         words += [a for a in list(self.feature_cache.disguises.values()) if a.key not in known]
         return list(counts.measured(words))
+
+
+def _skimmable(sample: Sequence[PageState]) -> Iterator[PageState]:
+    harvests = defaultdict[int, SiteYield](SiteYield)
+    for page in sample:
+        harvest = harvests[page.lead.site_id]
+        if harvest.may_skim(page.lead.id) and page.score < DULL and not page.ruling:
+            yield page
+        harvest.add(kept=page.kept)
 
 
 def _word_odds(leads: Sequence[Lead], texts: Sequence[TextFeatures], scores: Floats) -> WordOdds:

@@ -13,7 +13,11 @@ from deepsift.page.records.fields import align
 from deepsift.page.records.groups import groups_in
 from deepsift.page.records.outline import Outline
 from deepsift.page.records.paths import describe, follow
+from deepsift.page.templates import fingerprint, likeness
 from deepsift.page.tree import Dom
+
+Paths = tuple[tuple[frozenset[int], str], ...]  # fingerprints, and where their pages have records
+_TWIN = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +41,16 @@ def find_records(
         return Listing(_records(rows, dom), path)
     rows = dvf_records(dom) if method == "dvf" else _search(dom)
     return Listing(_records(rows, dom), describe(rows, dom.document))
+
+
+def records_by_twin(dom: Dom, paths: Paths) -> Listing:
+    return find_records(dom, path=path_of_twin(dom, paths))
+
+
+def path_of_twin(dom: Dom, paths: Paths) -> str | None:
+    """No mere likeness will do, as lists and articles share a frame."""
+    shapes = dom.read(fingerprint)
+    return next((path for known, path in paths if likeness(shapes, known) >= _TWIN), None)
 
 
 def _search(dom: Dom) -> list[list[Element]]:

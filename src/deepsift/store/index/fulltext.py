@@ -6,10 +6,10 @@ import shutil
 import tempfile
 import uuid
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import filelock
@@ -17,12 +17,15 @@ import tantivy
 
 from deepsift.errors import WorkspaceError
 from deepsift.store.index import layout, segments
-from deepsift.store.index.layout import Among, IndexDocument
+from deepsift.store.index.layout import Among, IndexDocument, Terms
 from deepsift.text.query import Query
 
 __all__ = ["Among", "Index", "IndexChange", "IndexDocument"]
 
 _WRITER_MEMORY = 64_000_000
+_AT_ONCE = 200  # documents
+# Like `map`, which it may do in other processes.
+Mapper = Callable[[Callable[[IndexDocument], Terms], Sequence[IndexDocument]], Iterable[Terms]]
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,9 @@ class Index:
             ids = searcher.fast_field_values("id", [address for _, address in hits])
         return [(int(id or 0), score) for id, (score, _) in zip(ids, hits, strict=True)]
 
-    def catch_up(self, changes: Callable[[int], Iterable[IndexChange]], *, wait: bool) -> None:
+    def catch_up(
+        self, changes: Callable[[int], Iterable[IndexChange]], *, wait: bool, each: Mapper = map
+    ) -> None:
         """Apply `changes(reached)`. Without `wait`, leave them to whoever is already at it."""
         with self._explained("write"), suppress(filelock.Timeout):
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -79,7 +84,7 @@ class Index:
                 pending = iter(changes(state.reached))
                 if first := next(pending, None):
                     # A kill between these steps only makes the next call repeat the changes.
-                    reached = _apply(index, chain([first], pending))
+                    reached = _apply(index, chain([first], pending), each)
                     self._record(replace(state, reached=reached))
 
     def rebuild(self, changes: Callable[[], Iterable[IndexChange]]) -> None:
@@ -195,16 +200,19 @@ def _remove(*folders: Path) -> None:
             shutil.rmtree(folder) if folder.is_dir() else folder.unlink()
 
 
-def _apply(index: tantivy.Index, changes: Iterable[IndexChange]) -> int:
+def _apply(index: tantivy.Index, changes: Iterable[IndexChange], each: Mapper = map) -> int:
     """Commit all of the changes or none, and return the last one's sequence number."""
     writer = index.writer(_WRITER_MEMORY, num_threads=1)
     try:
         # A killed writer may have left files under the very names that this one will use.
         writer.garbage_collect_files()
-        for change in changes:
-            writer.delete_documents_by_term("id", change.id)
-            if change.document:
-                writer.add_document(layout.encode(change.document))
+        changes = iter(changes)
+        while some := list(islice(changes, _AT_ONCE)):
+            terms = iter(each(layout.terms_of, [a.document for a in some if a.document]))
+            for change in some:
+                writer.delete_documents_by_term("id", change.id)
+                if change.document:
+                    writer.add_document(layout.encode(change.document, next(terms)))
         writer.commit()
     finally:
         writer.wait_merging_threads()  # this also frees tantivy's own lock

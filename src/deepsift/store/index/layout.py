@@ -24,6 +24,7 @@ from deepsift.text.urls import domains_of, host_of, without_port
 
 # Raise it when the fields, the terms, folding or stemming change: indexes are then rebuilt.
 VERSION = 4
+Terms = list[tuple[str, str]]  # each a field and its value
 _WEIGHTS = {"title": 2.5, "text": 1.0}
 
 
@@ -67,7 +68,7 @@ def schema() -> tantivy.Schema:
     return builder.build()
 
 
-def encode(document: IndexDocument) -> tantivy.Document:
+def encode(document: IndexDocument, terms: Terms) -> tantivy.Document:
     entry = tantivy.Document()
     entry.add_integer("id", document.id)
     entry.add_integer("time", document.time)
@@ -76,13 +77,17 @@ def encode(document: IndexDocument) -> tantivy.Document:
         entry.add_text("site", site)
     for tag in document.tags:
         entry.add_text("tag", tag)
-    title, text = fold(document.title), fold(document.text)
-    _add_text(entry, "title", title)
-    _add_text(entry, "text", text)
-    written = in_text(f"{document.title}\n{document.text}", f"{title}\n{text}")
-    for term in {term for term, _ in chain(written, in_links(document.links))}:
-        entry.add_text("point", term)
+    for field, value in terms:
+        entry.add_text(field, value)
     return entry
+
+
+def terms_of(document: IndexDocument) -> Terms:
+    """The slow part of indexing it."""
+    title, text = fold(document.title), fold(document.text)
+    written = in_text(f"{document.title}\n{document.text}", f"{title}\n{text}")
+    points = {("point", term) for term, _ in chain(written, in_links(document.links))}
+    return [*_text_terms("title", title), *_text_terms("text", text), *points]
 
 
 def _sites(url: str) -> list[str]:
@@ -92,11 +97,11 @@ def _sites(url: str) -> list[str]:
     return [domain + end for domain in domains_of(name) for end in ("", port)]
 
 
-def _add_text(entry: tantivy.Document, field: str, folded: str) -> None:
+def _text_terms(field: str, folded: str) -> Iterator[tuple[str, str]]:
     words = unmasked_runs(folded)
     unspaced = "".join([run for run in words if not run.isascii() and is_cjk(run)])
-    entry.add_text(field, " ".join(_terms(words) if unspaced else map(stem, words)))
-    entry.add_text(f"{field}_characters", " ".join(unspaced))
+    yield field, " ".join(_terms(words) if unspaced else map(stem, words))
+    yield f"{field}_characters", " ".join(unspaced)
 
 
 def _terms(words: list[str]) -> list[str]:

@@ -107,9 +107,7 @@ def topic(tx: Transaction, id: int) -> int:
     for table in reversed(schema.metadata.sorted_tables):
         if "topic_id" in table.c:
             _delete(tx, table, table.c.topic_id == id)
-    _delete(
-        tx, schema.counts, schema.counts.c.topic_id == id
-    )  # last, as those add to it
+    _delete(tx, schema.counts, schema.counts.c.topic_id == id)  # last, as those add to it
     audit.forget_topic(tx, topics.get(tx, id).name)
     _delete(tx, schema.topics, schema.topics.c.id == id)
     _forget_hosts(tx)
