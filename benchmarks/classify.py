@@ -21,7 +21,7 @@ FLOORS = {
     "sms-zh": 98.7,
     "topics-en": 89,
     "topics-zh": 90,
-    "authors": 74,
+    "authors": 77,
 }
 FEW, FEW_FLOOR, DRAWS = 20, 75, 5
 METHODS = ("auto", "context", "deflate", "huffman", "svm")

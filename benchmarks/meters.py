@@ -19,12 +19,19 @@ TOTALS = f"""
            sum(calls) FILTER (WHERE query IN ('COMMIT', 'ROLLBACK')),
            sum(calls) FILTER (WHERE query LIKE '%%pg_advisory_xact_lock%%'),
            sum(rows) FILTER (WHERE query LIKE 'INSERT INTO fetches %%'),
+           (SELECT deadlocks FROM pg_stat_database WHERE datname = %(name)s),
            pg_current_wal_insert_lsn() - '0/0'
     FROM pg_stat_statements WHERE {OURS}"""
 COSTLIEST = f"""
     SELECT total_exec_time, calls, query FROM pg_stat_statements WHERE {OURS}
     ORDER BY total_exec_time DESC LIMIT 8"""
-IS_LOCKED = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND granted"
+# What holds up every writer: a turn of one's own, or a change to the budget or the commits' number.
+IS_LOCKED = """
+    SELECT count(*) FROM pg_locks WHERE granted AND (
+        (locktype = 'advisory' AND mode = 'ExclusiveLock')
+        OR (mode = 'RowExclusiveLock' AND relation = ANY(%s))
+    )"""
+SHARED_ROWS = "SELECT oid FROM pg_class WHERE relname IN ('runs', 'commits')"
 
 
 def processes():
@@ -64,7 +71,7 @@ class Meter:
         self.connection.close()
 
     def totals(self, url):
-        names = "statements", "transactions", "writes", "stored", "wal"
+        names = "statements", "transactions", "writes", "stored", "deadlocks", "wal"
         row = self._ask(TOTALS, url).fetchone()
         return {name: int(value or 0) for name, value in zip(names, row, strict=True)}
 
@@ -74,11 +81,12 @@ class Meter:
     def costliest(self, url):
         return self._ask(COSTLIEST, url).fetchall()
 
-    def locked_share(self, seconds):
-        """Of the coming seconds, by looking at the write lock about 50 times in each."""
+    def locked_share(self, seconds, url):
+        """Of the coming seconds, by looking at the locks about 50 times in each."""
+        tables = [id for (id,) in self.server.execute(SHARED_ROWS, url)] if url else []
         end, looks = time.monotonic() + seconds, []
         while time.monotonic() < end:
-            looks.append(self.connection.execute(IS_LOCKED).fetchone()[0] > 0)
+            looks.append(self.connection.execute(IS_LOCKED, [tables]).fetchone()[0] > 0)
             time.sleep(random.uniform(0, 0.04))
         return sum(looks) / len(looks)
 

@@ -40,7 +40,8 @@ COSTS = {
     "Command's CPU ms": ("driver", 1000),
     "Workers' CPU ms": ("workers", 1000),
     "PostgreSQL's CPU ms": ("postgres", 1000),
-    "Write lock held, ms": ("locked", 1000),
+    "Deadlocks, in thousandths": ("deadlocks", 1000),
+    "A shared lock held, ms": ("locked", 1000),
     "Statements": ("statements", 1),
     "Transactions": ("transactions", 1),
     "Writing transactions": ("writes", 1),
@@ -97,7 +98,7 @@ class Trial:
     def span(self, pid, url):
         self.meter.forget_statements()
         before = self.totals(pid, url)
-        share = self.meter.locked_share(self.options.seconds)
+        share = self.meter.locked_share(self.options.seconds, url)
         span = self.totals(pid, url)
         span.subtract(before)
         span["locked"] = share * span["seconds"]
@@ -154,7 +155,7 @@ def rates(span):
         "Pages stored in PostgreSQL a second": span["stored"],
         "Requests on the wire": span["waited"],
         "Cores busy": span["all"],
-        "Share of time with the write lock held": span["locked"],
+        "Share of time with a shared lock held": span["locked"],
     }
     return {name: total / span["seconds"] for name, total in totals.items()}
 

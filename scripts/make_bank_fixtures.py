@@ -44,7 +44,8 @@ def keep(name: str, data: bytes, answers: dict[str, dict[str, object]]) -> None:
 
 
 def make_bank(method: str) -> None:
-    pairs = ((text, label) for label, texts in EXAMPLES.items() for text in texts)
+    times = 60 if method == "auto" else 1  # long examples give the bank a style too
+    pairs = ((f"{text}. " * times, label) for label, texts in EXAMPLES.items() for text in texts)
     bank = Bank.train(pairs, method=method)
     answers = {
         text: {"label": found.label, "probability": found.probability, "bits": found.bits}

@@ -126,7 +126,7 @@ def test_those_queued_by_an_older_release_are_skipped(serve, crawl, problems, mo
     with monkeypatch.context() as older:
         older.setattr(filters, "has_side_effect", lambda *_, **__: False)
         older.setattr(leads, "label_acts", lambda *_: False)
-        older.setattr(pipeline, "buttons", lambda dom: set())
+        older.setattr(pipeline, "buttons", lambda *_: set())
         assert crawl(site.url, budget=1).queued == 2
     crawl(site.url, budget=9)
     assert (site.paths, set(problems().values())) == (["/"], {REASON})

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import select
 
 from deepsift import Workspace, WorkspaceError
-from deepsift.store import topics
+from deepsift.store import counts, topics
 from deepsift.store.db import schema
 from deepsift.store.folder import Store
 from deepsift.store.upkeep import moving
@@ -49,8 +49,9 @@ def url(postgres):
 def rows(workspace):
     store = Store(workspace.path, create=False)
     with closing(store.database), store.database.read() as tx:
-        tables = schema.metadata.sorted_tables
-        return {a.name: tx.execute(select(a).order_by(*a.primary_key)).all() for a in tables}
+        tables = [each for each in schema.metadata.sorted_tables if each is not schema.counts]
+        found = {a.name: tx.execute(select(a).order_by(*a.primary_key)).all() for a in tables}
+        return found | {"counts": [counts.of(tx, topic.id) for topic in found["topics"]]}
 
 
 def test_a_running_workbench_gives_the_same_answers_after_a_move(workspace, url):

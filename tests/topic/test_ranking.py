@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 
@@ -70,5 +72,16 @@ def test_kinds_of_lead_that_never_pay_sink():
 
 def test_authority_goes_to_pages_that_other_sites_link_to():
     urls = ["http://a.example/", "http://b.example/", "http://a.example/2"]
-    ranks = authority({url: n for n, url in enumerate(urls)}, [(urls[0], urls[1:])])
+    ranks = dict(authority(enumerate(urls), [(urls[0], urls[1:])]))
     assert ranks[1] > ranks[2] > ranks[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_authority_is_the_same_in_however_small_parts_it_is_worked_out(seed, monkeypatch):
+    draw, urls = random.Random(seed), [f"http://{n % 7}.example/{n}" for n in range(60)]
+    links = [(url, draw.sample(urls, draw.randrange(6))) for url in urls]
+    whole = dict(authority(enumerate(urls[:50]), links))
+    monkeypatch.setattr("deepsift.topic.authority._PAGES", 4)
+    monkeypatch.setattr("deepsift.topic.authority._ROWS", 5)
+    assert dict(authority(enumerate(urls[:50]), links)) == pytest.approx(whole)
+    assert len(whole) == 50 and max(whole.values()) > 0.5 and not list(authority([], links))

@@ -16,14 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deepsift.compress.calibration import Calibration, Familiarity
-from deepsift.compress.models import METHODS, Linear, Model
+from deepsift.compress.models import METHODS, STYLE_ORDER, Linear, Model, Style
 from deepsift.compress.ngrams import Ints, Level, Ngrams
 from deepsift.compress.training import Trained
 from deepsift.errors import InputError
 
-VERSION, _HEADER = 1, "deepsift-bank.json"
+VERSION, _HEADER = 2, "deepsift-bank.json"
 _ZIP_HEADER = 30  # bytes before the name of a member
-_HIGHEST_ORDER = 16
+_HIGHEST_ORDER, _MOST_WORDS = 16, 10_000
+_STYLE = "style/"
 _LARGEST = 1e12  # no trained number comes near it, and products of a few stay finite
 _CURE = "Restore it from a copy, or make a new one with `deepsift train`."
 _Members = Mapping[str, bytes]
@@ -60,6 +61,7 @@ def pack(trained: Trained) -> bytes:
         "order": len(ngrams.levels) if ngrams else 0,
         "familiarity": asdict(trained.familiarity),
         "examples": trained.examples,
+        "style": trained.model.style and trained.model.style.words,
     }
     arrays = {f"{name}.npy": array_bytes(array) for name, array in _arrays(trained).items()}
     return zipped({_HEADER: json.dumps(header).encode(), **arrays})
@@ -83,13 +85,21 @@ def unpack(data: bytes, name: str) -> Trained:
 
 def _arrays(trained: Trained) -> dict[str, NDArray[Any]]:
     arrays = {"confusion": trained.confusion, **asdict(trained.calibration)}
-    if ngrams := trained.model.ngrams:
+    arrays |= _model_arrays(trained.model.ngrams, trained.model.linear)
+    if style := trained.model.style:
+        arrays |= {_STYLE + a: b for a, b in _model_arrays(style.ngrams, style.linear).items()}
+    return arrays
+
+
+def _model_arrays(ngrams: Ngrams | None, linear: Linear | None) -> dict[str, NDArray[Any]]:
+    arrays: dict[str, NDArray[Any]] = {}
+    if ngrams:
         arrays["alphabet"] = ngrams.alphabet
         for at, level in enumerate(ngrams.levels):
             arrays[f"keys{at}"] = _narrow(np.diff(level.keys, prepend=0))
             arrays[f"cells{at}"] = _narrow(np.diff(level.cells, prepend=0))
             arrays[f"counts{at}"] = _narrow(level.counts)
-    if linear := trained.model.linear:
+    if linear:
         arrays |= {"rarity": linear.rarity, "linear": linear.weights.astype(np.float16)}
     return arrays
 
@@ -102,15 +112,16 @@ def _trained(header: dict[str, Any], members: _Members) -> Trained:
     """Checksums show accidents. The checks here are for files that another program wrote."""
     method, examples, order = header["method"], header["examples"], header["order"]
     classes = len(examples)
-    _require(header["version"] == VERSION and method in METHODS and classes > 1)
+    _require(header["version"] in range(1, VERSION + 1) and method in METHODS and classes > 1)
     _require(all(texts and _are_texts(texts) for texts in examples.values()))
     _require(0 <= order <= _HIGHEST_ORDER and bool(order) == (method in ("auto", "context")))
     confusion = _array(members, "confusion", "iu", classes, classes)
     ngrams = _ngrams(members, order, classes) if order else None
-    linear = _linear(members, ngrams) if ngrams and method == "auto" else None
+    linear = _linear(members, ngrams, classes) if ngrams and method == "auto" else None
+    style = _style(members, words, classes) if linear and (words := header.get("style")) else None
     return Trained(
         examples,
-        Model(method, list(examples.values()), ngrams, linear),
+        Model(method, list(examples.values()), ngrams, linear, style),
         _calibration(members, order or 1, bool(linear), classes),
         _familiarity(**header["familiarity"]),
         confusion,
@@ -157,11 +168,18 @@ def _level(members: _Members, at: int, possible_keys: int, classes: int) -> Leve
     return Level(_rising(keys, possible_keys), _rising(cells, len(keys) * classes), counts)
 
 
-def _linear(members: _Members, ngrams: Ngrams) -> Linear:
+def _style(members: _Members, words: list[str], classes: int) -> Style:
+    _require(_are_texts(words) and len(words) < _MOST_WORDS)
+    own = {a.removeprefix(_STYLE): b for a, b in members.items() if a.startswith(_STYLE)}
+    ngrams = _ngrams(own, STYLE_ORDER, 1)
+    return Style(tuple(words), ngrams, _linear(own, ngrams, classes))
+
+
+def _linear(members: _Members, ngrams: Ngrams, classes: int) -> Linear:
     rarity = _array(members, "rarity", "f").astype(np.float32)
     _require(len(rarity) in np.cumsum([len(level.keys) for level in ngrams.levels]))
     _require((rarity >= 1).all())
-    weights = _array(members, "linear", "f", len(rarity), ngrams.references)
+    weights = _array(members, "linear", "f", len(rarity), classes)
     return Linear(rarity, weights.astype(np.float32))
 
 

@@ -43,11 +43,11 @@ class Committer:
         context = self._context
         fetches = [fetch_of(each) for each in results if each.visit.sent_at is not None]
         contents = {each.url_id: each.content for each in fetches if each.content}
-        # What is slow is done before other writers have to wait.
+        # What is slow is done before other writers may have to wait.
         codes = languages(contents)
         context.writer.archive.sync()
-        with context.writing() as tx:
-            saving.save(tx, context.topic, context.run, fetches)
+        with context.transaction(beside=True) as tx:
+            for_index = saving.save(tx, context.topic, context.run, fetches)
             pages.set_languages(tx, codes)
             frontier.settle(tx, map(_url_update, results))
             context.prioritizer.put_back(tx, [a.visit.lead for a in results if _is_retried(a)])
@@ -59,6 +59,8 @@ class Committer:
             self._return_from_gates(tx, results)
             self._follow_moves(tx, results)
             self._enqueue(tx, results)
+            context.finish_pages(tx, {each.visit.lead.site_id for each in results})
+            pages.tell_index(tx, for_index)
             runs.charge(tx, context.run, len(fetches) - len(results))  # gives back the unsent
             context.fetched += len(contents)
 

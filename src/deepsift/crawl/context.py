@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from threading import Lock
 
 from cachetools import FIFOCache
@@ -49,7 +50,7 @@ class CrawlContext:
         self.views = ViewFilter(topic, self.sites)
         extras = ExtraRequests(self.url_filter, self._spare_budget)
         self.pictures = PictureReader(options, extras)
-        self.icons = IconFetcher(topic, extras, self.pacer, self.transaction)
+        self.icons = IconFetcher(topic, extras, self.pacer, partial(self.transaction, beside=True))
         self.signals = SignalReader(options)
         self.discards = DiscardCache()
         self.failures: dict[str, str] = {}  # of plug-ins, by name
@@ -66,25 +67,31 @@ class CrawlContext:
         self.prioritizer.has_many_seeds |= len(waiting) >= _MANY_FOUND
 
     @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
-        """It renews the writer's lease."""
-        with self._turn, self.store.database.write() as tx:
+    def transaction(self, *, beside: bool = False) -> Iterator[Transaction]:
+        """It renews the writer's lease. For `beside`, see `Database.write_beside`."""
+        database = self.store.database
+        beside = beside and database.is_shared and not self.writer.must_reap
+        with self._turn, database.write_beside() if beside else database.write() as tx:
             started = time.time()
-            self.writer.renew(tx)
+            self.writer.renew(tx, beside=beside)
             yield tx
         self.renewed_at = started
 
     @contextmanager
-    def writing(self) -> Iterator[Transaction]:
-        """For pages. The archive reaches the disk before the rows that point to it."""
+    def writing(self, site_ids: Collection[int] | None = None) -> Iterator[Transaction]:
+        """For pages, of these sites or of any, in a turn of its own."""
         with self.transaction() as tx:
             yield tx
-            if self.learner.reload_verdicts(tx):  # a verdict came while these pages were judged
-                verdicts.enforce(tx, self.topic)
-            self.writer.archive.sync()
+            self.finish_pages(tx, site_ids)
+
+    def finish_pages(self, tx: Transaction, site_ids: Collection[int] | None) -> None:
+        """The archive reaches the disk before the rows that point to it."""
+        if self.learner.reload_verdicts(tx):  # a verdict came while these pages were judged
+            verdicts.enforce(tx, self.topic, site_ids)
+        self.writer.archive.sync()
 
     def borrow(self, host: str) -> float | None:
-        with self.transaction() as tx:
+        with self.transaction(beside=True) as tx:
             return self.writer.hosts.borrow(tx, host, self.pacer)
 
     def _spare_budget(self) -> int:

@@ -120,6 +120,9 @@ class _Copier:
             backfill.settle(tx, [page.id], "failed", Reason("other", "replaced by another page"))
         else:
             content = replace(content, score=page.score)  # so that the verdict can be undone
-            saving.save(tx, page.topic_id, self._context.run, [replace(fetch, content=content)])
+            saved = saving.save(
+                tx, page.topic_id, self._context.run, [replace(fetch, content=content)]
+            )
+            pages.tell_index(tx, saved)
             pages.set_languages(tx, languages({page.id: content}))
             backfill.settle(tx, [page.id], "fetched")

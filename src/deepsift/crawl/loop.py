@@ -30,7 +30,7 @@ from deepsift.net.descriptors import most_requests
 from deepsift.net.guard import Guard
 from deepsift.options import CrawlOptions
 from deepsift.store import checks, pages, runs
-from deepsift.store.db.database import Transaction
+from deepsift.store.db.database import Transaction, chunks
 from deepsift.store.folder import Store
 from deepsift.store.runs import Run
 from deepsift.store.writers import Writer
@@ -296,7 +296,7 @@ class LocalRunner:
             if ending and options.official:
                 scheduler.refit()  # icons are fetched last, and one may be the brand's
             if ending:
-                _rank_pages(store, writer.topic)
+                _rank_pages(scheduler.context)
                 run_plugins(scheduler.context, "enricher", stop)
             with scheduler.context.writing() as tx:
                 if is_round:
@@ -346,7 +346,7 @@ async def _loop(scheduler: Scheduler, stop: Event, report: Report) -> str | None
     context, options = scheduler.context, scheduler.context.options
 
     def charge(take_one: Callable[[Transaction, int], bool]) -> bool:
-        with context.store.database.write() as tx:
+        with context.store.database.write_beside() as tx:
             return take_one(tx, context.run)
 
     async with (
@@ -393,10 +393,9 @@ def _official_fetcher(
     return open_fetcher(context, charge, url_filter)
 
 
-def _rank_pages(store: Store, topic: int) -> None:
-    with store.database.read() as tx:
-        ids = pages.kept_urls(tx, topic)
-        links = ((url, targets) for _, url, targets in pages.links(tx, ids.values()))
-        ranks = authority({url: number for number, url in enumerate(ids)}, links)
-    with store.database.write() as tx:
-        pages.set_authority(tx, dict(zip(ids.values(), ranks.tolist(), strict=True)))
+def _rank_pages(context: CrawlContext) -> None:
+    with context.store.database.read() as tx:
+        ranks = authority(pages.kept_urls(tx, context.topic), pages.kept_links(tx, context.topic))
+        for some in chunks(ranks):
+            with context.transaction(beside=True) as writing:
+                pages.set_authority(writing, dict(some))

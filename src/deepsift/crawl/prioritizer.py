@@ -114,7 +114,7 @@ class Prioritizer:
 
     def rerank(self, tx: Transaction) -> None:
         """Bring the head of the frontier in line with what has been learned since."""
-        leads = frontier.best(tx, self._topic, _RERANKED)
+        leads = frontier.best(tx, self._topic, _RERANKED) if self.is_ranked else []
         known = self._learner.ranker.scores  # of pages that wait to be fetched again
         fresh = zip(leads, self._priorities(leads), strict=True)
         pairs = [(lead, max(priority, known.get(lead.id, 0))) for lead, priority in fresh]

@@ -65,17 +65,23 @@ class Scheduler:
         context, wide = self.context, max(most, self._count_swept(most_swept))
         best = self._best(wide, busy) if wide else []
         best[most:] = filter(context.prioritizer.is_swept, best[most:])
-        with context.transaction() as tx:
+        with context.transaction(beside=self._claims_beside) as tx:
             self._look_around(tx)
             run = runs.get(tx, context.run)
             allowed = self._farms.admitted(tx, self._allowed(tx, best)[: run.left])
             leads = frontier.claim(tx, allowed, context.writer.id)
-            runs.charge(tx, run.id, len(leads))
             run = replace(run, spent=run.spent + len(leads))
             rests = self._hosts.hold(tx, {*busy, *(host_of(a.url) for a in leads)}, context.pacer)
             self._hosts.ask(tx)
             has_untried = self._sweeps and self._queue.count_above(tx, frontier.UNTRIED, 1) > 0
-            return Claim(self._visits(tx, leads), rests, run, self._goes_on(tx, run), has_untried)
+            visits, goes_on = self._visits(tx, leads), self._goes_on(tx, run)
+            paid = runs.charge_up_to(tx, run.id, len(leads))  # others may have spent meanwhile
+            frontier.unclaim(tx, leads[paid:])
+        return Claim(visits[:paid], rests, run, goes_on, has_untried)
+
+    @property
+    def _claims_beside(self) -> bool:
+        return True
 
     @property
     def _sweeps(self) -> bool:
@@ -120,7 +126,7 @@ class Scheduler:
         return (self.context.fetched, self._learner.revision) != self._learned_at
 
     def refit(self) -> None:
-        """The fit reads a snapshot. Only applying it takes the write lock."""
+        """The fit reads a snapshot. Only applying it makes other writers wait."""
         context = self.context
         self._learned_at = context.fetched, self._learner.revision
         self._next_refit, self._learner.skimmed = next_refit(context.fetched), 0
@@ -128,12 +134,17 @@ class Scheduler:
             return
         with context.store.database.read() as tx:
             fit = self._learner.fit(tx)
-        if fit:
-            with context.writing() as tx:
-                self._learner.apply_fit(tx, fit)
-                self._rejudge(tx, fit)
-                if context.prioritizer.is_ranked:
-                    context.prioritizer.rerank(tx)
+        if not fit:
+            return
+        is_young = context.fetched < IN_STEP  # then no worker may go on by the old order
+        with context.writing({page.lead.site_id for page in fit.pages}) as tx:
+            self._learner.apply_fit(tx, fit)
+            self._rejudge(tx, fit)
+            if is_young:
+                context.prioritizer.rerank(tx)
+        if not is_young:
+            with context.transaction(beside=True) as tx:
+                context.prioritizer.rerank(tx)
 
     def next_due(self) -> float | None:
         with self.context.store.database.read() as tx:
@@ -207,7 +218,8 @@ class Scheduler:
                     context.prioritizer.take(tx, context.forms.withdraw(tx, lead))
             elif host_of(lead.url) not in closed:
                 allowed.append(lead)
-        return allowed
+        ours = self._hosts.seize(tx, {host_of(lead.url) for lead in allowed}, context.pacer)
+        return [lead for lead in allowed if host_of(lead.url) in ours]
 
 
 def next_refit(fetched: int) -> float:

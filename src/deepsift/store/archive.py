@@ -21,7 +21,7 @@ from isal import isal_zlib
 from deepsift.compress.saving import sync_folder
 from deepsift.errors import WorkspaceError
 
-_FILE_SIZE = 1_000_000_000
+_FILE_SIZE = 50_000_000  # a removal copies each file that held something of it
 _LONGEST_HEAD = 4096
 _GZIP = 31  # zlib's number for the gzip container
 _WARCINFO = b"software: Deepsift\r\nformat: WARC File Format 1.1\r\n"

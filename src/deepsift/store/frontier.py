@@ -5,12 +5,19 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args
 
-from sqlalchemy import ColumnElement, bindparam, case, cast, exists, func, select
+from sqlalchemy import ColumnElement, case, cast, exists, func, select
 
 from deepsift.errors import Code, Reason
 from deepsift.store import reasons, sites
 from deepsift.store.db.columns import Text
-from deepsift.store.db.database import Transaction, chunks, stream, update_each
+from deepsift.store.db.database import (
+    Transaction,
+    chunks,
+    insert_new,
+    stream,
+    unlocked,
+    update_each,
+)
 from deepsift.store.db.schema import checks, fetches, pages, urls
 from deepsift.text.urls import host_of, site_of_url
 from deepsift.topic.leads import HUBS, Lead
@@ -94,8 +101,7 @@ def add(tx: Transaction, topic: int, leads: Iterable[tuple[Lead, Reason | None]]
         }
         for lead, reason in leads
     ]
-    if rows:
-        tx.execute(urls.insert(), rows)
+    insert_new(tx, urls, rows, "key")
 
 
 def revise(tx: Transaction, leads: Iterable[Lead]) -> None:
@@ -117,10 +123,12 @@ def reprioritize(tx: Transaction, priorities: Mapping[int, float]) -> None:
 
 
 def _reorder(tx: Transaction, rows: list[dict[str, Any]]) -> None:
-    """Rechecks keep the places that their round gave them."""
-    if rows:
-        is_recheck = exists().where(checks.c.id == urls.c.id, checks.c.pending)
-        tx.execute(urls.update().where(urls.c.id == bindparam("at"), ~is_recheck), rows)
+    """Rechecks keep the places that their round gave them. No lead is worth waiting for."""
+    is_recheck = exists().where(checks.c.id == urls.c.id, checks.c.pending)
+    for some in chunks(rows):
+        ours = urls.c.id.in_([row["at"] for row in some]), urls.c.state == "queued", ~is_recheck
+        got = set(tx.scalars(unlocked(urls.c.id, *ours)))
+        update_each(tx, urls, [row for row in some if row["at"] in got])
 
 
 def queued(topic: int) -> ColumnElement[bool]:
@@ -147,10 +155,14 @@ def claim(tx: Transaction, leads: Sequence[Lead], writer: int) -> list[Lead]:
     """Gives those that were still queued."""
     if not leads:
         return []
-    is_queued = urls.c.state == "queued"
-    query = urls.update().where(urls.c.id.in_([lead.id for lead in leads]), is_queued)
+    ours = urls.c.id.in_([lead.id for lead in leads]), urls.c.state == "queued"
+    query = urls.update().where(urls.c.id.in_(unlocked(urls.c.id, *ours)))
     got = set(tx.scalars(query.values(state="claimed", writer_id=writer).returning(urls.c.id)))
     return [lead for lead in leads if lead.id in got]
+
+
+def unclaim(tx: Transaction, leads: Sequence[Lead]) -> None:
+    update_each(tx, urls, [{"at": lead.id, "state": "queued"} for lead in leads])
 
 
 def settle(tx: Transaction, outcomes: Iterable[UrlUpdate]) -> None:

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import ColumnElement, bindparam, select
 
-from deepsift.store.db.database import Transaction, clock, upsert
+from deepsift.store.db.database import Transaction, clock, insert_into, unlocked, upsert
 from deepsift.store.db.schema import hosts, urls, writers
 
 
@@ -58,11 +58,27 @@ class Leases:
                 urls.c.topic_id == self._topic, urls.c.state == "queued"
             )
             ours = ours.order_by(urls.c.priority.desc()).limit(100)
-            query = hosts.update().where(hosts.c.writer_id.in_(rivals), hosts.c.name.in_(ours))
-            tx.execute(query.where(hosts.c.wanted_by.is_(None)).values(wanted_by=self._writer))
+            self._get_in_line(tx, hosts.c.writer_id.in_(rivals), hosts.c.name.in_(ours))
+
+    def _get_in_line(self, tx: Transaction, *wanted: ColumnElement[bool]) -> None:
+        names = unlocked(hosts.c.name, *wanted, hosts.c.wanted_by.is_(None))
+        tx.execute(hosts.update().where(hosts.c.name.in_(names)).values(wanted_by=self._writer))
+
+    def seize(self, tx: Transaction, names: Collection[str], pace: Pace) -> set[str]:
+        """Gives those that are now ours. Another writer may have been quicker since `closed`."""
+        if not (new := sorted({*names} - self._used)):
+            return {*names}
+        insert = insert_into(tx, hosts)
+        query = insert.on_conflict_do_update(
+            index_elements=[hosts.c.name],
+            set_={"writer_id": insert.excluded.writer_id, "gap": insert.excluded.gap},
+            where=hosts.c.writer_id.is_(None) | (hosts.c.writer_id == self._writer),
+        )
+        rows = [{"name": a, "writer_id": self._writer, "gap": pace.interval(a)} for a in new]
+        return {*tx.scalars(query.returning(hosts.c.name), rows), *self._used.intersection(names)}
 
     def hold(self, tx: Transaction, names: Collection[str], pace: Pace) -> dict[str, float]:
-        """Lease these hosts and free the rest. Returns the rest that earlier holders left them."""
+        """Keep these hosts and free the rest. Returns the rest that earlier holders left them."""
         new = hosts.c.name.in_([name for name in names if name not in self._used])
         query = select(hosts).where((hosts.c.writer_id == self._writer) | new)
         known = {row.name: row for row in tx.execute(query)}
@@ -84,14 +100,12 @@ class Leases:
         """
         row = tx.execute(select(hosts).where(hosts.c.name == host)).first()
         if row and row.writer_id not in (None, self._writer):
-            query = hosts.update().where(hosts.c.name == host, hosts.c.wanted_by.is_(None))
-            tx.execute(query.values(wanted_by=self._writer))
+            self._get_in_line(tx, hosts.c.name == host, hosts.c.writer_id.is_not(None))
             return None
-        if row and row.wanted_by and host in self._used:
+        if (row and row.wanted_by and host in self._used) or not self.seize(tx, [host], pace):
             return None
-        self._take(tx, {host: pace.interval(host)})
         self._used.add(host)
-        return self.clock.local(row.next_at if row else 0)
+        return self.clock.local(tx.scalar(select(hosts.c.next_at).filter_by(name=host)) or 0)
 
     def _take(self, tx: Transaction, gaps: Mapping[str, float]) -> None:
         rows = [{"name": name, "writer_id": self._writer, "gap": gap} for name, gap in gaps.items()]
@@ -111,4 +125,5 @@ def _release(tx: Transaction, ready: dict[str, float], now: float) -> None:
         query = hosts.update().where(hosts.c.name == bindparam("host"))
         query = query.values(writer_id=hosts.c.wanted_by, wanted_by=None)
         tx.execute(query, [{"host": name, "next_at": at} for name, at in ready.items()])
-        tx.execute(hosts.delete().where(hosts.c.writer_id.is_(None), hosts.c.next_at < now))
+        rested = unlocked(hosts.c.name, hosts.c.writer_id.is_(None), hosts.c.next_at < now)
+        tx.execute(hosts.delete().where(hosts.c.name.in_(rested)))

@@ -11,7 +11,7 @@ from deepsift.page.parse import Link, Page
 from deepsift.page.source import PageSource
 from deepsift.store import frontier, sites
 from deepsift.store.archive import Location
-from deepsift.store.db.database import Transaction, chunks, update_each
+from deepsift.store.db.database import Transaction, chunks, stream, update_each
 from deepsift.store.db.schema import captures, commits, fetches, pages, records, urls
 from deepsift.store.page_sources import load_source
 from deepsift.topic.leads import Lead
@@ -64,6 +64,21 @@ class PageState:
 def last_fetch(tx: Transaction) -> int:
     removed = tx.scalar(select(commits.c.last_fetch)) or 0
     return max(removed, tx.scalar(select(func.max(fetches.c.id))) or 0)
+
+
+def new_fetch_ids(tx: Transaction, count: int) -> Sequence[int]:
+    """Known beforehand, so that rows which refer to them can go in as one statement."""
+    if tx.dialect.name == "sqlite":
+        return range(first := last_fetch(tx) + 1, first + count)
+    following = func.nextval(func.pg_get_serial_sequence("fetches", "id"))
+    return sorted(tx.scalars(select(following).select_from(func.generate_series(1, count))))
+
+
+def tell_index(tx: Transaction, ids: Collection[int]) -> None:
+    """Do it last, as from here on other writers that do so wait for this commit."""
+    if ids:
+        sequence = next_sequence(tx)
+        tx.execute(pages.update().where(pages.c.id.in_(ids)).values(sequence=sequence))
 
 
 def set_languages(tx: Transaction, codes: Mapping[int, str]) -> None:
@@ -221,7 +236,14 @@ def as_parsed(tx: Transaction, ids: Collection[int]) -> Iterator[tuple[int, Page
             yield id, Page(url, title, text, found, source=load_source(source))
 
 
-def kept_urls(tx: Transaction, topic: int) -> dict[str, int]:
-    query = select(urls.c.url, pages.c.id).join_from(pages, urls, urls.c.id == pages.c.id)
+def kept_urls(tx: Transaction, topic: int, most: int | None = None) -> Iterator[tuple[int, str]]:
+    """With their ids, the earliest first."""
+    query = select(pages.c.id, urls.c.url).join_from(pages, urls, urls.c.id == pages.c.id)
     query = query.where(pages.c.topic_id == topic, pages.c.kept).order_by(pages.c.fetch_id)
-    return {url: id for url, id in tx.execute(query)}
+    yield from ((id, url) for id, url in stream(tx, query.limit(most)))
+
+
+def kept_links(tx: Transaction, topic: int) -> Iterator[tuple[str, list[str]]]:
+    query = select(urls.c.url, fetches.c.links).select_from(_JOINED)
+    for url, pairs in stream(tx, query.where(pages.c.topic_id == topic, pages.c.kept)):
+        yield url, [target for target, _ in pairs]

@@ -72,6 +72,14 @@ def charge(tx: Transaction, run: int, requests: int) -> None:
         update(tx, run, spent=runs.c.spent + requests)
 
 
+def charge_up_to(tx: Transaction, run: int, requests: int) -> int:
+    """Gives how many the budget allowed. Do it last, as other writers then wait for this commit."""
+    query = runs.update().where(runs.c.id == run).values(spent=runs.c.spent + requests)
+    over = tx.execute(query.returning(runs.c.spent - runs.c.budget)).scalar_one() if requests else 0
+    charge(tx, run, -(over := min(max(over, 0), requests)))
+    return int(requests - over)
+
+
 def charge_one(tx: Transaction, run: int) -> bool:
     """Take one request from the budget for sites, if there is one left."""
     query = runs.update().where(runs.c.id == run, runs.c.spent < runs.c.budget)

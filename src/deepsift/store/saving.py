@@ -15,7 +15,7 @@ from deepsift.store.archive import Location
 from deepsift.store.db.database import Transaction, update_each, upsert
 from deepsift.store.db.schema import captures, fetches, pages, verdicts
 from deepsift.store.page_sources import dump_source
-from deepsift.store.pages import PageState, last_fetch, next_sequence
+from deepsift.store.pages import PageState, new_fetch_ids
 from deepsift.store.records import ScoredRecord
 from deepsift.topic.overrides import Ruling
 
@@ -57,16 +57,15 @@ class Fetch:
     tls_fault: TlsFault | None = None
 
 
-def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
+def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> list[int]:
+    """Gives the pages for `pages.tell_index`."""
     if not batch:
-        return
+        return []
     seen = set(tx.scalars(select(pages.c.id).where(pages.c.id.in_([a.url_id for a in batch]))))
     batch = _after_verdicts(tx, topic, batch, seen) if seen else batch
-    # Writers take turns, so ids can be handed out here and the rows go in as one statement.
-    first = last_fetch(tx) + 1
-    tx.execute(fetches.insert(), [_fetch_row(id, run, a) for id, a in enumerate(batch, first)])
-    found = [(id, a.url_id, a.content) for id, a in enumerate(batch, first) if a.content]
-    sequence = next_sequence(tx)
+    numbered = list(zip(new_fetch_ids(tx, len(batch)), batch, strict=True))
+    tx.execute(fetches.insert(), [_fetch_row(id, run, each) for id, each in numbered])
+    found = [(id, a.url_id, a.content) for id, a in numbered if a.content]
     rows = [
         {
             "id": page,
@@ -76,21 +75,21 @@ def save(tx: Transaction, topic: int, run: int, batch: Sequence[Fetch]) -> None:
             "kept": content.kept,
             "template": content.template,
             "ruling": content.ruling,
-            "sequence": sequence if content.copy or content.ruling or page in seen else None,
         }
         for fetch, page, content in found
     ]
-    upsert(tx, pages, rows, "fetch_id", "score", "kept", "template", "ruling", "sequence")
+    upsert(tx, pages, rows, "fetch_id", "score", "kept", "template", "ruling")
     sites.outdate_by_urls(tx, [page for _, page, _ in found])
     sites.restudy_by_urls(tx, [a.url_id for a in batch if not a.content and a.url_id in seen])
     _note_captures(tx, {fetch: content.copy for fetch, _, content in found if content.copy})
     for fetch, page, content in found:
         records.add(tx, page, fetch, content.records)
+    return [page for _, page, content in found if content.copy or content.ruling or page in seen]
 
 
 def save_aside(tx: Transaction, run: int, fetch: Fetch) -> None:
     """A version that does not take the place of the page's present one."""
-    tx.execute(fetches.insert(), [_fetch_row(id := last_fetch(tx) + 1, run, fetch)])
+    tx.execute(fetches.insert(), [_fetch_row(id := new_fetch_ids(tx, 1)[0], run, fetch)])
     _note_captures(tx, {id: fetch.content.copy} if fetch.content and fetch.content.copy else {})
     sites.restudy_by_urls(tx, [fetch.url_id])
 

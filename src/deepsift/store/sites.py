@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from sqlalchemy import ColumnElement, Table, bindparam, exists, func, or_, select
 
 from deepsift.sites.state import SiteState
-from deepsift.store.db.database import Transaction, chunks
+from deepsift.store.db.database import Transaction, chunks, insert_new
 from deepsift.store.db.schema import pages, sites, snapshots, urls
 from deepsift.text.urls import is_within, possible_sites
 
@@ -33,10 +33,10 @@ def ids(tx: Transaction, topic: int, names: Collection[str]) -> dict[str, int]:
     ours = select(sites.c.name, sites.c.id).where(sites.c.topic_id == topic)
     queries = (ours.where(sites.c.name.in_(some)) for some in chunks(names))
     found = {name: id for query in queries for name, id in tx.execute(query)}
-    if new := [{"topic_id": topic, "name": name} for name in names if name not in found]:
-        insert = sites.insert().values(added_at=time.time())
-        added = tx.execute(insert.returning(sites.c.name, sites.c.id), new)
-        found |= {name: id for name, id in added}
+    if new := [name for name in names if name not in found]:
+        shared = {"topic_id": topic, "added_at": time.time()}
+        insert_new(tx, sites, [{"name": name, **shared} for name in new], "topic_id", "name")
+        found |= ids(tx, topic, new)
     return found
 
 

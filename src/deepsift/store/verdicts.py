@@ -136,10 +136,11 @@ def overrides(tx: Transaction, topic: int, names: Collection[str] | None = None)
     )
 
 
-def enforce(tx: Transaction, topic: int) -> None:
-    """Bring all pages in line with the rulings."""
-    ids = tx.scalars(select(schema.sites.c.id).filter_by(topic_id=topic)).all()
-    _enforce(tx, topic, ids, overrides(tx, topic))
+def enforce(tx: Transaction, topic: int, site_ids: Collection[int] | None = None) -> None:
+    """Bring the pages of these sites, or of all, in line with the rulings."""
+    if site_ids is None:
+        site_ids = tx.scalars(select(schema.sites.c.id).filter_by(topic_id=topic)).all()
+    _enforce(tx, topic, site_ids, overrides(tx, topic))
 
 
 def _enforce(tx: Transaction, topic: int, site_ids: Collection[int], current: Overrides) -> None:

@@ -4,7 +4,7 @@ import re
 import socket
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from sqlalchemy import Row, func, select
 from deepsift.errors import WorkspaceError
 from deepsift.store import leases, locks
 from deepsift.store.archive import ArchiveWriter, cut_tails
+from deepsift.store.db import counting
 from deepsift.store.db.database import Transaction, clock
 from deepsift.store.db.schema import PLACES, urls, writers
 from deepsift.store.folder import Store
@@ -52,6 +53,7 @@ class Writer:
         self.archive = ArchiveWriter(store.archive, self._name)
         self.pool, self.worker_index = pool, worker_index
         self.must_stop = False  # another process has asked it to
+        self.must_reap = False  # which it can only do in a turn of its own
         self._reaped_at = time.monotonic()
         reap(tx, store)
         if pool != COPYING:
@@ -65,7 +67,7 @@ class Writer:
         self.hosts = Leases(self.id, topic, now)
         self._lock = _take_lock(store, self._name)
 
-    def renew(self, tx: Transaction) -> None:
+    def renew(self, tx: Transaction, *, beside: bool = False) -> None:
         """Every write starts here, which refuses a writer whose work went to another."""
         self.hosts.clock = Clock(tx)
         query = writers.update().where(writers.c.id == self.id, writers.c.expires != _FENCED)
@@ -76,9 +78,13 @@ class Writer:
                 "Run the same command again to go on."
             )
         self.must_stop = row.must_stop
-        if time.monotonic() - self._reaped_at > _REAP_EVERY:
+        if self.must_reap or time.monotonic() - self._reaped_at > _REAP_EVERY:
             self._reaped_at = time.monotonic()
-            reap(tx, self._store, sparing=self.id)
+            self.must_reap = beside and any(_overdue(tx, self._store, self.id))
+            if not beside:
+                reap(tx, self._store, sparing=self.id)
+            if self.worker_index is None:
+                counting.fold(tx)
 
     def close(self) -> None:
         """What an orderly end leaves is cleared just as a crash's would be."""
@@ -181,16 +187,24 @@ def _living(tx: Transaction, store: Store) -> list[Row[Any]]:
 
 def reap(tx: Transaction, store: Store, sparing: int = 0) -> None:
     """Free the work of writers that died or stalled. Only a dead one's files may be cut."""
+    for writer, now, alive in _overdue(tx, store, sparing):
+        if not alive or writer.expires < now:
+            _dismiss(tx, store, writer, now, alive=alive)
+        else:
+            _set_expiry(tx, writer, now + LEASE_SECONDS)
+
+
+def _overdue(tx: Transaction, store: Store, sparing: int) -> Iterator[tuple[Row[Any], float, bool]]:
+    """The writers that need seeing to, with the time and whether each is alive."""
     others = tx.execute(select(writers).where(writers.c.id != sparing)).all()
     now = clock(tx) if others else 0
     for writer in others:
         alive = _is_alive(store, writer, now)
-        if not alive or writer.expires < now:
-            _dismiss(tx, store, writer, now, alive=alive)
-        elif writer.expires > now + LEASE_SECONDS and not locks.is_held(store.locks / "upkeep"):
-            # Its lease was extended for upkeep, which is over.
-            # If its machine died meanwhile, nothing else would tell.
-            _set_expiry(tx, writer, now + LEASE_SECONDS)
+        # A lease that was extended for upkeep would not tell if its machine has died since.
+        is_stretched = writer.expires > now + LEASE_SECONDS
+        is_stretched = is_stretched and not locks.is_held(store.locks / "upkeep")
+        if not alive or writer.expires < now or is_stretched:
+            yield writer, now, alive
 
 
 def clear_locks(store: Store) -> None:

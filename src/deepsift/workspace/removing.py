@@ -13,10 +13,10 @@ from deepsift.errors import InputError, NotFoundError, WorkspaceError
 from deepsift.inputs.lists import parse_domain
 from deepsift.options import CrawlOptions
 from deepsift.results import Removal
-from deepsift.store import cases, sites, snapshots, topics, verdicts, writers
+from deepsift.store import cases, pages, sites, snapshots, topics, verdicts, writers
 from deepsift.store.db.database import Transaction
 from deepsift.store.folder import Store
-from deepsift.store.sites import page_counts
+from deepsift.store.index import changes
 from deepsift.store.topics import Topic
 from deepsift.store.upkeep import erasing, retention, scrubbing
 from deepsift.store.upkeep.retention import RetentionItem
@@ -31,13 +31,14 @@ _MARGIN = 1.002  # no two builds of an index are of quite the same size
 
 def delete(store: Store, topic: str, site: str | None) -> Removal:
     with store.database.upkeep():
-        before = _size(store)
+        before, was_due, documents = _size(store), scrubbing.is_due(store), None
         try:
-            count = _delete(store, topic, site)
+            count, documents = _delete(store, topic, site)
             if site is not None:  # the other pages' fates stay as they are until the next crawl
                 Refitter().refit(store, topic, rejudge=False)
         finally:
-            scrubbing.scrub(store)  # even after a refusal, as a killed removal may be waiting
+            # Even after a refusal, as a killed removal may be waiting.
+            scrubbing.scrub(store, None if was_due else documents)
         _warn_of_set_aside(store)
         return Removal(pages=count, bytes=max(0, before - _size(store)))
 
@@ -72,7 +73,8 @@ def whole_site(text: str) -> str:
     return site
 
 
-def _delete(store: Store, name: str, site: str | None) -> int:
+def _delete(store: Store, name: str, site: str | None) -> tuple[int, list[int] | None]:
+    """Gives the number of pages and, for a site, its documents in the index."""
     with store.database.write() as tx:
         writers.extend_leases(tx, store)
         topic = topics.find(tx, name)
@@ -82,7 +84,10 @@ def _delete(store: Store, name: str, site: str | None) -> int:
                 "Stop the crawl with `deepsift stop`, then try again."
             )
         _check_unheld(tx, topic, site)
-        return erasing.topic(tx, topic.id) if site is None else _delete_site(tx, topic, site)
+        if site is None:
+            return erasing.topic(tx, topic.id), None
+        documents = changes.documents_of(tx, erasing.addresses(tx, topic.id, site))
+        return _delete_site(tx, topic, site), documents
 
 
 def _check_unheld(tx: Transaction, topic: Topic, site: str | None, via: str = "") -> None:
@@ -101,7 +106,8 @@ def _delete_site(tx: Transaction, topic: Topic, site: str) -> int:
         raise NotFoundError(
             f"The topic has nothing of {site}. `sites {topic.name}` lists its sites."
         )
-    if any(site in possible_sites(name)[1:] for name, _, _ in page_counts(tx, topic.id)):
+    reached = sites.reached_by(tx, topic.id, [site])
+    if pages.on_sites(tx, [id for id, name in reached.items() if site in possible_sites(name)[1:]]):
         raise InputError(
             f"{site} is a platform, and deleting it would exclude its customers' sites too. "
             f"Delete those first, or use `exclude`. `sites {topic.name}` lists them."
@@ -110,7 +116,7 @@ def _delete_site(tx: Transaction, topic: Topic, site: str) -> int:
         for other in {each.site, each.final_site} - {site}:
             _check_unheld(tx, topic, other, f"a capture that joins {site} and ")
     count = erasing.site(tx, topic, site)
-    verdicts.enforce(tx, topic.id)
+    verdicts.enforce(tx, topic.id, reached)
     erasing.model(tx, topic.id)
     return count
 

@@ -37,11 +37,16 @@ class Coordinator(Scheduler):
     def __init__(self, context: CrawlContext) -> None:
         super().__init__(context)
         self._due: float | None = None
+        self._is_busy = False  # the workers had something under way at the last claim
         self._alone_since: float | None = None
 
     @property
     def most_waiting(self) -> int:
         return 1  # or the loop would not renew the lease during a refit
+
+    @property
+    def _claims_beside(self) -> bool:
+        return self._is_busy  # the end can only be seen while all workers stand still
 
     def next_due(self) -> float | None:
         return self._due  # as of the last claim, when no worker had anything under way
@@ -60,7 +65,8 @@ class Coordinator(Scheduler):
         members = pools.members(tx, self.context.writer)
         self._check_workers(has_workers=bool(members))
         is_behind = any(each.model_version < self._learner.version for each in members)
-        if is_behind or pools.claims(tx, self.context.topic):
+        was_busy, self._is_busy = self._is_busy, counts.of(tx, self.context.topic).claimed > 0
+        if is_behind or was_busy or self._is_busy:
             return True
         self._due = self._queue.next_due(tx)
         return bool(run.left) and self._due is not None and self._due <= time.time()

@@ -33,8 +33,7 @@ from deepsift.text.urls import host_of, registered_domain
 from deepsift.topic.leads import Lead
 
 log = logging.getLogger(__name__)
-# Python's usual 5 ms would be spent at each statement, waiting for a thread that reads pages,
-# while all other workers wait for their turn at the database.
+# Python's usual 5 ms would be spent at each statement, waiting for a thread that reads pages.
 SWITCH_INTERVAL = 0.0002
 _LONGEST_TICK = 2
 _ABSENT = 10  # seconds without a write, after which a worker's sites go to the others
@@ -114,7 +113,7 @@ class Worker(Scheduler):
 
     @property
     def tick(self) -> float:
-        """More workers write less often, in larger batches, as they take turns."""
+        """More workers write less often, in larger batches, which cost the database less."""
         slower = 1 if self._is_young else max(1, len(self._present) / 2)
         return min(super().tick * slower, _LONGEST_TICK)
 
@@ -133,15 +132,16 @@ class Worker(Scheduler):
     def refit(self) -> None:
         """Take up the coordinator's latest fit, and pass on what only this worker has seen."""
         context, learner = self.context, self._learner
-        with context.writing() as tx:
+        with context.transaction(beside=True) as tx:
             learner.sync(tx)
             learner.feature_cache.read_library(tx)
             subjects.save_keywords(tx, context.topic, learner.feature_cache.disguises.values())
             wanted = pages.awaiting_copy(tx, context.discards.keys() & learner.ranker.scores)
             learner.feature_cache.features_of(tx, wanted)  # which forgets all other pages
-            supply(tx, context, wanted)
             context.prioritizer.take(tx, context.forms.open_new(tx))
             pools.note_model_version(tx, context.writer, learner.version)
+            supply(tx, context, wanted)
+            context.finish_pages(tx, {page.lead.site_id for page in wanted})
             self._model_version = learner.version
 
     def update_index(self, helpers: Helpers) -> None:

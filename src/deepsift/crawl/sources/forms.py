@@ -41,6 +41,7 @@ _INDISCREET = Reason("query_refused", "its words could warn a suspect")
 _ELSEWHERE = Reason("query_refused", "the form's query would be posted to another site")
 _BOXLESS = Reason("query_refused", "the form has no named text box")
 _MOST_OF_SITE, _MOST = 30, 600  # kept pages that are read
+_AMONG = 20_000  # the earliest
 
 
 class FormSource:
@@ -278,7 +279,7 @@ class QueryFilter:
         if self._version == self._learner.version or len(self._read) == _MOST:
             return
         self._version, new = self._learner.version, []
-        for url, id in pages.kept_urls(tx, self._topic).items():
+        for id, url in pages.kept_urls(tx, self._topic, _AMONG):
             site = site_of_url(url)
             has_room = self._of_site[site] < _MOST_OF_SITE and len(self._read) < _MOST
             if has_room and id not in self._read and not echo.asked_in(url):

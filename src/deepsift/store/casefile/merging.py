@@ -88,7 +88,7 @@ class TopicMerger:
         return id
 
     def _fetch(self, url: int, filed: rows.FiledFetch) -> None:
-        tx, id = self._tx, pages.last_fetch(self._tx) + 1
+        tx, id = self._tx, pages.new_fetch_ids(self._tx, 1)[0]
         own = filed.model_dump(exclude={"page", "records", "copies"})
         own |= {"id": id, "url_id": url, "run_id": _NO_RUN, "source": dump_source(filed.source)}
         tx.execute(schema.fetches.insert(), [own])

@@ -9,12 +9,26 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from importlib import import_module
 from itertools import islice
+from operator import itemgetter
 from os import F_OK, W_OK, access
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import filelock
-from sqlalchemy import Connection, Insert, Row, Select, Table, bindparam, event, inspect, text
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Insert,
+    Row,
+    Select,
+    Table,
+    bindparam,
+    event,
+    inspect,
+    select,
+    text,
+)
 
 from deepsift.errors import WorkspaceError
 from deepsift.store import locks
@@ -28,6 +42,10 @@ T = TypeVar("T")
 
 class Disconnected(WorkspaceError):
     """The server is out of reach. A commit that was under way may or may not have been made."""
+
+
+class Deadlocked(Disconnected):
+    """The server has undone one of two transactions that waited for each other."""
 
 
 class Database(ABC):
@@ -52,6 +70,12 @@ class Database(ABC):
     def write(self) -> AbstractContextManager[Transaction]:
         """Writers take turns, so what one reads stays true until it commits."""
 
+    def write_beside(self) -> AbstractContextManager[Transaction]:
+        """For a crawl's routine work. On a server such writers run side by side, between the turns
+        of the others. So each must keep to its own rows, or to those that are `unlocked`.
+        """
+        return self.write()
+
     @abstractmethod
     def damage(self) -> list[str]:
         """What is wrong with the tables and with the references between rows."""
@@ -59,6 +83,10 @@ class Database(ABC):
     @abstractmethod
     def vacuum(self) -> None:
         """Write the tables anew, without what deleted rows have left in them."""
+
+    def wipe(self) -> bool:
+        """The same but for freeing space, and far quicker. False if it cannot be done."""
+        return False
 
     @abstractmethod
     def empty_log(self, tries: int = 20) -> bool:
@@ -217,6 +245,27 @@ def _upsert_statement(dialect: str, table: Table, updated: tuple[str, ...]) -> I
     else:
         statement = statement.on_conflict_do_nothing(index_elements=key)
     return cast(Insert, statement)
+
+
+def insert_new(tx: Transaction, table: Table, rows: list[dict[str, Any]], *key: str) -> None:
+    """Leave out those that another writer has just added. Writers side by side go by one order, or
+    two could each wait for the other.
+    """
+    if rows:
+        is_beside = tx.get_execution_options().get("beside")
+        in_order = sorted(rows, key=itemgetter(*key)) if is_beside else rows
+        tx.execute(insert_into(tx, table).on_conflict_do_nothing(index_elements=key), in_order)
+
+
+def insert_into(tx: Transaction, table: Table) -> Any:
+    """The dialect's own statement, which knows ON CONFLICT."""
+    return import_module(f"sqlalchemy.dialects.{tx.dialect.name}").insert(table)
+
+
+def unlocked(key: Column[Any], *conditions: ColumnElement[bool]) -> Select[Any]:
+    """Those of these rows that no other writer is changing. They are ours until the commit."""
+    found = select(key).where(*conditions).with_for_update(key_share=True, skip_locked=True)
+    return found.correlate(None)
 
 
 def update_each(tx: Transaction, table: Table, rows: list[dict[str, Any]]) -> None:

@@ -93,13 +93,21 @@ class Postgres(Database):
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def write(self) -> AbstractContextManager[Transaction]:
+        return self._write("pg_advisory_xact_lock")
+
+    @contextmanager
+    def write_beside(self) -> Iterator[Transaction]:
+        with self._write("pg_advisory_xact_lock_shared") as tx:
+            yield tx.execution_options(beside=True)
+
+    def _write(self, lock: str) -> AbstractContextManager[Transaction]:
         self._check_writable()
         stall = 0 if self._upkeep.is_locked else STALL
         return self._transaction(f"""
             BEGIN ISOLATION LEVEL READ COMMITTED;
             SET LOCAL idle_in_transaction_session_timeout = '{stall}s';
             SET LOCAL lock_timeout = '{2 * STALL}s';
-            SELECT pg_advisory_xact_lock({_TURN})
+            SELECT {lock}({_TURN})
         """)
 
     def holds(self, tx: Transaction, identity: str) -> bool:

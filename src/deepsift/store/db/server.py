@@ -7,7 +7,7 @@ from sqlalchemy import BindTyping, Connection, Engine, create_engine
 
 from deepsift.errors import InputError, WorkspaceError
 from deepsift.store.db import address
-from deepsift.store.db.database import Disconnected
+from deepsift.store.db.database import Deadlocked, Disconnected
 
 try:
     import psycopg
@@ -40,6 +40,7 @@ _REFUSALS = {
     "permission denied": "Grant this user the right to connect.",
     "does not exist": "Check its name, or make it with `createdb`.",
 }
+_DEADLOCK = "40P01"
 _DAMAGED = "It is damaged; restore it from a backup."
 _CURES = {  # by the start of the SQLSTATE
     "25006": "It is read-only. Name the primary server.",
@@ -115,6 +116,8 @@ def loss(name: str, error: BaseException | None) -> Disconnected:
 
 def explained(name: str, error: BaseException | None) -> WorkspaceError | None:
     """None for a fault of ours, not of the workspace."""
+    if code(error) == _DEADLOCK:
+        return Deadlocked(f"Two writers blocked each other in {name}. Run the command again.")
     cure = next((cure for start, cure in _CURES.items() if code(error).startswith(start)), None)
     if cure is None and not isinstance(error, psycopg.OperationalError | psycopg.InternalError):
         return None

@@ -2,6 +2,8 @@
 
 import os
 import sqlite3
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -62,6 +64,11 @@ class SQLite(Database):
     def vacuum(self) -> None:
         with self._directly(PATIENCE) as connection:
             connection.execute("VACUUM")
+
+    def wipe(self) -> bool:
+        script = Path(__file__).with_name("wiping.py")
+        command = [sys.executable, "-I", str(script), str(self.file.absolute())]
+        return self.empty_log() and not subprocess.run(command, capture_output=True).returncode
 
     def empty_log(self, tries: int = 20) -> bool:
         with self._directly(0.5) as connection:  # short waits, as writers are held up meanwhile

@@ -22,6 +22,11 @@ def last_commit(tx: Transaction) -> int:
     return tx.scalar(select(schema.commits.c.sequence)) or 0
 
 
+def documents_of(tx: Transaction, page_ids: Sequence[int]) -> list[int]:
+    """The ids of all that the index may hold of these pages."""
+    return [*page_ids, *(-id for some in chunks(page_ids) for _, id in records.every_id(tx, some))]
+
+
 def since(tx: Transaction, reached: int) -> Iterator[IndexChange]:
     table = schema.pages
     query = select(table.c.id, table.c.sequence).where(table.c.sequence > reached)

@@ -23,6 +23,7 @@ from deepsift.text.query import Query
 __all__ = ["Among", "Index", "IndexChange", "IndexDocument"]
 
 _WRITER_MEMORY = 64_000_000
+_FILLER = IndexDocument(0, 0, "http://filler.invalid/", "", "")  # no page or record has its id
 _AT_ONCE = 200  # documents
 # Like `map`, which it may do in other processes.
 Mapper = Callable[[Callable[[IndexDocument], Terms], Sequence[IndexDocument]], Iterable[Terms]]
@@ -89,20 +90,44 @@ class Index:
 
     def rebuild(self, changes: Callable[[], Iterable[IndexChange]]) -> None:
         """Start afresh, as segments keep the words of deleted documents. Searches go on."""
+        with self._replacing() as new:
+            new.mkdir()
+            index, pending = tantivy.Index(layout.schema(), str(new)), iter(changes())
+            first = next(pending, None)
+            self._swap(new, _apply(index, chain([first], pending)) if first else 0)
+
+    def purge(self, gone: Iterable[int]) -> bool:
+        """Drop these documents, and the words of all that were ever deleted. Searches go on.
+
+        Only segments that hold any are written anew. False if a rebuild has to do it.
+        """
+        with self._replacing() as new:
+            if (sound := self._open_if_sound()) is None:
+                return False
+            try:
+                segments.clone(self._segments, new)
+            except OSError:  # such as a file system without hard links
+                return False
+            if is_done := _purge(new, gone):
+                self._swap(new, sound[0].reached)
+            return is_done
+
+    @contextmanager
+    def _replacing(self) -> Iterator[Path]:
+        """Gives the place for new segments. A kill may have left others there."""
         new, old = self._folder / "new", self._folder / "old"
         with self._explained("write"):
             self._folder.mkdir(parents=True, exist_ok=True)
             with filelock.FileLock(self._folder / "lock"):
                 _remove(new, old)
-                new.mkdir()
-                index, pending = tantivy.Index(layout.schema(), str(new)), iter(changes())
-                first = next(pending, None)
-                reached = _apply(index, chain([first], pending)) if first else 0
-                with suppress(FileNotFoundError):
-                    self._segments.rename(old)
-                new.rename(self._segments)
-                self._record(_State(layout.VERSION, uuid.uuid4().hex, reached))
-                _remove(old)
+                yield new
+                _remove(new, old)
+
+    def _swap(self, new: Path, reached: int) -> None:
+        with suppress(FileNotFoundError):
+            self._segments.rename(self._folder / "old")
+        new.rename(self._segments)
+        self._record(_State(layout.VERSION, uuid.uuid4().hex, reached))
 
     def contents(self) -> tuple[int, list[int]] | None:
         """The last commit that is surely indexed, and all ids. None if it has to be built."""
@@ -202,10 +227,7 @@ def _remove(*folders: Path) -> None:
 
 def _apply(index: tantivy.Index, changes: Iterable[IndexChange], each: Mapper = map) -> int:
     """Commit all of the changes or none, and return the last one's sequence number."""
-    writer = index.writer(_WRITER_MEMORY, num_threads=1)
-    try:
-        # A killed writer may have left files under the very names that this one will use.
-        writer.garbage_collect_files()
+    with _writing(index) as writer:
         changes = iter(changes)
         while some := list(islice(changes, _AT_ONCE)):
             terms = iter(each(layout.terms_of, [a.document for a in some if a.document]))
@@ -213,10 +235,34 @@ def _apply(index: tantivy.Index, changes: Iterable[IndexChange], each: Mapper = 
                 writer.delete_documents_by_term("id", change.id)
                 if change.document:
                     writer.add_document(layout.encode(change.document, next(terms)))
+    return change.sequence
+
+
+@contextmanager
+def _writing(index: tantivy.Index) -> Iterator[tantivy.IndexWriter]:
+    writer = index.writer(_WRITER_MEMORY, num_threads=1)
+    try:
+        # A killed writer may have left files under the very names that this one will use.
+        writer.garbage_collect_files()
+        yield writer
         writer.commit()
     finally:
         writer.wait_merging_threads()  # this also frees tantivy's own lock
-    return change.sequence
+
+
+def _purge(folder: Path, gone: Iterable[int]) -> bool:
+    drop = [IndexChange(0, id, None) for id in (*gone, _FILLER.id)]
+    _apply(tantivy.Index.open(str(folder)), drop)
+    spotted = segments.belittle(folder)
+    index = tantivy.Index.open(str(folder))
+    for _ in range(segments.MERGED_AT):
+        if spotted.isdisjoint(segments.ids(folder)):
+            break
+        with _writing(index) as writer:
+            writer.add_document(layout.encode(_FILLER, []))
+    if is_done := spotted.isdisjoint(segments.ids(folder)):
+        _apply(index, drop[-1:])
+    return is_done
 
 
 def _from_tantivy(error: BaseException) -> bool:

@@ -1,6 +1,7 @@
 """Tantivy's files, for what its Python interface does not offer."""
 
 import json
+import os
 import shutil
 import struct
 import zlib
@@ -8,6 +9,7 @@ from contextlib import suppress
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
+MERGED_AT = 8
 _LISTS = ("meta.json", ".managed.json")  # the only files that are ever rewritten
 
 
@@ -27,6 +29,34 @@ def link(source: Path, target: Path) -> None:
     for path in source.absolute().iterdir():
         if path.name not in _LISTS and not path.name.startswith("."):
             (target / path.name).symlink_to(path)
+
+
+def belittle(folder: Path) -> set[str]:
+    """Have the segments with deleted documents pass for tiny ones, and give their ids.
+
+    Merging is all that drops a deleted document's words, and tantivy cannot be told to do it. But
+    it does merge `MERGED_AT` tiny segments. Until it has, the index must take no deletion.
+    """
+    meta = json.loads((file := folder / "meta.json").read_bytes())
+    spotted = [segment for segment in meta["segments"] if segment["deletes"]]
+    for segment in spotted:
+        segment["deletes"]["num_deleted_docs"] = segment["max_doc"] - 1
+    file.write_text(json.dumps(meta))
+    return {segment["segment_id"] for segment in spotted}
+
+
+def ids(folder: Path) -> set[str]:
+    return {a["segment_id"] for a in json.loads((folder / "meta.json").read_bytes())["segments"]}
+
+
+def clone(source: Path, target: Path) -> None:
+    """By hard links, which cost nothing, as tantivy changes no file but its lists."""
+
+    def copy(old: str, new: str) -> None:
+        is_list = Path(old).name.startswith((".", "meta"))
+        shutil.copyfile(old, new) if is_list else os.link(old, new)
+
+    shutil.copytree(source, target, copy_function=copy)
 
 
 def _committed(folder: Path) -> list[Path]:

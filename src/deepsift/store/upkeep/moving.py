@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from sqlalchemy import Table, func, select, text
 
 from deepsift.errors import WorkspaceError
-from deepsift.store import topics, writers
+from deepsift.store import pages, topics, writers
 from deepsift.store.db import address, counting, opening, schema
 from deepsift.store.db.address import PENDING, Pointer
 from deepsift.store.db.database import Transaction, chunks, migrate, stream
@@ -89,5 +89,6 @@ def _carry_on_numbering(old: Transaction, new: Transaction, table: Table) -> Non
     if (column := table.autoincrement_column) is not None:
         query = text("SELECT seq FROM sqlite_sequence WHERE name = :name")
         used = old.scalar(query, {"name": table.name}) or old.scalar(select(func.max(column)))
+        used = pages.last_fetch(old) if table is schema.fetches else used
         sequence = func.pg_get_serial_sequence(table.name, column.name)
         new.execute(select(func.setval(sequence, (used or 0) + 1, False)))

@@ -5,6 +5,7 @@ Each step may be killed and done again.
 
 import shutil
 import sqlite3
+from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -28,16 +29,23 @@ def is_due(store: Store) -> bool:
         return bool(tx.scalar(select(commits.c.must_scrub)))
 
 
-def scrub(store: Store) -> None:
-    """Call it during the database's `upkeep`."""
+def scrub(store: Store, documents: Collection[int] | None = None) -> None:
+    """Call it during the database's `upkeep`.
+
+    If these `documents` are all that the index must lose, neither it nor the database is written
+    anew. Later pages then fill the database's free space.
+    """
     clear_scratch(store)
     if not is_due(store):
         return
     _scrub_archive(store)
-    store.rebuild_index()
+    if documents is None or not store.index.purge(documents):
+        store.rebuild_index()
     with store.database.write() as tx:
         writers.extend_leases(tx, store)
         counting.fold(tx)
+    if documents is not None and store.database.wipe():
+        return
     store.database.vacuum()
     if not store.database.empty_log():
         raise still_read()
@@ -61,10 +69,12 @@ def _scrub_archive(store: Store) -> None:
 def _scrub_file(store: Store, path: Path) -> None:
     """Whichever of the old and the new file a kill leaves unused is deleted the next time."""
     with store.database.read() as tx:
+        sums = (select(func.sum(a.c.length)).filter_by(file=path.name) for a in PLACES)
+        size = sum(tx.scalar(query) or 0 for query in sums)
+        if size and head_length(path) + size >= path.stat().st_size:
+            return
         wanted = known_records(tx, path)
     if wanted:
-        if head_length(path) + sum(each.length for each in wanted) >= path.stat().st_size:
-            return
         move(store, wanted)
     path.unlink(missing_ok=True)
 

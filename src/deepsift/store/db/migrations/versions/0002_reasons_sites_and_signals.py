@@ -114,6 +114,9 @@ def upgrade() -> None:
     _create_studies()
     _coerce_settings()
     _create_counts()
+    if op.get_bind().dialect.name == "postgresql":  # it numbers the fetches from now on
+        last = "greatest((SELECT max(id) FROM fetches), (SELECT last_fetch FROM commits))"
+        op.execute(f"SELECT setval(pg_get_serial_sequence('fetches', 'id'), {last} + 1, false)")
 
 
 def _split_reasons(table: str) -> None:
