@@ -27,6 +27,16 @@ def deepsift(*words, command=DEEPSIFT):
     return done.stdout
 
 
+def cost_of(*words):
+    """The CPU seconds and the peak MB of the real command."""
+    command = subprocess.Popen([*DEEPSIFT, *map(str, words)], stdout=subprocess.DEVNULL)
+    _, status, used = os.wait4(command.pid, 0)
+    command.returncode = os.waitstatus_to_exitcode(status)
+    if command.returncode:
+        raise RuntimeError(f"deepsift {words[0]} exited with {command.returncode}.")
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+
+
 def rows(*words):
     return [json.loads(line) for line in deepsift(*words, "--format", "jsonl").split("\n") if line]
 

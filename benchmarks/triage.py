@@ -1,9 +1,9 @@
 """A triage of a feed of loopback sites, most of them dead, slow or parked.
 
-    python benchmarks/triage.py [--sites 5000] [--crawl]
+    python benchmarks/triage.py [--sites 10000] [--look] [--watch] [--crawl]
 
-It checks each site's row, notes when the live sites were judged, and compares the wall time with
-that of a bare aiohttp prober, which only asks each site for its front page.
+It checks each site's row, and compares the wall time with that of a bare aiohttp prober, which only
+asks each site for its front page.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from pathlib import Path
 
 import aiohttp
 import uvloop
+from harness import cost_of
 
 from deepsift import Workspace
 from deepsift.errors import DeepsiftError
@@ -136,8 +137,9 @@ def run(folder, kinds, options):
     with Path(folder, "rows").open("w+") as output:
         process = subprocess.Popen([sys.executable, "-m", "deepsift", *words], stdout=output)
         while process.poll() is None:
-            time.sleep(0.1 if 100 in reached else 2)
-            done = 0 if 100 in reached else judged(space, live)
+            is_looking = (options.look or options.crawl) and 100 not in reached
+            time.sleep(2 if is_looking else 0.1)
+            done = judged(space, live) if is_looking else 0
             for share in (a for a in (50, 90, 100) if 100 * done >= a * len(live)):
                 reached.setdefault(share, round(time.monotonic() - started))
         output.seek(0)
@@ -165,17 +167,26 @@ async def measure(options):
     bare = time.monotonic() - started
     with tempfile.TemporaryDirectory() as folder:
         took, reached, rows = await asyncio.to_thread(run, folder, kinds, options)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+        used = resource.getrusage(resource.RUSAGE_CHILDREN)
+        if options.watch:
+            words = ["watch", "--once", "-w", Path(folder, "workspace")]
+            cost = await asyncio.to_thread(cost_of, *words)
+            print("A watch's round: {:.1f} s of CPU, {:.0f} MB".format(*cost))
     print(f"{took:.1f} s, {took / bare:.2f} times the prober's {bare:.1f} s")
     print(f"{used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss // 1024} MB")
-    print("Prompt live sites judged:", ", ".join(f"{a}% by {b} s" for a, b in reached.items()))
+    for share, seconds in reached.items():
+        print(f"{share}% of the prompt live sites judged by {seconds} s")
     return options.crawl or check(rows, kinds)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sites", type=int, default=5000)
+    parser.add_argument("--sites", type=int, default=10_000)
     parser.add_argument("--timeout", type=float, default=20)
+    parser.add_argument(
+        "--look", action="store_true", help="list the sites meanwhile, to time them"
+    )
+    parser.add_argument("--watch", action="store_true", help="then give the topic a watch's round")
     parser.add_argument("--crawl", action="store_true", help="give the feed to `crawl --seeds`")
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))

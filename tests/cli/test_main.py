@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import typer
 
+from deepsift import Workspace
 from deepsift.cli import app
 
 
@@ -88,3 +89,12 @@ def test_help_is_whole_and_marks_each_argument_once(run, name):
     assert re.fullmatch(rf"Usage: deepsift {name}( {word}(\.\.\.)?)+", usage)
     assert all(param.help for param in typer.main.get_command(app).commands[name].params)
     assert not re.search(rf"^  {name} .*\.\.\.$", run("--help").out, re.MULTILINE)
+
+
+@pytest.mark.slow
+def test_the_status_loads_nothing_that_judges_or_parses(tmp_path):
+    with Workspace(tmp_path) as workspace:
+        workspace.configure("t", keywords="watch", seeds="http://shop.example/")
+    words = [sys.executable, "-X", "importtime", "-m", "deepsift", "status", "-w", tmp_path]
+    loaded = subprocess.run(words, capture_output=True, text=True, check=True).stderr.split()
+    assert "sqlalchemy" in loaded and not {"numpy", "tantivy", "turbohtml", "aiohttp"} & {*loaded}

@@ -204,3 +204,16 @@ def test_only_a_whole_known_site_is_deleted(serve, crawl, workspace):
     with pytest.raises(InputError):
         workspace.delete("t", site="")
     assert workspace.topics() == ["t"]
+
+
+def test_deleting_a_site_writes_neither_the_index_nor_the_database_anew(
+    serve, crawl, workspace, database, monkeypatch
+):
+    gone, kept = serve({"/": offer(MARKER)}), serve({"/": offer("harmless")})
+    crawl(gone.url, kept.url, keep="all")
+    assert {"index", "archive"} < holders(workspace)
+    monkeypatch.delattr("deepsift.store.folder.Store.rebuild_index")
+    monkeypatch.setattr("deepsift.store.db.sqlite.SQLite.vacuum", None)
+    workspace.delete("t", site=gone.url)
+    assert holders(workspace) == set() and workspace.check() == []
+    assert [each.url for each in workspace.search("harmless").matches] == [f"{kept.url}/"]

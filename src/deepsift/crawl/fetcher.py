@@ -16,6 +16,7 @@ from deepsift.crawl.guessing import Outcome, as_error, locate
 from deepsift.crawl.rendering import Renderer
 from deepsift.crawl.transcribing import Transcriber
 from deepsift.errors import FetchError, ProxyError, Reason, RefusedAddressError
+from deepsift.net.attention import Attention
 from deepsift.net.client import Client, retry_after
 from deepsift.net.messages import Rendered, Request, Response
 from deepsift.net.pacer import Pacer
@@ -100,7 +101,7 @@ class Fetcher:
         self._robots: LRUCache[str, asyncio.Task[tuple[Robots | FetchError, float]]]
         self._robots = LRUCache(_ROBOTS_KEPT)
         self._askers: Counter[str] = Counter()  # requests that wait for an origin's robots.txt
-        self._transcriber = Transcriber()
+        self._transcriber, self._attention = Transcriber(), Attention()
         self._troubles: Counter[str] = Counter()  # a host's failures in a row
         # What a bare domain answered at another address, and when, until that address is visited.
         self._found: TTLCache[str, tuple[float, Response]]
@@ -196,6 +197,7 @@ class Fetcher:
             response = await send(visit.request)
 
     async def aclose(self) -> None:
+        self._attention.close()
         for task in self._robots.values():
             task.cancel()
         await asyncio.gather(*self._robots.values(), return_exceptions=True)
@@ -295,7 +297,7 @@ class Fetcher:
         self, origin: str, is_probe: bool, tries: int = 1
     ) -> tuple[Robots | FetchError, float]:
         """The rules or the reason for having none, and until when that holds."""
-        idle_before = _idle_time()
+        before = self._attention.seconds
         try:
             async with self._pacer.turn(host_of(origin)):
                 robots = await fetch_robots(
@@ -306,7 +308,7 @@ class Fetcher:
             is_guess = self._url_filter.is_guess(host_of(origin))
             is_worth_it = error.transient and (not is_guess or error.reason.status in _BUSY)
             if is_probe and error.reason.status not in _BUSY:
-                is_worth_it = tries == 1 and _may_be_chance(error, _idle_time() - idle_before)
+                is_worth_it = tries == 1 and _may_be_chance(error, self._attention.seconds - before)
             if not is_worth_it or tries == _ROBOTS_TRIES:
                 return error, time.monotonic() + _NO_ROBOTS_SECONDS
             await asyncio.sleep(tries / 2)
@@ -314,13 +316,8 @@ class Fetcher:
         return robots, time.monotonic() + _ROBOTS_SECONDS
 
 
-def _idle_time() -> float:
-    """A clock that stands still while this process computes."""
-    return time.monotonic() - time.process_time()
-
-
-def _may_be_chance(error: FetchError, idle: float) -> bool:
+def _may_be_chance(error: FetchError, listened: float) -> bool:
     """A refusal is final, and so is a time-out, unless we were too busy to hear an answer."""
     if error.reason.code == "timeout":
-        return idle < min(float(error.reason.detail) / 2, _FAIR_HEARING)
+        return listened < min(float(error.reason.detail) / 2, _FAIR_HEARING)
     return error.transient and error.reason.code != "connection_refused"

@@ -44,7 +44,9 @@ else:
 
 Report = Callable[[], None]
 _NARROWEST, _WIDEST, _MOST_AT_ONCE = 4, 128, 256
-_SWEPT_AT_ONCE, _MOST_UNSETTLED = 256, 512  # visits of a long list: in one claim, and finished
+_SWEPT_AT_ONCE, _MOST_UNSETTLED = 512, 2048  # visits of a long list: in one claim, and finished
+_MOST_HELD = 64_000_000  # bytes of the finished ones
+_BACKLOG = 32  # finished visits
 _SILENT = 3  # seconds after which a host that has not answered may have to give way
 _SLOW = 2  # seconds after which a visit no longer holds back new ones
 _GRACE = 2  # seconds that requests on the wire get after a stop
@@ -165,6 +167,8 @@ class Loop:
     def _sweeping_room(self) -> int:
         """Waiting for a dead host costs next to nothing, so as many are asked as files allow."""
         free = self._most_requests - len(self._visits)
+        if sum(len(each.response.body) for each in self._finished if each.response) > _MOST_HELD:
+            return 0
         return max(0, min(_SWEPT_AT_ONCE, free, _MOST_UNSETTLED - len(self._finished)))
 
     def _busy(self) -> Counter[str]:
@@ -204,10 +208,16 @@ class Loop:
         is_answered = self._asking is not None and self._asking.done()
         has_chores = self._is_index_due or self._scheduler.is_refit_due
         if self._settling is None and (self._finished or is_answered or has_chores):
-            count = min(len(self._finished), _WIDEST)
-            self._settling = asyncio.create_task(self._hand_over(count, is_answered=is_answered))
+            self._settling = asyncio.create_task(self._work_off(is_answered=is_answered))
 
-    async def _hand_over(self, count: int, *, is_answered: bool) -> None:
+    async def _work_off(self, *, is_answered: bool) -> None:
+        """A backlog does not wait for the next tick."""
+        await self._hand_over(is_answered=is_answered)
+        while len(self._finished) >= _BACKLOG and not (self._asking and self._asking.done()):
+            await self._hand_over(is_answered=False)
+
+    async def _hand_over(self, *, is_answered: bool) -> None:
+        count = min(len(self._finished), _WIDEST)
         replies = self._replies if is_answered else None
         waiting = await asyncio.to_thread(self._settle, count, replies)
         del self._finished[:count]

@@ -208,7 +208,7 @@ def judge(result: PageResult, context: CrawlContext) -> PageResult:
         if learner.feature_cache.echoes(lead):
             asked = echo.asked_in(page.url) or result.visit.words
             found = echo.true_results(found, page.text, asked)
-        score, records = learner.full_score(lead.id, page, found)
+        score, records = learner.full_score(lead.id, page, found) if found else (score, [])
     site.harvest.add(kept=learner.keeps_page(lead, score))
     return replace(result, content=Content(page, score, learner.keeps(score), template, records))
 

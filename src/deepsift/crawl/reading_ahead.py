@@ -24,8 +24,7 @@ from deepsift.page.templates import fingerprint
 from deepsift.page.tree import Dom
 from deepsift.page.wiring import declared_icon, wiring_of
 
-_SPELL, _BUSY = 0.5, 0.5  # seconds spent on pages, and the share of the time that calls for help
-_SMALLEST = 4000  # bytes
+_SPELL, _BUSY = 0.5, 0.3  # seconds spent on pages, and the share of the time that calls for help
 _READERS = (
     *(page_of, fingerprint, main_text, pictures_of, wiring_of, declared_icon),
     *(read_forms, declared_searches, description_links, standing_of, buttons),
@@ -78,7 +77,5 @@ class ReadAhead:
         response = visit.response
         if visit.error or not (response and response.status == 200):
             return False
-        if not _SMALLEST < len(response.body) <= MAX_BODY or why_no_page(response):
-            return False
-        harvest = self._context.sites.of(visit.lead.url).harvest
-        return 2 * harvest.kept > harvest.pages
+        is_likely_kept = self._context.sites.mostly_keeps(visit.lead.url)
+        return is_likely_kept and len(response.body) <= MAX_BODY and not why_no_page(response)

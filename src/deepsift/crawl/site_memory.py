@@ -78,6 +78,10 @@ class SiteMemoryCache:
         self._touched.add(name)
         return self._sites[name]
 
+    def mostly_keeps(self, url: str) -> bool:
+        site = self._sites.get(site_of_url(url))
+        return site is not None and 2 * site.harvest.kept > site.harvest.pages
+
     def save(self, tx: Transaction) -> None:
         news = {name: layout for name in self._touched if (layout := self._sites[name].news())}
         site_memory.save(tx, self._topic, news)

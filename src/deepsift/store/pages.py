@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, bindparam, exists, false, func, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Integer,
+    Select,
+    bindparam,
+    cast,
+    exists,
+    false,
+    func,
+    select,
+    true,
+)
 
 from deepsift.page.parse import Link, Page
 from deepsift.page.source import PageSource
@@ -71,7 +82,9 @@ def new_fetch_ids(tx: Transaction, count: int) -> Sequence[int]:
     if tx.dialect.name == "sqlite":
         return range(first := last_fetch(tx) + 1, first + count)
     following = func.nextval(func.pg_get_serial_sequence("fetches", "id"))
-    return sorted(tx.scalars(select(following).select_from(func.generate_series(1, count))))
+    return sorted(
+        tx.scalars(select(following).select_from(func.generate_series(1, cast(count, Integer))))
+    )
 
 
 def tell_index(tx: Transaction, ids: Collection[int]) -> None:

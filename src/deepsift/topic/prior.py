@@ -37,8 +37,8 @@ class Prior:
     stages: Sequence[Floats]  # those of `Suspicion.by_keywords`, then of each round by likeness
 
     def read(self, pages: Sequence[Clues]) -> Readings:
-        vectors = stack([page.features.vector for page in pages])
-        stance = vectors @ self.words + np.array([page.signs @ self.signs for page in pages])
+        said = (self.words.take(a.features.vector.slots) @ a.features.vector.values for a in pages)
+        stance = np.fromiter(said, float) + [page.signs @ self.signs for page in pages]
         keywords = [(*a.placing, a.near @ self.signs[: len(a.near)]) for a in pages]
         return Readings(
             stack([page.vector for page in pages]),

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import compress
 
 from deepsift.page.parse import Page
 from deepsift.text.fold import fold
@@ -23,6 +24,7 @@ _LANGUAGES: Mapping[Script, tuple[str, ...]] = {
 _ADDRESS = re.compile(r"www\.\w|[a-z0-9]\.[a-z]{2,3}(?![a-z])|@[a-z]\w{3}")
 _BRACKETED = re.compile(r"[\[【『〖《〔<(][^\]】』〗》〕>)]{0,20}[^\x00-\x7f]\W?[a-z0-9][\w.]{4}")
 _ORNAMENT = re.compile(r"[★☆◆●→✅⭐🔥👉❗☀^*]")
+_START = 4  # letters
 _OPENING = 150  # characters that stand for the title of a text that has none
 _SECRETS = frozenset(("card", "identity", "phrase"))
 _USUAL_SITES = 10  # that an honest page links to
@@ -68,11 +70,25 @@ def sign_slots() -> list[int]:
 
 def phrases_in(folded: str) -> Iterator[dict[str, int]]:
     """For each sign of wording, its phrases that the text has, and how often."""
-    spaced, languages = f" {_GAPS.sub(' ', folded)} ", _LANGUAGES[script_of(folded)]
-    for sign in signs().values():
-        if sign.phrases:
-            needles = (needle for each in languages for needle in sign.phrases[each])
-            yield {needle: times for needle in needles if (times := spaced.count(needle))}
+    spaced = f" {_GAPS.sub(' ', folded)} "
+    starts = {*spaced, *(word[:_START] for word in set(spaced.split(" ")))}
+    for needles, firsts in _needles(script_of(folded)):
+        likely = compress(needles, map(starts.__contains__, firsts))
+        yield {needle: times for needle in likely if (times := spaced.count(needle))}
+
+
+@cache
+def _needles(script: Script) -> list[tuple[list[str], list[str]]]:
+    """Each sign's, and for each the start of a word, or a character, without which it is absent."""
+    lists = (sign.phrases for sign in signs().values() if sign.phrases)
+    needles = [[a for each in _LANGUAGES[script] for a in phrases[each]] for phrases in lists]
+    return [(some, [*map(_first, some)]) for some in needles]
+
+
+def _first(needle: str) -> str:
+    word, space, _ = needle[1:].partition(" ")
+    is_told = needle[0] == " " and (space or len(word) >= _START)
+    return word[:_START] if is_told else needle.strip()[0]
 
 
 def as_written(needle: str, folded: str) -> str:

@@ -48,7 +48,13 @@ class Chooser:
         return sum([weight * signals[name] for name, weight in self.weights.items()])
 
     def accepts(self, signals: Signals) -> bool:
-        return sum(_vote(rule, signals) for rule in self.rules) > 0
+        votes = 0.0
+        for rule in self.rules:
+            while type(rule) is not float:
+                name, threshold, low, high = rule  # type: ignore[misc]
+                rule = low if signals[name] <= threshold else high
+            votes += rule
+        return votes > 0
 
     def choose(self, groups: Sequence[Signals]) -> int | None:
         best = max(range(len(groups)), key=lambda place: self.rank(groups[place]), default=None)
@@ -58,13 +64,6 @@ class Chooser:
 @cache
 def fitted_chooser() -> Chooser:
     return Chooser(**json.loads(MODEL.read_text(encoding="utf-8")))
-
-
-def _vote(rule: Rule, signals: Signals) -> float:
-    while not isinstance(rule, float):
-        name, threshold, low, high = rule
-        rule = low if signals[name] <= threshold else high
-    return rule
 
 
 class _Landmarks(NamedTuple):

@@ -18,6 +18,7 @@ from deepsift.store.db.columns import to_json
 from deepsift.store.db.database import FORMAT, PATIENCE, Database, Transaction, create, format_of
 
 _DAMAGED = "The file is damaged; restore it from a backup."
+_MARK_AS_CLEARED = "PRAGMA user_version=1"  # all that was freed in the file has been overwritten
 _CURES = {
     "locked": "Another program holds it; close that program and try again.",
     "is full": "Free some space on the disk and run the command again.",
@@ -63,9 +64,12 @@ class SQLite(Database):
 
     def vacuum(self) -> None:
         with self._directly(PATIENCE) as connection:
-            connection.execute("VACUUM")
+            connection.executescript(f"PRAGMA secure_delete=ON; VACUUM; {_MARK_AS_CLEARED}")
 
     def wipe(self) -> bool:
+        with self.read() as tx:
+            if not tx.exec_driver_sql("PRAGMA user_version").scalar():
+                return False
         script = Path(__file__).with_name("wiping.py")
         command = [sys.executable, "-I", str(script), str(self.file.absolute())]
         return self.empty_log() and not subprocess.run(command, capture_output=True).returncode
@@ -152,6 +156,7 @@ class SQLite(Database):
             with self.write() as tx:
                 if self._format(tx) is None:  # another process may have been quicker
                     create(tx)
+                    tx.exec_driver_sql(_MARK_AS_CLEARED)
         elif found != FORMAT and is_passive:
             self.is_outdated = True
         elif found != FORMAT:
@@ -205,7 +210,7 @@ def _passive_engine(file: Path) -> Engine:
 
 
 def _configure(connection: sqlite3.Connection, record: object) -> None:
-    for pragma in ("synchronous=FULL", "foreign_keys=ON", "cache_size=-64000"):
+    for pragma in ("synchronous=FULL", "foreign_keys=ON", "cache_size=-64000", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 

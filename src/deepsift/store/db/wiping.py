@@ -1,7 +1,7 @@
 """Overwrites what deleted rows have left in a SQLite file, without writing the file anew.
 
-`secure_delete` is not enough: when SQLite moves rows between pages, it leaves old copies in a
-page's unused middle. The layout is that of https://www.sqlite.org/fileformat.html.
+`secure_delete` clears what is freed. But when SQLite moves rows between pages, it leaves old copies
+in a page's unused middle. The layout is that of https://www.sqlite.org/fileformat.html.
 
 It runs as a process of its own, since closing a file drops all of a process's locks on it.
 """
@@ -10,14 +10,13 @@ import mmap
 import sqlite3
 import struct
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 _HEADERS = {2: 12, 5: 12, 10: 8, 13: 8}  # their lengths, by the type of a b-tree page
 _MOST_PAGES = 2**25  # beyond it, a page that starts with a page number could pass for such a one
-_FILE_HEADER, _LOCKS = 100, 2**30  # bytes; SQLite keeps the page at the second free for locking
-Span = tuple[int, int]
+_LOCKS = 2**30  # SQLite keeps the page there free for locking
 
 
 def wipe(file: Path) -> bool:
@@ -41,38 +40,15 @@ def wipe(file: Path) -> bool:
     return True
 
 
-def _unused(data: mmap.mmap, size: int) -> Iterator[Span]:
-    free = yield from _free_pages(data, size)
-    for start in range(0, len(data), size):
-        header = start or _FILE_HEADER
-        if start != _LOCKS and start not in free and data[header] in _HEADERS:
-            yield from _gaps(data, start, header, size)
-
-
-def _free_pages(data: mmap.mmap, size: int) -> Generator[Span, None, set[int]]:
-    """Each trunk of the free list names the next, and its leaves. Returns where all start."""
-    starts, (trunk,) = set(), struct.unpack_from(">I", data, 32)
-    while trunk:
-        starts.add(start := (trunk - 1) * size)
-        trunk, count = struct.unpack_from(">II", data, start)
-        yield start + 8 + 4 * count, start + size
-        for leaf in struct.unpack_from(f">{count}I", data, start + 8):
-            starts.add((leaf - 1) * size)
-            yield (leaf - 1) * size, leaf * size
-    return starts
-
-
-def _gaps(data: mmap.mmap, start: int, header: int, size: int) -> Iterator[Span]:
-    """Between the pointers to the cells and the cells, and the free blocks among those."""
-    kind, block, cells, content = struct.unpack_from(">BHHH", data, header)
-    pointers = header + _HEADERS[kind]
-    if content > min(struct.unpack_from(f">{cells}H", data, pointers), default=size):
-        raise ValueError("a damaged page, whose rows a repair may yet save")
-    yield pointers + 2 * cells, start + content
-    while block:
-        following, length = struct.unpack_from(">HH", data, start + block)
-        yield start + block + 4, start + min(block + length, size)
-        block = following if following > block else 0
+def _unused(data: mmap.mmap, size: int) -> Iterator[tuple[int, int]]:
+    """Of each b-tree page, what lies between the pointers to its cells and the cells."""
+    for start in range(size, len(data), size):  # the first page has only the schema
+        if start != _LOCKS and data[start] in _HEADERS:
+            cells, content = struct.unpack_from(">HH", data, start + 3)
+            pointers = start + _HEADERS[data[start]]
+            if content > min(struct.unpack_from(f">{cells}H", data, pointers), default=size):
+                raise ValueError("a damaged page, whose rows a repair may yet save")
+            yield pointers + 2 * cells, start + content
 
 
 if __name__ == "__main__":

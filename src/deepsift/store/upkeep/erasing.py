@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, Table, select
+from sqlalchemy import ColumnElement, Table, Text, select, type_coerce
 
 from deepsift.errors import Reason
 from deepsift.store import (
@@ -71,8 +71,8 @@ def contents(tx: Transaction, topic: int, page_ids: Collection[int]) -> None:
 
 def addresses(tx: Transaction, topic: int, site: str) -> list[int]:
     """The ids of all of a site's URLs."""
-    query = select(urls.c.id).join_from(urls, schema.sites, schema.sites.c.id == urls.c.site_id)
-    return list(tx.scalars(query.where(urls.c.topic_id == topic, schema.sites.c.name == site)))
+    found = sites.find(tx, topic, site)
+    return list(tx.scalars(select(urls.c.id).filter_by(site_id=found.id))) if found else []
 
 
 def site(tx: Transaction, topic: topics.Topic, name: str) -> int:
@@ -165,12 +165,20 @@ def _quoting(
 
     For each: its id, its parent, its other sources, and whether it was ever requested.
     """
+    # No index leads from a page to its leads, so all are looked at, but without parsing their JSON.
+    names, unparsed = set(map(str, gone)), type_coerce(urls.c.referrers, Text)
+    every = select(urls.c.id, urls.c.parent, unparsed).where(urls.c.topic_id == topic)
+    ids = [
+        id
+        for id, parent, referrers in stream(tx, every)
+        if (parent in gone or not names.isdisjoint(referrers.split('"'))) and id not in gone
+    ]
     was_asked = select(fetches.c.id).where(fetches.c.url_id == urls.c.id).exists()
-    query = select(*urls.c["id", "parent", "referrers"], was_asked).where(urls.c.topic_id == topic)
+    query = select(urls.c.id, urls.c.parent, urls.c.referrers, was_asked)
     return [
-        (id, parent, {a: b for a, b in referrers.items() if int(a) not in gone}, asked)
-        for id, parent, referrers, asked in stream(tx, query)
-        if id not in gone and (parent in gone or not gone.isdisjoint(map(int, referrers)))
+        (id, parent, {a: b for a, b in referrers.items() if a not in names}, asked)
+        for some in chunks(ids)
+        for id, parent, referrers, asked in tx.execute(query.where(urls.c.id.in_(some)))
     ]
 
 
@@ -178,7 +186,8 @@ def _detach(tx: Transaction, topic: int, gone: set[int]) -> set[int]:
     """Take these URLs out of other leads' evidence. Returns the leads that had no other."""
     leads = _quoting(tx, topic, gone)
     vouched = (urls.c.via == "seed") | (urls.c.listed > 0) | urls.c.id.in_(cases.held_urls())
-    spared = set(tx.scalars(select(urls.c.id).where(urls.c.topic_id == topic, vouched)))
+    query, parts = select(urls.c.id).where(vouched), chunks(id for id, *_ in leads)
+    spared = {id for some in parts for id in tx.scalars(query.where(urls.c.id.in_(some)))}
     rows = [
         {
             "at": id,
