@@ -1,7 +1,7 @@
 """Pages a CPU second of the real command, beside Scrapy, on Debian's manuals served on loopback.
 
 Needs `scrapy` and `trafilatura`, and the Debian packages in `MANUALS`. Each figure is of the whole
-process, with its start-up and its children.
+process, with its start-up and its children. Deepsift runs on one core, and then on two.
 """
 
 import argparse
@@ -28,9 +28,9 @@ FLAGS = ["--scope", "seeds", "--delay", "0", "--allow-net", "127.0.0.1", "--budg
 FLAGS += ["--render", "never"]  # Scrapy has no browser either
 # The manuals all but lack the words of one topic, and use those of the other here and there.
 RACES = {
-    "all": (["--keep", "all"], "trafilatura", 4),
-    "absent": (["-k", "phishing", "-k", "credit card"], "links", 1),
-    "present": (["-k", "smtp", "-k", "mail server"], "links", 1),
+    "all": (["--keep", "all"], "trafilatura", 6),
+    "absent": (["-k", "phishing", "-k", "credit card"], "links", 1.3),
+    "present": (["-k", "smtp", "-k", "mail server"], "links", 1.3),
 }
 
 
@@ -123,9 +123,20 @@ def timed(*command):
     return {"cpu": cpu, "wall": time.monotonic() - start}
 
 
-def ours(seeds, flags, folder):
-    where = ["manuals", "-w", folder / "workspace"]
-    cost = timed(*DEEPSIFT, "crawl", *where, *(f"--seed={a}" for a in seeds), *FLAGS, *flags)
+def ours(seeds, flags, folder, cores):
+    where = ["manuals", "-w", folder / f"on-{cores}"]
+    usable = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+    cost = timed(
+        "taskset",
+        "-c",
+        usable,
+        *DEEPSIFT,
+        "crawl",
+        *where,
+        *(f"--seed={a}" for a in seeds),
+        *FLAGS,
+        *flags,
+    )
     status = rows("status", *where[1:])[0]
     return cost | {"pages": status["fetched"], "kept": status["kept"]}
 
@@ -146,11 +157,14 @@ def rate(name, result):
 def race(name, seeds):
     flags, peer, floor = RACES[name]
     with tempfile.TemporaryDirectory() as folder:
-        result = ours(seeds, flags, Path(folder))
-        speed = rate(f"deepsift {name}", result)
-        ratio = speed / rate(f"scrapy {peer}", theirs(seeds, peer, Path(folder)))
-    print(f"{name}: {ratio:.2f} times Scrapy")
+        alone = ours(seeds, flags, Path(folder), 1)
+        peers = rate(f"scrapy {peer}", theirs(seeds, peer, Path(folder)))
+        result = ours(seeds, flags, Path(folder), 2)
+    on_one, ratio = (rate(f"{name}, {a}", b) / peers for a, b in (("1 core", alone), ("2", result)))
+    gain = alone["wall"] / result["wall"]
+    print(f"{name}: {ratio:.2f} times Scrapy. One core: {on_one:.2f}, in {gain:.2f} times the time")
     floors = {f"{name}: ratio": (ratio, floor), f"{name}: pages": (result["pages"], 2000)}
+    floors[f"{name}: gain from a second core"] = gain, 1.6
     if peer == "links":
         floors[f"{name}: share discarded"] = 1 - result["kept"] / result["pages"], 0.9
     return floors

@@ -1,7 +1,7 @@
 """Make the fixtures that prove the upgrade from format 0001: a workspace with every reason that
 it could store, its dump from PostgreSQL, and what it and the plain fixture listed.
 
-Run it with the release that wrote that format. The tests share `answer` and `listings`.
+Run it with the release that wrote that format. The tests share `answer`, `listings` and `cut_to`.
 """
 
 import csv
@@ -143,6 +143,17 @@ def listings(workspace):
         found[f"{topic} why"] = [workspace.why(topic, a.url) for a in found[f"{topic} pages"]]
         found |= {f"{topic} {name}": rows for name, rows in exports(workspace, topic)}
     return json.loads(json.dumps(found, default=plain))
+
+
+def cut_to(old, new):
+    """Without the fields that have been added since, which must come last."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: cut_to(old.get(key), new[key]) for key in list(new)[: len(old)]}
+    if isinstance(old, list) and isinstance(new, list):
+        return [*map(cut_to, old, new), *new[len(old) :]]
+    if isinstance(old, str) and old.startswith('[{"'):  # rows within a cell of a CSV file
+        return json.dumps(cut_to(json.loads(old), json.loads(new)), ensure_ascii=False)
+    return new
 
 
 def plain(value):

@@ -11,7 +11,7 @@ from contextlib import closing
 import first_format
 import psycopg
 import pytest
-from first_format import CODES, FIXTURES, listings
+from first_format import CODES, FIXTURES, cut_to, listings
 from sqlalchemy import select
 
 from deepsift import Workspace
@@ -51,17 +51,6 @@ def folder(name, database, tmp_path):
     else:
         shutil.copy(tmp_path / "first.db", tmp_path / "deepsift.db")
     return tmp_path
-
-
-def cut_to(old, new):
-    """Without the fields that have been added since, which must come last."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: cut_to(old.get(key), new[key]) for key in list(new)[: len(old)]}
-    if isinstance(old, list) and isinstance(new, list):
-        return [*map(cut_to, old, new), *new[len(old) :]]
-    if isinstance(old, str) and old.startswith('[{"'):  # rows within a cell of a CSV file
-        return json.dumps(cut_to(json.loads(old), json.loads(new)), ensure_ascii=False)
-    return new
 
 
 def date_as_before(campaigns, before):
