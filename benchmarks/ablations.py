@@ -16,7 +16,9 @@ PATCHES = {
         "topic.ranking.Ranker.promise": lambda *_: 0.3,
         "topic.word_odds.WordOdds.weigh": lambda *_: (0.0, 0.0),
     },
-    "menus and next pages": {"crawl.pipeline._vias": lambda *_: {}},
+    "menus and next pages": {
+        "crawl.pipeline._open_links": lambda lead, dom, content, _: (content, {})
+    },
     "learned keywords": {"topic.cooccurrence.Cooccurrence.by_contrast": lambda *_: []},
     "the adaptive bar": {"topic.judge._Group._leniency": lambda *_: 0.0},
     "links and templates in judging": {"topic.judge._Group._pull": lambda *_: 0.0},

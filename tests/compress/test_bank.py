@@ -138,7 +138,7 @@ def test_a_damaged_bank_is_refused(bank):
 def test_a_newer_bank_is_refused():
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
-        archive.writestr("deepsift-bank.json", json.dumps({"version": 2}))
+        archive.writestr("deepsift-bank.json", json.dumps({"version": 3}))
     with pytest.raises(InputError, match="newer"):
         Bank.from_bytes(data.getvalue())
 

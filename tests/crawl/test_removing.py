@@ -30,7 +30,8 @@ def on_server(workspace):
     sql(workspace, "CHECKPOINT")
     query = "SELECT current_setting('data_directory'), oid FROM pg_database"
     [(data, oid)] = sql(workspace, f"{query} WHERE datname = current_database()")
-    return list(Path(data, "base", str(oid)).iterdir())
+    files = Path(data, "base", str(oid)).iterdir()
+    return [each for each in files if each.name[0].isdigit()]  # its caches come and go
 
 
 def holders(workspace, word=MARKER):

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
+from deepsift import Workspace
 from deepsift.crawl.committer import Committer
 from deepsift.crawl.context import CrawlContext
 from deepsift.crawl.pipeline import process
@@ -111,3 +112,24 @@ def test_a_deadlock_undoes_one_of_the_two_with_a_plain_error(crawlers):
     with ThreadPoolExecutor() as pool:
         errors = [a.exception() for a in [pool.submit(cross, ids) for ids in ((1, 2), (2, 1))]]
     assert sorted(isinstance(each, Deadlocked) for each in errors) == [False, True]
+
+
+def test_a_fit_that_is_applied_in_two_steps_leaves_the_same(tmp_path, postgres, serve, monkeypatch):
+    def outcome(name, in_step):
+        monkeypatch.setattr("deepsift.crawl.scheduler.IN_STEP", in_step)
+        with Workspace(tmp_path / name, database=postgres.new_database()) as workspace:
+            usual = {"allow_net": "127.0.0.1", "delay": 0, "strategy": "dfs", "images": False}
+            workspace.crawl("t", seeds=f"{site.url}/0", keywords="beans", seek="subject", **usual)
+            scores = [workspace.why("t", f"{site.url}/{n}").score for n in range(30)]
+            return scores, workspace.keywords("t"), workspace.status("t").kept
+
+    draw, words = (
+        random.Random(0),
+        ("soil frost mulch hedge beans", "engine tyre brake clutch gear"),
+    )
+    texts = (" ".join(draw.choices(words[n // 15].split(), k=12)) for n in range(30))
+    site = serve(
+        {f"/{n}": f"<p>{a} {n}<a href=/{min(n + 1, 29)}>More</a>" for n, a in enumerate(texts)}
+    )
+    whole = outcome("whole", 500)
+    assert outcome("steps", 0) == whole and whole[2] == 15 and len(whole[1]) > 1

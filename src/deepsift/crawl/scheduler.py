@@ -10,7 +10,7 @@ from deepsift.crawl.context import CrawlContext
 from deepsift.crawl.farms import FarmFilter
 from deepsift.crawl.fetcher import Visit
 from deepsift.crawl.helpers import Helpers, cores
-from deepsift.crawl.learning.learner import FitResult
+from deepsift.crawl.learning.learner import FitResult, rejudge_later
 from deepsift.crawl.pipeline import MAX_ATTEMPTS
 from deepsift.net.messages import Request
 from deepsift.store import checks, frontier, runs, triage
@@ -134,17 +134,26 @@ class Scheduler:
             return
         with context.store.database.read() as tx:
             fit = self._learner.fit(tx)
-        if not fit:
+        if fit:
+            self._apply(fit)
+
+    def _apply(self, fit: FitResult) -> None:
+        """Once a crawl on a server is under way, others wait only for the model and the fates."""
+        context, sites = self.context, {page.lead.site_id for page in fit.pages}
+        if context.fetched < IN_STEP or not context.store.database.is_shared:
+            with context.writing(sites) as tx:
+                self._learner.apply_fit(tx, fit)
+                self._rejudge(tx, fit)
+                context.prioritizer.rerank(tx)
             return
-        is_young = context.fetched < IN_STEP  # then no worker may go on by the old order
-        with context.writing({page.lead.site_id for page in fit.pages}) as tx:
-            self._learner.apply_fit(tx, fit)
-            self._rejudge(tx, fit)
-            if is_young:
-                context.prioritizer.rerank(tx)
-        if not is_young:
-            with context.transaction(beside=True) as tx:
-                context.prioritizer.rerank(tx)
+        pressing = self._learner.touches_fates(fit)
+        with context.writing(sites) as tx:
+            self._learner.save_model(tx, fit)
+            self._rejudge(tx, fit.among(pressing))
+        with context.transaction(beside=True) as tx:
+            self._learner.save_words(tx, fit)
+            rejudge_later(tx, self._learner, fit.among([not each for each in pressing]))
+            context.prioritizer.rerank(tx)
 
     def next_due(self) -> float | None:
         with self.context.store.database.read() as tx:

@@ -55,6 +55,7 @@ class Queue:
 
     def count_above(self, tx: Transaction, priority: float, most: int) -> int:
         found = select(urls.c.id).where(self._queued, urls.c.priority > priority).limit(most)
+        found = found.order_by(urls.c.priority.desc())  # or PostgreSQL may read the whole table
         return tx.execute(select(func.count()).select_from(found.subquery())).scalar_one()
 
     def next_due(self, tx: Transaction) -> float | None:

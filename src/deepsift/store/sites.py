@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from sqlalchemy import ColumnElement, Table, bindparam, exists, func, or_, select
 
 from deepsift.sites.state import SiteState
-from deepsift.store.db.database import Transaction, chunks, insert_new
+from deepsift.store.db.database import Transaction, chunks, insert_new, unlocked
 from deepsift.store.db.schema import pages, sites, snapshots, urls
 from deepsift.text.urls import is_within, possible_sites
 
@@ -148,7 +148,9 @@ def _restudy(tx: Transaction, condition: ColumnElement[bool]) -> None:
 
 
 def _rescore(tx: Transaction, condition: ColumnElement[bool]) -> None:
-    tx.execute(sites.update().where(condition, ~sites.c.is_stale).values(is_stale=True))
+    """One that a crawler is changing just now is outdated by that."""
+    ids = unlocked(sites.c.id, condition, ~sites.c.is_stale)
+    tx.execute(sites.update().where(sites.c.id.in_(ids)).values(is_stale=True))
 
 
 def note_seen(tx: Transaction, times: Iterable[tuple[int, float | None]]) -> None:

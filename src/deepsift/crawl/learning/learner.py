@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -49,6 +50,11 @@ class FitResult:
     records: Sequence[Sequence[float]]  # the scores of each page's records
     keywords: Sequence[TopicKeyword]
     lean: VerdictValue | None  # what the verdicts say that it is the first to follow
+    model: bytes
+
+    def among(self, chosen: Sequence[bool]) -> "FitResult":
+        pages, scores = list(compress(self.pages, chosen)), list(compress(self.scores, chosen))
+        return replace(self, pages=pages, scores=scores, records=[*compress(self.records, chosen)])
 
 
 class Learner:
@@ -171,16 +177,31 @@ class Learner:
         ]
         lean = self.overrides.lean_since(self.ranker.last_verdict)
         ranker = replace(ranker, last_verdict=max(self.overrides.log, default=0))
-        return FitResult(ranker, sample, scores[: len(sample)].tolist(), parts, words, lean)
+        judged = sample, scores[: len(sample)].tolist(), parts
+        return FitResult(ranker, *judged, words, lean, model.dump(ranker))
+
+    def touches_fates(self, fit: FitResult) -> list[bool]:
+        """For each of its pages, whether more than the score may change."""
+        return [
+            bool(parts) or page.kept != keep or (keep and not page.archived)
+            for page, score, parts in zip(fit.pages, fit.scores, fit.records, strict=True)
+            for keep in [self.keeps_page(page.lead, score)]
+        ]
 
     def apply_fit(self, tx: Transaction, fit: FitResult) -> None:
-        self.version = topics.save_model(tx, self._topic, model.dump(fit.ranker))
+        self.save_model(tx, fit)
+        self.save_words(tx, fit)
+
+    def save_model(self, tx: Transaction, fit: FitResult) -> None:
+        self.version = topics.save_model(tx, self._topic, fit.model)
         self.ranker = fit.ranker
+        self.feature_cache.brand.save(tx)
+
+    def save_words(self, tx: Transaction, fit: FitResult) -> None:
         # A word that a person gave, and has removed during the fit, must not come back.
         known = {each.key for each in subjects.keywords(tx, self._topic)}
         words = [each for each in fit.keywords if each.key in known or each.state == "proposed"]
         subjects.save_keywords(tx, self._topic, words, "weight", "w_ij")
-        self.feature_cache.brand.save(tx)
 
     def _load(self, tx: Transaction, sample: Sequence[PageState], *, clued: bool) -> set[int]:
         """Gives the pages that need no clues. That is told anew from what is stored, so that every
