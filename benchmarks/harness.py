@@ -9,6 +9,13 @@ from pathlib import Path
 os.environ["DEEPSIFT_AUTO_CAPTURE"] = "off"  # a verdict is to cost no requests of its own
 SHARED = Path(os.environ.get("DEEPSIFT_SHARED", Path(__file__).resolve().parents[2] / "shared"))
 DEEPSIFT = [sys.executable, "-m", "deepsift"]
+# A process starts with its parent's peak of memory, so it is measured from a small one.
+METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print([used.ru_utime + used.ru_stime, used.ru_maxrss / 1024])
+"""
 
 
 def shared(path):
@@ -29,12 +36,7 @@ def deepsift(*words, command=DEEPSIFT):
 
 def cost_of(*words):
     """The CPU seconds and the peak MB of the real command."""
-    command = subprocess.Popen([*DEEPSIFT, *map(str, words)], stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(command.pid, 0)
-    command.returncode = os.waitstatus_to_exitcode(status)
-    if command.returncode:
-        raise RuntimeError(f"deepsift {words[0]} exited with {command.returncode}.")
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    return json.loads(deepsift(*words, command=[sys.executable, "-c", METER, *DEEPSIFT]))
 
 
 def rows(*words):
