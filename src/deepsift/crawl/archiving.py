@@ -7,7 +7,8 @@ from deepsift.compress.language import identify_languages
 from deepsift.compress.prediction import UNKNOWN
 from deepsift.crawl.context import CrawlContext
 from deepsift.crawl.fetcher import Visit
-from deepsift.crawl.learning.learner import FitResult, rejudge
+from deepsift.crawl.learning.learner import FitResult
+from deepsift.crawl.learning.rejudging import rejudge
 from deepsift.errors import DeepsiftError
 from deepsift.net.messages import Response
 from deepsift.page.main_text import main_text

@@ -10,7 +10,8 @@ from deepsift.crawl.context import CrawlContext
 from deepsift.crawl.farms import FarmFilter
 from deepsift.crawl.fetcher import Visit
 from deepsift.crawl.helpers import Helpers, cores
-from deepsift.crawl.learning.learner import FitResult, rejudge_later
+from deepsift.crawl.learning.learner import FitResult
+from deepsift.crawl.learning.rejudging import rejudge_later
 from deepsift.crawl.pipeline import MAX_ATTEMPTS
 from deepsift.net.messages import Request
 from deepsift.store import checks, frontier, runs, triage

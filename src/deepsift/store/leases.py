@@ -68,7 +68,7 @@ class Leases:
         """Gives those that are now ours. Another writer may have been quicker since `closed`."""
         if not (new := sorted({*names} - self._used)):
             return {*names}
-        insert = insert_into(tx, hosts)
+        insert = insert_into(tx.dialect.name, hosts)
         query = insert.on_conflict_do_update(
             index_elements=[hosts.c.name],
             set_={"writer_id": insert.excluded.writer_id, "gap": insert.excluded.gap},

@@ -42,7 +42,8 @@ class Refitter:
     def _try(self, store: Store, name: str, rejudge: bool, may_lag: bool) -> bool:
         """False if the fit went stale before it could be saved."""
         from deepsift.crawl.learning.features import FeatureCache
-        from deepsift.crawl.learning.learner import Learner, rejudge_later
+        from deepsift.crawl.learning.learner import Learner
+        from deepsift.crawl.learning.rejudging import rejudge_later
 
         with reading(store, name) as (tx, topic):
             if writers.is_crawling(tx, store, topic.id):

@@ -14,7 +14,8 @@ from threading import Event
 
 from deepsift.crawl.cluster.worker import SWITCH_INTERVAL, Job
 from deepsift.crawl.context import CrawlContext
-from deepsift.crawl.learning.learner import FitResult, rejudge_later
+from deepsift.crawl.learning.learner import FitResult
+from deepsift.crawl.learning.rejudging import rejudge_later
 from deepsift.crawl.loop import LocalRunner, Report, work
 from deepsift.crawl.scheduler import Scheduler
 from deepsift.errors import DeepsiftError, InputError

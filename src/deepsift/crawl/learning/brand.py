@@ -22,14 +22,14 @@ class BrandSay:
 
     def __init__(self, tx: Transaction, topic: int, options: CrawlOptions) -> None:
         self._topic, self._official = topic, options.official
-        self._has_brand = bool(options.brand or options.official)
+        self.has_brand = bool(options.brand or options.official)
         self._seeks_scams = bool(options.brand) and options.seek != "subject"
         self._judge = BrandJudge(options.brand, roles.by_site(dict(options)))
         self._pages: dict[int, tuple[str, bool]] = {}  # its site, and if it only names the brand
         self.reload(tx)
 
     def reload(self, tx: Transaction) -> None:
-        if self._has_brand:
+        if self.has_brand:
             read = [brand.official_site(tx, self._topic, domain) for domain in self._official]
             shown = site_signals.of_sites(tx, self._topic, {*map(site_of, self._official)})
             ids = (each.value for each in shown if family_of(each.kind) == "analytics")
@@ -40,7 +40,7 @@ class BrandSay:
         self, id: int, page: Page, keywords: Sequence[str], hits: Sequence[float], *, examples: bool
     ) -> None:
         """Other keywords and examples say what else the user is after, which is not held down."""
-        if not self._has_brand:
+        if not self.has_brand:
             return
         self._judge.study(id, page)
         names = [*map(self._judge.is_name, keywords)]
@@ -58,7 +58,7 @@ class BrandSay:
 
         Returns pages that were judged before their site gave itself away.
         """
-        if not self._has_brand:
+        if not self.has_brand:
             return []
         self.reload(tx)
         shown = site_signals.with_values(tx, self._topic, self._judge.telling_values)

@@ -39,7 +39,6 @@ class FeatureCache:
         self._bank = Bank.from_bytes(topics.file(tx, topic, "bank")) if self._labels else None
         model = model_folder(options.proxy) if options.semantic else None
         self._meanings = Meanings(Encoder(model)) if model else None
-        self._has_brand = bool(options.brand or options.official)
         self.disguises: dict[str, TopicKeyword] = {}  # as seen on kept pages
         self.vectorizer, self.brand = Vectorizer(()), BrandSay(tx, topic, options)
         self.examples: list[tuple[Part, bool]] = []
@@ -64,7 +63,7 @@ class FeatureCache:
             self.is_unguided = not (accepted or self.examples or self._bank or self._keeps_all)
             rule = self._rule()
             # Without keywords nothing would tell at a glance, and a brand is told by other signs.
-            is_plain = not (rule or self._keeps_all or self._has_brand)
+            is_plain = not (rule or self._keeps_all or self.brand.has_brand)
             self.may_skim = bool(accepted) and is_plain
             self._extractor = FeatureExtractor(self.vectorizer, rule, unguided=self.is_unguided)
         return library

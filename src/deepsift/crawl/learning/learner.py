@@ -1,7 +1,7 @@
 """What a crawl knows of its topic, and how it learns from the pages that it has fetched."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -12,10 +12,10 @@ from deepsift.crawl.learning.features import FeatureCache
 from deepsift.options import CrawlOptions
 from deepsift.page.parse import Page
 from deepsift.page.records import Record
-from deepsift.store import frontier, pages, records, subjects, topics, verdicts
+from deepsift.store import frontier, pages, subjects, topics, verdicts
 from deepsift.store.db.database import Transaction
 from deepsift.store.pages import PageState
-from deepsift.store.records import RecordScore, ScoredRecord
+from deepsift.store.records import ScoredRecord
 from deepsift.text.urls import host_of
 from deepsift.topic import judge, model
 from deepsift.topic.cooccurrence import Cooccurrence, is_telling
@@ -23,7 +23,7 @@ from deepsift.topic.feedback import Judgement, corrected
 from deepsift.topic.judge import KEEP, Label
 from deepsift.topic.keywords import TopicKeyword
 from deepsift.topic.leads import Lead
-from deepsift.topic.overrides import Overrides, VerdictValue, is_on_topic
+from deepsift.topic.overrides import Overrides, VerdictValue
 from deepsift.topic.page_features import PageFeatures
 from deepsift.topic.ranking import Ranker
 from deepsift.topic.skimming import DULL, SiteYield
@@ -36,10 +36,6 @@ _FIRST, _LAST = 500, 1000  # the pages that it learns from
 _TELLING = 4
 _RECENT = 20
 _MAX_LIBRARY = 300  # beyond it, no more words are proposed from pages
-_NOTABLE = 0.02  # a smaller change of score is not worth a write
-# Sees to the copy of a page that is now wanted, given whether it lacks records too.
-# If it returns False, the page stays as it is for now.
-Complete = Callable[[PageState, bool], bool]
 
 
 @dataclass(frozen=True)
@@ -377,57 +373,3 @@ def _gain(lead: Lead, score: float, found: float) -> float:
     if not lead.is_hub:
         return score
     return max(score if score >= KEEP else 0, found / (1 + found))
-
-
-def rejudge(tx: Transaction, learner: Learner, fit: FitResult, complete: Complete) -> None:
-    """What a new fit changes for the pages that were judged before."""
-    stored = records.scores(tx, [page.lead.id for page in fit.pages])
-    editions = pages.editions(tx, [page.lead.id for page in fit.pages])
-    scores, fates, rescored = {}, {}, []
-    for page, score, parts in zip(fit.pages, fit.scores, fit.records, strict=True):
-        id, keep = page.lead.id, learner.keeps_page(page.lead, score)
-        if editions.get(id) != page.edition:
-            continue  # a worker has stored it anew since the fit
-        if not page.ruling and _is_contrary(fit.lean, page.kept, keep):
-            score, keep = page.score, page.kept
-        is_wanted = is_on_topic(keep, any(map(learner.keeps, parts)), page.ruling)
-        if is_wanted and not page.archived and not complete(page, id not in stored):
-            continue
-        changed = list(_rescored(learner, stored.get(id, ()), parts, fit.lean))
-        rescored += [new for _, new in changed]
-        if keep != page.kept or any(old.kept != new.kept for old, new in changed):
-            fates[id] = keep
-        # A verdict leaves the judge's own score alone, so that it can be undone.
-        if not page.ruling and (id in fates or abs(score - page.score) > _NOTABLE):
-            scores[id] = score
-    pages.rescore(tx, scores, fates)
-    records.rescore(tx, rescored)
-
-
-def rejudge_later(tx: Transaction, learner: Learner, fit: FitResult) -> None:
-    """Pages that are now wanted are queued, and get their copies from whoever crawls."""
-
-    def queue(page: PageState, bare: bool) -> bool:
-        frontier.revisit(tx, [page.lead.id])
-        return True
-
-    rejudge(tx, learner, fit, queue)
-
-
-def _is_contrary(lean: VerdictValue | None, was_kept: bool, is_kept: bool) -> bool:
-    """A verdict also brings a refit forward, whose other news must not pass for its effect."""
-    return was_kept != is_kept and lean == ("relevant" if was_kept else "irrelevant")
-
-
-def _rescored(
-    learner: Learner,
-    stored: Sequence[RecordScore],
-    scores: Sequence[float],
-    lean: VerdictValue | None,
-) -> Iterator[tuple[RecordScore, RecordScore]]:
-    for old, score in zip(stored, scores, strict=True):
-        new = RecordScore(old.id, score, learner.keeps(score))
-        if _is_contrary(lean, old.kept, new.kept):
-            continue
-        if old.kept != new.kept or abs(old.score - new.score) > _NOTABLE:
-            yield old, new

@@ -237,8 +237,7 @@ def upsert(tx: Transaction, table: Table, rows: list[dict[str, Any]], *updated: 
 @cache
 def _upsert_statement(dialect: str, table: Table, updated: tuple[str, ...]) -> Insert:
     """Building it costs more than running it, and a crawl runs several at every tick."""
-    insert = import_module(f"sqlalchemy.dialects.{dialect}").insert  # only the one in use
-    statement, key = insert(table), list(table.primary_key)
+    statement, key = insert_into(dialect, table), list(table.primary_key)
     if updated:
         changes = {name: statement.excluded[name] for name in updated}
         statement = statement.on_conflict_do_update(index_elements=key, set_=changes)
@@ -254,12 +253,13 @@ def insert_new(tx: Transaction, table: Table, rows: list[dict[str, Any]], *key: 
     if rows:
         is_beside = tx.get_execution_options().get("beside")
         in_order = sorted(rows, key=itemgetter(*key)) if is_beside else rows
-        tx.execute(insert_into(tx, table).on_conflict_do_nothing(index_elements=key), in_order)
+        insert = insert_into(tx.dialect.name, table)
+        tx.execute(insert.on_conflict_do_nothing(index_elements=key), in_order)
 
 
-def insert_into(tx: Transaction, table: Table) -> Any:
-    """The dialect's own statement, which knows ON CONFLICT."""
-    return import_module(f"sqlalchemy.dialects.{tx.dialect.name}").insert(table)
+def insert_into(dialect: str, table: Table) -> Any:
+    """The dialect's own statement, which knows ON CONFLICT. Only the one in use is imported."""
+    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
 
 
 def unlocked(key: Column[Any], *conditions: ColumnElement[bool]) -> Select[Any]:

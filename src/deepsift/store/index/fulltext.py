@@ -9,13 +9,14 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import filelock
 import tantivy
 
 from deepsift.errors import WorkspaceError
+from deepsift.store.db.database import chunks
 from deepsift.store.index import layout, segments
 from deepsift.store.index.layout import Among, IndexDocument, Terms
 from deepsift.text.query import Query
@@ -228,8 +229,7 @@ def _remove(*folders: Path) -> None:
 def _apply(index: tantivy.Index, changes: Iterable[IndexChange], each: Mapper = map) -> int:
     """Commit all of the changes or none, and return the last one's sequence number."""
     with _writing(index) as writer:
-        changes = iter(changes)
-        while some := list(islice(changes, _AT_ONCE)):
+        for some in chunks(changes, _AT_ONCE):
             terms = iter(each(layout.terms_of, [a.document for a in some if a.document]))
             for change in some:
                 writer.delete_documents_by_term("id", change.id)
